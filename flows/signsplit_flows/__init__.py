@@ -1,0 +1,1 @@
+"""The Prefect flow, its Dask cluster and the command line."""

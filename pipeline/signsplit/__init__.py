@@ -1,0 +1,1 @@
+"""Split signed graphs into two camps with the least frustration."""

@@ -1,0 +1,1 @@
+"""What a partition means: continuity, significance and triangles."""

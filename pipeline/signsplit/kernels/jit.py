@@ -1,0 +1,96 @@
+"""How kernels are compiled and cached. Every JIT option stands here."""
+
+import atexit
+import functools
+import hashlib
+import logging
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+import platformdirs
+from filelock import FileLock
+from numpy.typing import NDArray
+
+Int8s = NDArray[np.int8]
+Int32s = NDArray[np.int32]
+Int64s = NDArray[np.int64]
+UInt32s = NDArray[np.uint32]
+Words = NDArray[np.uint64]
+Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_log = logging.getLogger(__name__)
+
+
+def helper(function: _Function) -> _Function:
+    """Compile a function that only other compiled code may call."""
+    return cast(_Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+def kernel(function: _Function) -> _Function:
+    """Compile a function on its first call from Python, and keep the result on disk."""
+    dispatcher = numba.njit(**_OPTIONS)(function)
+    compile_signature = dispatcher.compile
+
+    def compile_through_cache(signature: object) -> object:
+        folder = _cache_root() / _source_digest(function.__module__.rpartition(".")[2])
+        # Processes that fill one cache at once can leave it pointing at the wrong code.
+        with _cache_lock():
+            if not any(folder.glob(f"*/*.{function.__name__}-*.nbi")):
+                _announce_compiling()
+            users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+            try:
+                dispatcher.enable_caching()
+            finally:
+                numba.config.CACHE_DIR = users_folder
+            return compile_signature(signature)
+
+    dispatcher.compile = compile_through_cache
+    return cast(_Function, dispatcher)
+
+
+@functools.cache
+def _source_digest(module: str) -> str:
+    """Digest a kernel module with those it imports: Numba notices edits to the first alone."""
+    source = Path(__file__).with_name(f"{module}.py").read_text(encoding="utf-8")
+    imported = re.findall(r"^from signsplit\.kernels\.(\w+) import", source, re.MULTILINE)
+    return hashlib.sha256("".join([source, *map(_source_digest, imported)]).encode()).hexdigest()[
+        :16
+    ]
+
+
+@functools.cache
+def _cache_root() -> Path:
+    """The user's cache folder or, where that is read-only, a private copy for this process."""
+    root = Path(os.environ.get("SIGNSPLIT_CACHE_DIR") or platformdirs.user_cache_dir("signsplit"))
+    try:
+        root.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=root).close()
+    except OSError:
+        private = Path(tempfile.mkdtemp(prefix="signsplit-kernels-"))
+        atexit.register(shutil.rmtree, private, ignore_errors=True)
+        for cached in root.glob("*/*/*.nb?"):
+            copy = private / cached.relative_to(root)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(cached, copy)
+        return private
+    return root
+
+
+@functools.cache
+def _cache_lock() -> FileLock:
+    return FileLock(_cache_root() / "lock", is_singleton=True)
+
+
+@functools.cache
+def _announce_compiling() -> None:
+    _log.info("Compiling kernels for this machine. Later runs reuse them.")

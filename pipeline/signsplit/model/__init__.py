@@ -1,0 +1,1 @@
+"""Plain data: graphs, settings, solutions and errors."""

@@ -1,0 +1,54 @@
+"""What the solvers return."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+from numpy.typing import NDArray
+
+from signsplit.model.graph import Camps
+
+
+class StopReason(IntEnum):
+    """What ended a search. Tables hold the name in lower case."""
+
+    OPTIMAL = 0
+    TARGET = 1
+    TIME = 2
+    RESTARTS = 3
+    EFFORT = 4
+
+
+@dataclass(frozen=True)
+class Scores:
+    """A partition of each graph in a batch, scored from the true weights."""
+
+    # One value per node.
+    camp: Camps
+    margin: NDArray[np.float64]
+    # One value per row.
+    frustrated: NDArray[np.bool_]
+    # One value per graph.
+    frustration: NDArray[np.float64]
+    energy: NDArray[np.float64]
+    cut: NDArray[np.float64]
+    balance: NDArray[np.float64]
+    size_plus: NDArray[np.int64]
+    size_minus: NDArray[np.int64]
+
+
+@dataclass(frozen=True)
+class Solutions:
+    """The best partition found for each graph in a batch, and how the search went."""
+
+    scores: Scores
+    # Per node: the share of the tied best partitions that put it in the same camp.
+    agreement: NDArray[np.float32]
+    # One value per graph.
+    lower_bound: NDArray[np.float64]
+    optimal: NDArray[np.bool_]
+    restarts: NDArray[np.int64]
+    stop_reason: NDArray[np.int8]
+    seconds: NDArray[np.float64]
+    # Each graph's `restarts` values end to end; empty unless a number of restarts was asked for.
+    restart_frustration: NDArray[np.float64]

@@ -1,0 +1,1 @@
+"""The solvers and their bounds. Nothing here touches a file."""

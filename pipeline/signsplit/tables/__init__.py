@@ -1,0 +1,1 @@
+"""All file access: schemas, reading, importing, writing and the run store."""

@@ -1,0 +1,247 @@
+"""The output folder: immutable runs, published atomically.
+
+    runs/<run id>/     tables and a manifest
+    latest             a link to the newest run, where links exist
+    _commits/<n>.json  run n is published from the moment this create-only record exists
+    _running/          in-progress marks
+    _scratch/          work that an interrupted run can resume
+"""
+
+import hashlib
+import json
+import logging
+import os
+import re
+import uuid
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from signsplit.model.errors import InputError, SignsplitError
+from signsplit.tables import store_files
+from signsplit.tables.store_results import FORMAT_VERSION, MANIFEST, PublishedRun
+from signsplit.tables.store_turns import take_turn
+
+_COMMIT_NAME = re.compile(r"\d{10}\.json")
+_SCRATCH_NAME = re.compile(r"work-[0-9a-f]{32}")
+_RUN_ID = re.compile(r"\d{8}T\d{6}Z-[0-9a-f]{8}")
+_log = logging.getLogger(__name__)
+
+
+class RunStore:
+    """The runs in one output folder, on any fsspec URL."""
+
+    def __init__(self, url: str | os.PathLike[str]) -> None:
+        self.url = store_files.absolute(url)
+        self.runs_url = f"{self.url}/runs"
+        self.latest_url = f"{self.url}/latest"
+        self.commits_url = f"{self.url}/_commits"
+        self.marks_url = f"{self.url}/_running"
+        self.scratch_url = f"{self.url}/_scratch"
+
+    @property
+    def owned_folders(self) -> list[str]:
+        """Where this store writes. Nothing there is input."""
+        return [self.runs_url, self.latest_url, self.commits_url, self.marks_url, self.scratch_url]
+
+    def commits(self) -> list[str]:
+        """The URLs of the commit records, oldest first."""
+        names = filter(_COMMIT_NAME.fullmatch, store_files.names_in(self.commits_url))
+        return [f"{self.commits_url}/{name}" for name in names]
+
+    def runs(self) -> Iterator[PublishedRun]:
+        """The published runs that still exist, newest first."""
+        for commit in reversed(self.commits()):
+            try:
+                run_id = store_files.read_json(commit)["run_id"]
+                run = PublishedRun.open(f"{self.runs_url}/{run_id}")
+            except FileNotFoundError:
+                continue
+            yield run
+
+    def latest(self) -> PublishedRun | None:
+        return next(self.runs(), None)
+
+    @contextmanager
+    def begin(self) -> Iterator["Draft"]:
+        """Wait until no other run is in progress here, and start one."""
+        filesystem, path = store_files.locate(self.url)
+        if filesystem.isfile(path):
+            raise InputError(f"{self.url} is a file; the output must be a folder.")
+        with take_turn(self.marks_url, wait=True) as mark:
+            self.clear_unpublished()
+            commits = self.commits()
+            number = int(Path(commits[-1]).stem) + 1 if commits else 1
+            run_id = f"{datetime.now(UTC):%Y%m%dT%H%M%SZ}-{uuid.uuid4().hex[:8]}"
+            yield Draft(self, run_id, self.latest(), f"{self.commits_url}/{number:010}.json", mark)
+
+    def scratch_folders(self) -> list[str]:
+        names = filter(_SCRATCH_NAME.fullmatch, store_files.names_in(self.scratch_url))
+        return [f"{self.scratch_url}/{name}" for name in names]
+
+    def clear_unpublished(self) -> None:
+        """Undo each publication that stopped short of its commit. The caller holds the turn."""
+        for name in store_files.names_in(self.scratch_url):
+            run_id = name.removesuffix(".json")
+            if not _RUN_ID.fullmatch(run_id):
+                continue
+            intent = f"{self.scratch_url}/{name}"
+            if any(store_files.read_json(c)["run_id"] == run_id for c in reversed(self.commits())):
+                store_files.remove_file(intent)
+            else:
+                self.remove_run(intent)
+
+    def remove_run(self, record_url: str) -> None:
+        """Remove the files that a record lists, and then the record, so that a retry finishes."""
+        record = store_files.read_json(record_url)
+        names = [record["run_id"], *record["files"]]
+        names += [name for files in record["files"].values() for name in files]
+        if not all(re.fullmatch(r"\w[\w.-]*", name) for name in names):
+            raise InputError(f"{record_url} was not written by signsplit; remove it.")
+        folder = f"{self.runs_url}/{record['run_id']}"
+        store_files.remove_file(f"{folder}/{MANIFEST}")
+        for table, files in record["files"].items():
+            for name in files:
+                store_files.remove_file(f"{folder}/{table}/{name}")
+            store_files.remove_if_empty(f"{folder}/{table}")
+        store_files.remove_if_empty(folder)
+        store_files.remove_file(record_url)
+
+    def point_latest_at(self, run_id: str) -> None:
+        filesystem, path = store_files.locate(self.latest_url)
+        if not store_files.is_local(filesystem):
+            return
+        link = Path(path)
+        if link.exists() and not link.is_symlink():
+            _log.warning("%s is not a link, so it does not follow the newest run.", link)
+            return
+        replacement = link.parent / "_running" / f".{run_id}.link"
+        with suppress(OSError):  # The disk has no links.
+            replacement.symlink_to(f"runs/{run_id}", target_is_directory=True)
+            replacement.replace(link)
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A run in progress, which has the folder's turn."""
+
+    store: RunStore
+    run_id: str
+    previous: PublishedRun | None
+    commit_url: str
+    mark_url: str
+
+    def scratch(self, key: str) -> str:
+        """A folder for work that `key` describes fully.
+
+        An interrupted run with the same key and the same previous run left its work there.
+        """
+        previous_id = self.previous.run_id if self.previous else ""
+        digest = hashlib.sha256(f"{previous_id} {key}".encode()).hexdigest()[:32]
+        url = f"{self.store.scratch_url}/work-{digest}"
+        filesystem, path = store_files.locate(url)
+        filesystem.makedirs(path, exist_ok=True)
+        return url
+
+    def publish(
+        self, tables: Mapping[str, Sequence[str]], manifest: Mapping[str, Any]
+    ) -> PublishedRun:
+        """Publish finished files of this store as the tables of a new run. Safe to retry."""
+        files = {
+            table: [f"part-{index:05}.parquet" for index in range(len(sources))]
+            for table, sources in tables.items()
+        }
+        record = json.dumps({"run_id": self.run_id, "files": files}).encode()
+        url = f"{self.store.runs_url}/{self.run_id}"
+        if not self._is_committed():
+            self._require_turn()
+            try:
+                store_files.write_whole(f"{self.store.scratch_url}/{self.run_id}.json", record)
+                self._assemble(PublishedRun(url, self._describe(manifest, files)), tables)
+                self._commit(record)
+            except BaseException:
+                with suppress(OSError):  # Otherwise the next run or prune does it.
+                    if store_files.exists(self.mark_url):
+                        self.store.clear_unpublished()
+                raise
+        self.store.point_latest_at(self.run_id)
+        # All scratch builds on an older run now, so none of it can be resumed.
+        with suppress(OSError):
+            self.store.clear_unpublished()
+            for folder in self.store.scratch_folders():
+                store_files.remove_tree(folder)
+        return PublishedRun.open(url)
+
+    def _describe(self, manifest: Mapping[str, Any], files: dict[str, list[str]]) -> dict[str, Any]:
+        return {
+            "format_version": FORMAT_VERSION,
+            "run_id": self.run_id,
+            "previous_run": self.previous.run_id if self.previous else None,
+            "published_at": datetime.now(UTC).isoformat(timespec="seconds"),
+            **manifest,
+            "files": files,
+        }
+
+    def _assemble(self, run: PublishedRun, tables: Mapping[str, Sequence[str]]) -> None:
+        def place(source: str, target: str) -> None:
+            store_files.link_or_copy(source, target)
+            store_files.flush_to_disk(target)
+
+        sources = [source for table in tables for source in tables[table]]
+        targets = [target for table in tables for target in run.files(table)]
+        with ThreadPoolExecutor(max_workers=16) as pool:
+            list(pool.map(place, sources, targets))
+        manifest_url = f"{run.url}/{MANIFEST}"
+        store_files.write_whole(manifest_url, json.dumps(run.manifest, indent=1).encode())
+        store_files.flush_to_disk(manifest_url)
+
+    def _commit(self, record: bytes) -> None:
+        self._require_turn()
+        try:
+            store_files.create_only(self.commit_url, record)
+        except FileExistsError:
+            if not self._is_committed():  # A request that was sent twice meets its own record.
+                raise self._overtaken() from None
+
+    def _is_committed(self) -> bool:
+        try:
+            return bool(store_files.read_json(self.commit_url)["run_id"] == self.run_id)
+        except FileNotFoundError:
+            return False
+
+    def _require_turn(self) -> None:
+        if not store_files.exists(self.mark_url):
+            raise self._overtaken()
+
+    def _overtaken(self) -> SignsplitError:
+        return SignsplitError(
+            f"another run took over {self.store.url} while this one was stalled; "
+            "nothing was published. Run the command again."
+        )
+
+
+def is_store(url: str) -> bool:
+    """Whether a folder is the output of some run."""
+    return store_files.exists(f"{url}/_commits") or store_files.exists(f"{url}/_running")
+
+
+def read_results(url: str | os.PathLike[str]) -> PublishedRun:
+    """Open the newest run in an output folder, or the run whose own folder is given.
+
+    The result has `.graphs`, `.nodes`, `.frustrated_edges`, `.restarts` and `.changes` as Arrow
+    tables, and `.manifest`.
+    """
+    store = RunStore(url)
+    if store_files.exists(f"{store.url}/{MANIFEST}"):
+        filesystem, path = store_files.locate(store.url)
+        # `latest` may move on before the tables are read.
+        pinned = os.path.realpath(path) if store_files.is_local(filesystem) else store.url
+        return PublishedRun.open(pinned)
+    run = store.latest()
+    if run is None:
+        raise InputError(f"{store.url} holds no published run; give the --out folder of a run.")
+    return run

@@ -1,1 +1,23 @@
 """Split signed graphs into two camps with the least frustration."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from signsplit.tables.store import read_results as read_results
+
+# Each name is imported on first use, so that `import signsplit` costs next to nothing.
+_HOMES = {
+    "read_results": "signsplit.tables.store",
+}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

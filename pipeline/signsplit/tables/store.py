@@ -1,10 +1,10 @@
 """The output folder: immutable runs, published atomically.
 
-    runs/<run id>/     tables and a manifest
-    latest             a link to the newest run, where links exist
-    _commits/<n>.json  run n is published from the moment this create-only record exists
-    _running/          in-progress marks
-    _scratch/          work that an interrupted run can resume
+runs/<run id>/     tables and a manifest
+latest             a link to the newest run, where links exist
+_commits/<n>.json  run n is published from the moment this create-only record exists
+_running/          in-progress marks
+_scratch/          work that an interrupted run can resume
 """
 
 import hashlib

@@ -1,0 +1,1 @@
+"""Lower bounds on frustration, and proofs that a partition is optimal."""

@@ -5,57 +5,13 @@ together fit within each edge's weight, the amounts add up to a lower bound. Her
 edge is a *demand*, to be routed between its ends over the satisfied edges.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
 from signsplit.kernels.couplings import Couplings
-from signsplit.kernels.jit import Floats, Int8s, Int64s, UInt32s, helper, kernel
-from signsplit.kernels.units import in_units, root_scale, step_in_units
+from signsplit.kernels.jit import Floats, Int8s, Int64s, helper, kernel
+from signsplit.kernels.network import Network, lay_out, list_edges, root_scale
 
-_AMPLE = 1 << 61
 _REPAIRS_PER_DEMAND = 12
-
-
-class Network(NamedTuple):
-    """Room to pack one part. Nodes, arcs and edges count from the part's first."""
-
-    # Per node. Its satisfied arcs are begin:middle, and its frustrated ones follow.
-    begin: UInt32s
-    middle: UInt32s
-    spare: Int64s  # what may pass through without starving the node's own demands
-    seen: Int64s
-    via: UInt32s
-    queue: UInt32s
-    # Per arc.
-    head: UInt32s
-    edge: UInt32s
-    # Per edge, numbered in the order of the arcs that lead to a higher node.
-    lower: UInt32s
-    upper: UInt32s
-    room: Int64s
-    last_cycle: Int64s
-    demands: UInt32s
-    # Per cycle. Its edges start with its demand and go round from that edge's lower end.
-    cycle_starts: Int64s
-    cycle_edges: UInt32s
-    amounts: Int64s
-
-
-def network_for(nodes: int, arcs: int) -> Network:
-    def narrow(size: int) -> UInt32s:
-        return np.empty(size, np.uint32)
-
-    def wide(size: int) -> Int64s:
-        return np.empty(size, np.int64)
-
-    edges = arcs // 2
-    return Network(
-        *(narrow(nodes + 1), narrow(nodes), wide(nodes), wide(nodes), narrow(nodes)),
-        *(narrow(2 * nodes), narrow(arcs), narrow(arcs)),
-        *(narrow(edges), narrow(edges), wide(edges), wide(edges), narrow(edges)),
-        *(wide(arcs + 2), narrow(3 * arcs + nodes), wide(arcs + 1)),
-    )
 
 
 @kernel
@@ -64,79 +20,27 @@ def pack_parts(
     part_starts: Int64s,
     camps: Int8s,
     work: Floats,
-    network: Network,
+    net: Network,
     bounds: Floats,
-) -> int:
-    """Fill `bounds`. The last part's cycles stay in `network`, and their number is returned."""
-    starts, neighbours, weights = couplings
-    cycles = 0
+) -> tuple[int, float, int]:
+    """Fill `bounds`. The last part stays in `net`: return its cycles, root scale and step."""
+    cycles, root, step = 0, 1.0, 1
     for part in range(len(bounds)):
         first, stop = part_starts[part], part_starts[part + 1]
-        frustration = 0.0
-        for node in range(first, stop):
-            for arc in range(starts[node], starts[node + 1]):
-                other = neighbours[arc]
-                frustration += max(
-                    -weights[arc] * (camps[node] * camps[other] * (node < other)), 0.0
-                )
-        bounds[part] = cycles = 0
-        arcs = starts[stop] - starts[first]
-        if not 0 < frustration < np.inf or work[part] < arcs:
+        budget = int(min(work[part], 1e18)) - (couplings.starts[stop] - couplings.starts[first])
+        bounds[part] = 0
+        if budget < 0:
+            continue
+        frustration = list_edges(couplings, first, stop, camps, net)
+        if not 0 < frustration < np.inf:
             continue
         root = root_scale(frustration)
-        wanted = _lay_out(couplings, first, stop, camps, root, network)
-        budget = int(min(work[part], 1e18)) - arcs
-        step = step_in_units(couplings, first, stop, root)
-        packed, cycles, demands, budget = _pack_triangles(network, stop - first, budget)
-        gap, cycles = _pack_paths(
-            network, stop - first, demands, cycles, wanted - packed, step, budget
-        )
+        wanted, step = lay_out(net, stop - first, root)
+        packed, cycles, demands, budget = _pack_triangles(net, stop - first, budget)
+        gap, cycles = _pack_paths(net, stop - first, demands, cycles, wanted - packed, step, budget)
         gap -= gap % step
         bounds[part] = (wanted - gap) / root / root if gap else frustration
-    return cycles
-
-
-@helper
-def _lay_out(
-    couplings: Couplings, first: int, stop: int, camps: Int8s, root: float, net: Network
-) -> int:
-    """Copy a part into the network, and return the sum of its demands."""
-    starts, neighbours, weights = couplings
-    back = net.via
-    net.begin[0] = 0
-    for node in range(stop - first):
-        net.middle[node] = net.begin[node]
-        net.begin[node + 1] = back[node] = starts[first + node + 1] - starts[first]
-        net.spare[node] = net.seen[node] = 0
-    edge = wanted = bits = 0
-    for node in range(stop - first):
-        for arc in range(starts[first + node], starts[first + node + 1]):
-            other = neighbours[arc] - first
-            if other < node:
-                continue
-            units = in_units(weights[arc], root)
-            bits |= units
-            net.lower[edge], net.upper[edge] = node, other
-            net.room[edge], net.last_cycle[edge] = units, -1
-            if weights[arc] * (camps[first + node] * camps[first + other]) > 0:
-                here, there = net.middle[node], net.middle[other]
-                net.middle[node] += 1
-                net.middle[other] += 1
-            else:
-                back[node] -= 1
-                back[other] -= 1
-                here, there = back[node], back[other]
-                wanted += units
-                units = -units
-            net.head[here], net.edge[here] = other, edge
-            net.head[there], net.edge[there] = node, edge
-            net.spare[node] = min(net.spare[node] + units, _AMPLE)
-            net.spare[other] = min(net.spare[other] + units, _AMPLE)
-            edge += 1
-    # A path through a node uses two of its edges. Keeping to the weights' grain avoids crumbs.
-    for node in range(stop - first):
-        net.spare[node] = (net.spare[node] >> 1) & -(bits & -bits)
-    return wanted
+    return cycles, root, step
 
 
 @helper

@@ -4,7 +4,8 @@ import numpy as np
 
 from signsplit.kernels.couplings import Couplings
 from signsplit.kernels.jit import Floats, Int8s, Int64s
-from signsplit.kernels.packing import network_for, pack_parts
+from signsplit.kernels.network import network_for
+from signsplit.kernels.packing import pack_parts
 
 
 def quick_bounds(couplings: Couplings, part_starts: Int64s, camps: Int8s, work: Floats) -> Floats:

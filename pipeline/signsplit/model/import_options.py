@@ -1,0 +1,45 @@
+"""What a user may say about the files to import."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+FileFormat = Literal["auto", "edges", "matrix", "gset", "matrix-market", "graphml", "pajek"]
+
+
+class ImportOptions(BaseModel):
+    """How files are read. Whatever is left open is taken from each file, or else asked for."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    format: FileFormat = Field(default="auto", description="The files' format.")
+    max_cut: bool | None = Field(
+        default=None, description="The weights are a max-cut instance's: negate them."
+    )
+    signs: bool = Field(default=False, description="Keep only each weight's sign.")
+    header: bool | None = Field(default=None, description="The first row names the columns.")
+    delimiter: str | None = Field(
+        default=None, description="The character between columns, or 'tab' or 'space'."
+    )
+    decimal: Literal[".", ","] | None = Field(default=None, description="The decimal mark.")
+    comments: bool | None = Field(
+        default=None, description="Lines such as '#a,b,1' are comments rather than edges."
+    )
+    encoding: str | None = Field(
+        default=None, description="The text encoding if it is not Unicode, such as cp1252."
+    )
+    graph_column: str | None = Field(
+        default=None, description="The column of graph ids: its name, or its position from 1."
+    )
+    source_column: str | None = Field(
+        default=None, description="The column of sources: its name, or its position from 1."
+    )
+    target_column: str | None = Field(
+        default=None, description="The column of targets: its name, or its position from 1."
+    )
+    weight_column: str | None = Field(
+        default=None, description="The column of weights: its name, or its position from 1."
+    )
+    sign_column: str | None = Field(
+        default=None, description="A column of signs to give to the weights, if they have none."
+    )

@@ -36,6 +36,12 @@ def helper(function: _Function) -> _Function:
     return cast(_Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
 
 
+def leaf(function: _Function) -> _Function:
+    """A helper for inner loops. It may not allocate, and so skips the counting of references."""
+    options = {"no_cpython_wrapper": True, "_nrt": False, "forceinline": True, **_OPTIONS}
+    return cast(_Function, numba.njit(**options)(function))
+
+
 def kernel(function: _Function) -> _Function:
     """Compile a function on its first call from Python, and keep the result on disk."""
     dispatcher = numba.njit(**_OPTIONS)(function)

@@ -39,6 +39,14 @@ class GraphBatch:
     def row_counts(self) -> NDArray[np.int64]:
         return np.diff(self.row_starts)
 
+    @property
+    def rows(self) -> tuple[NDArray[np.int32], NDArray[np.int32], NDArray[np.float64]]:
+        return self.source, self.target, self.weight
+
+    def count_nodes(self, flags: NDArray[np.bool_]) -> NDArray[np.int64]:
+        """How many of each graph's nodes are flagged."""
+        return np.diff(np.searchsorted(np.flatnonzero(flags), self.node_starts))
+
     def node_span(self, first: int, stop: int) -> slice:
         """Where graphs `first` to `stop - 1` lie in an array with one value per node."""
         return slice(self.node_starts[first], self.node_starts[stop])

@@ -1,7 +1,9 @@
 """What the solvers return."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
 from enum import IntEnum
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -52,3 +54,16 @@ class Solutions:
     seconds: NDArray[np.float64]
     # Each graph's `restarts` values end to end; empty unless a number of restarts was asked for.
     restart_frustration: NDArray[np.float64]
+
+
+_Record = TypeVar("_Record", Scores, Solutions)
+
+
+def joined(records: Sequence[_Record]) -> _Record:
+    """The record of several batches laid end to end."""
+    if len(records) == 1:
+        return records[0]
+    columns = ([getattr(record, field.name) for record in records] for field in fields(records[0]))
+    return type(records[0])(
+        *(joined(each) if isinstance(each[0], Scores) else np.concatenate(each) for each in columns)  # type: ignore[arg-type]
+    )

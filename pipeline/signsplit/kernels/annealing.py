@@ -1,0 +1,167 @@
+"""Metropolis sweeps over 64 restarts at once, in small integers."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from signsplit.kernels.couplings import Couplings
+from signsplit.kernels.jit import Floats, Int8s, Int32s, Int64s, Words, kernel, leaf
+from signsplit.kernels.streams import scramble
+from signsplit.kernels.vectors import (
+    LANES,
+    WIDE_SHIFT,
+    flips_in_8_bits,
+    flips_in_16_bits,
+    flips_in_32_bits,
+)
+
+# Temperatures come in levels this far apart in their logarithm, from `_COLDEST` rounded units up.
+_LEVELS, _LEVEL_STEP, _COLDEST = 256, 0.022, 0.25
+_WINDOW_BITS = 10
+_ROW = 2**_WINDOW_BITS + LANES
+# A wide node is scaled so that its typical field comes to between half of this and all of it.
+_WIDE_FIELD = 100 << WIDE_SHIFT
+
+
+class RoundedCouplings(NamedTuple):
+    """Weights in each node's own unit, so that a hub or a heavy edge widens no other node.
+
+    `pulls` holds -2 × weight by arc and `totals` the sum of weights by node, each repeated to
+    fill 32 bits. `levels` is the temperature level of the node at a heat of 1.
+    """
+
+    pulls: Int32s
+    totals: Int32s
+    bits: Int8s
+    levels: Int32s
+
+
+def limit_table() -> Int8s:
+    """By level, the most that a move may cost: exponential variates times the temperature."""
+    size = 2**_WINDOW_BITS
+    shuffled = np.argsort(scramble.py_func(np.uint64(0), np.arange(size, dtype=np.uint64)))  # type: ignore[attr-defined]
+    variates = -np.log((shuffled[np.arange(_ROW) % size] + 0.5) / size)
+    temperatures = _COLDEST * np.exp(_LEVEL_STEP * np.arange(_LEVELS))
+    temperatures[0] = 0
+    limits = np.outer(temperatures.astype(np.float32), variates.astype(np.float32))
+    return np.minimum(limits, 127).astype(np.int8).ravel()
+
+
+@leaf
+def _power_of_two_below(value: float) -> float:
+    return math.ldexp(0.5, math.frexp(value)[1])
+
+
+@leaf
+def _packed(value: int, bits: int) -> int:
+    if bits == 8:
+        return (value & 0xFF) * 0x01010101
+    return (value & 0xFFFF) * 0x00010001 if bits == 16 else value
+
+
+@kernel
+def round_couplings(
+    couplings: Couplings, part_starts: Int64s, hub_heat: float, rounded: RoundedCouplings
+) -> None:
+    """A heat of 1 is the part's typical field, moved toward a node's own by `hub_heat`."""
+    starts, _, weights = couplings
+    log_fields = np.empty(len(starts) - 1)
+    for part in range(len(part_starts) - 1):
+        first, stop = part_starts[part], part_starts[part + 1]
+        typical = 0.0
+        for node in range(first, stop):
+            arcs = range(np.uint64(starts[node]), np.uint64(starts[node + 1]))
+            largest, smallest = 0.0, np.inf
+            for arc in arcs:
+                largest, smallest = (
+                    max(largest, abs(weights[arc])),
+                    min(smallest, abs(weights[arc])),
+                )
+            # Units are a power of two times the smallest weight, so that ties stay ties.
+            base = max(smallest, largest * 2.0**-30)
+            size = squares = 0.0
+            for arc in arcs:
+                size += abs(weights[arc] / base)
+                squares += (weights[arc] / base) ** 2
+            field = math.sqrt(squares)
+            scale, bits = _power_of_two_below(127 / size), 8
+            while True:
+                total = reach = 0
+                error = 0.0
+                for arc in arcs:
+                    exact = weights[arc] / base * scale
+                    whole = int(np.rint(exact))
+                    rounded.pulls[arc] = _packed(-2 * whole, bits)
+                    total, reach = total + whole, reach + abs(whole)
+                    error += (whole - exact) ** 2
+                if bits == 8 and (reach > 127 or error > (0.02 * field * scale) ** 2):
+                    scale, bits = max(_power_of_two_below(_WIDE_FIELD / field), 0.0), 16
+                elif bits == 16 and reach > 32767:
+                    bits = 32
+                else:
+                    break
+            rounded.totals[node], rounded.bits[node] = _packed(total, bits), bits
+            in_table_units = field * scale / (1 if bits == 8 else 1 << WIDE_SHIFT)
+            rounded.levels[node] = int(math.log(in_table_units / _COLDEST) / _LEVEL_STEP + 0.5)
+            log_fields[node] = math.log(field * base)
+            typical += log_fields[node] / (stop - first)
+        for node in range(first, stop):
+            # Far from the typical scale a node keeps to its own, or it would never move or settle.
+            above = min(max(log_fields[node] - typical, -1.0), 3.0)
+            rounded.levels[node] -= int(np.rint((1 - hub_heat) * above / _LEVEL_STEP))
+
+
+@kernel
+def scatter(part_starts: Int64s, seed: np.uint64, words: Words) -> None:
+    """Put every node in a random camp in every lane."""
+    for part in range(len(part_starts) - 1):
+        for node in range(part_starts[part], part_starts[part + 1]):
+            words[node] = scramble(seed, node - part_starts[part])
+
+
+@kernel
+def cool(
+    couplings: Couplings,
+    rounded: RoundedCouplings,
+    part_starts: Int64s,
+    limits: Int8s,
+    words: Words,
+    sweeps: Int64s,
+    heats: Floats,
+    stretch: tuple[int, int],
+    seed: np.uint64,
+) -> None:
+    """Run a stretch of each part's sweeps. Heat passes evenly through `heats`, and ends at 0."""
+    starts, neighbours, _ = couplings
+    pulls, totals, bits, levels = rounded
+    for part in range(len(sweeps)):
+        nodes = range(np.uint64(part_starts[part]), np.uint64(part_starts[part + 1]))
+        warm_sweeps = sweeps[part] - 2
+        for sweep in range(stretch[0], min(stretch[1], sweeps[part])):
+            heat_level = -4 * _LEVELS
+            if sweep < warm_sweeps:
+                along = sweep / warm_sweeps * (len(heats) - 1)
+                knot = int(along)
+                heat = heats[knot] + (along - knot) * (heats[knot + 1] - heats[knot])
+                heat_level = int(math.log(heat) / _LEVEL_STEP)
+            state = scramble(~seed, sweep)
+            for node in nodes:
+                state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+                level = min(max(levels[node] + heat_level, 0), _LEVELS - 1)
+                window = level * _ROW + np.int64(state >> np.uint64(64 - _WINDOW_BITS))
+                start, stop = starts[node], starts[node + np.uint64(1)]
+                word, total = words[node], totals[node]
+                if bits[node] == 8:
+                    flips = flips_in_8_bits(
+                        words, neighbours, pulls, start, stop, word, total, limits, window
+                    )
+                elif bits[node] == 16:
+                    flips = flips_in_16_bits(
+                        words, neighbours, pulls, start, stop, word, total, limits, window
+                    )
+                else:
+                    flips = flips_in_32_bits(
+                        words, neighbours, pulls, start, stop, word, total, limits, window
+                    )
+                words[node] = word ^ flips

@@ -1,0 +1,105 @@
+"""Exact work on 64 partitions at once: scoring, descent, enumeration and agreement."""
+
+import numpy as np
+
+from signsplit.kernels.couplings import Couplings
+from signsplit.kernels.jit import Flags, Floats, Int64s, Words, kernel, leaf
+from signsplit.kernels.streams import scramble
+from signsplit.kernels.vectors import LANES, add_frustrated_weight
+
+ALL_LANES = np.uint64(2**64 - 1)
+# Six nodes with these words take all 64 combinations of camps across the lanes.
+_COUNTING = np.array(
+    [sum(1 << lane for lane in range(LANES) if lane >> bit & 1) for bit in range(6)], np.uint64
+)
+
+
+@leaf
+def _sum_frustrated(
+    couplings: Couplings, words: Words, first: int, stop: int, sums: Floats
+) -> None:
+    """The weight of the frustrated arcs that leave a range of nodes."""
+    starts, neighbours, weights = couplings
+    for lane in range(LANES):
+        sums[lane] = 0
+    for node in range(first, stop):
+        add_frustrated_weight(
+            words, neighbours, weights, starts[node], starts[node + 1], words[node], sums
+        )
+
+
+@leaf
+def _lanes_at_most(sums: Floats, limit: float) -> np.uint64:
+    lanes = np.uint64(0)
+    for lane in range(LANES):
+        lanes |= np.uint64(sums[lane] <= limit) << np.uint64(lane)
+    return lanes
+
+
+@kernel
+def score_lanes(couplings: Couplings, part_starts: Int64s, words: Words, values: Floats) -> None:
+    """Fill `values[part, lane]` with the frustration."""
+    sums = np.empty(LANES)
+    for part in range(len(values)):
+        _sum_frustrated(couplings, words, part_starts[part], part_starts[part + 1], sums)
+        for lane in range(LANES):
+            values[part, lane] = sums[lane] / 2
+
+
+@kernel
+def wander(couplings: Couplings, part_starts: Int64s, words: Words, sweeps: int) -> None:
+    """Make, with even odds, each single move that costs nothing, in every lane but lane 0."""
+    starts, _, weights = couplings
+    sums = np.empty(LANES)
+    for part in range(len(part_starts) - 1):
+        first, stop = part_starts[part], part_starts[part + 1]
+        for sweep in range(sweeps):
+            for node in range(first, stop):
+                half = 0.0
+                for arc in range(starts[node], starts[node + 1]):
+                    half += abs(weights[arc]) / 2
+                _sum_frustrated(couplings, words, node, node + 1, sums)
+                free = np.uint64(0)
+                for lane in range(LANES):
+                    free |= np.uint64(sums[lane] == half) << np.uint64(lane)
+                words[node] ^= free & scramble(np.uint64(sweep), node - first) & ~np.uint64(1)
+
+
+@kernel
+def enumerate_parts(couplings: Couplings, part_starts: Int64s, chosen: Flags, words: Words) -> None:
+    """Try every partition of each chosen part, and leave an optimum in one lane at least."""
+    sums = np.empty(LANES)
+    for part in range(len(chosen)):
+        if not chosen[part]:
+            continue
+        first, stop = part_starts[part], part_starts[part + 1]
+        # The last node stays in camp +1, as swapping the camps changes nothing.
+        rounds = 1 << max(stop - first - 7, 0)
+        least, best_round = np.inf, 0
+        for turn in range(rounds + 1):
+            number = turn if turn < rounds else best_round
+            for bit in range(stop - first):
+                outer = ALL_LANES if number >> max(bit - 6, 0) & 1 else np.uint64(0)
+                words[first + bit] = _COUNTING[bit] if bit < 6 else outer
+            _sum_frustrated(couplings, words, first, stop, sums)
+            if _lanes_at_most(sums, least):
+                best_round = number
+                for lane in range(LANES):
+                    least = min(least, sums[lane])
+
+
+@kernel
+def face_lane_zero(part_starts: Int64s, words: Words) -> None:
+    """Swap the camps of each part in the lanes where most of its nodes differ from lane 0."""
+    differing = np.empty(LANES)
+    for part in range(len(part_starts) - 1):
+        first, stop = part_starts[part], part_starts[part + 1]
+        for lane in range(LANES):
+            differing[lane] = 0
+        for node in range(first, stop):
+            word = ~words[node] if words[node] & np.uint64(1) else words[node]
+            for lane in range(LANES):
+                differing[lane] += np.int64(word >> np.uint64(lane) & np.uint64(1))
+        swapped = ~_lanes_at_most(differing, (stop - first) / 2)
+        for node in range(first, stop):
+            words[node] ^= swapped

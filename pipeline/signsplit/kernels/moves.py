@@ -1,0 +1,131 @@
+"""Moves on one partition, judged by the true weights."""
+
+import numpy as np
+
+from signsplit.kernels.couplings import Couplings
+from signsplit.kernels.jit import Floats, Int8s, Int32s, Int64s, Words, kernel
+
+
+@kernel
+def descend(couplings: Couplings, part_starts: Int64s, camps: Int8s, values: Floats) -> None:
+    """Move single nodes until no move gains, and fill `values` with each part's frustration."""
+    starts, neighbours, weights = couplings
+    nodes = len(camps)
+    waiting, is_waiting = np.empty(nodes, np.uint32), np.empty(nodes, np.bool_)
+    frustrated_at = np.empty(nodes)
+    for part in range(len(values)):
+        first, stop = part_starts[part], part_starts[part + 1]
+        for node in range(first, stop):
+            waiting[node - first], is_waiting[node] = node, True
+        count = stop - first
+        while count:
+            count -= 1
+            node = np.int64(waiting[count])
+            is_waiting[node] = False
+            arcs = range(np.uint64(starts[node]), np.uint64(starts[node + 1]))
+            frustrated = content = 0.0
+            for arc in arcs:
+                agreement = weights[arc] * (camps[node] * camps[neighbours[arc]])
+                frustrated += max(-agreement, 0.0)
+                content += max(agreement, 0.0)
+            frustrated_at[node] = frustrated
+            # A gain within the sums' rounding error may be none, and could be made for ever.
+            if frustrated > content * (1 + len(arcs) * 2.0**-51):
+                camps[node], frustrated_at[node] = -camps[node], content
+                for arc in arcs:
+                    if not is_waiting[neighbours[arc]]:
+                        waiting[count], is_waiting[neighbours[arc]] = neighbours[arc], True
+                        count += 1
+        values[part] = 0
+        for node in range(first, stop):
+            values[part] += frustrated_at[node] / 2
+
+
+@kernel
+def fuse(
+    couplings: Couplings, part_starts: Int64s, words: Words, donors: Words, camps: Int8s
+) -> None:
+    """Cut each part into the regions where a donor lane agrees or not with `camps`.
+
+    Each region whose flip loses nothing is flipped. `donors` has a mask of lanes per part.
+    """
+    starts, neighbours, weights = couplings
+    queue, side = np.empty(len(camps), np.uint32), np.empty(len(camps), np.int8)
+    for part in range(len(donors)):
+        first, stop = part_starts[part], part_starts[part + 1]
+        for lane in range(np.uint64(64)):
+            if not donors[part] >> lane & np.uint64(1):
+                continue
+            differing = 0
+            for node in range(first, stop):
+                side[node] = np.int8(words[node] >> lane & np.uint64(1)) ^ (camps[node] < 0)
+                differing += side[node]
+            # Regions of the larger side border on the smaller side's, which hold most of the gain.
+            inside = 1 if 2 * differing <= stop - first else 0
+            for turn in range(2):
+                for root in range(first, stop):
+                    if side[root] != inside ^ turn:
+                        continue
+                    mine = side[root]
+                    side[root] |= 2
+                    queue[0], head, tail, border = root, 0, 1, 0.0
+                    while head < tail:
+                        member = np.int64(queue[head])
+                        head += 1
+                        pull = 0.0
+                        for arc in range(np.uint64(starts[member]), np.uint64(starts[member + 1])):
+                            other = neighbours[arc]
+                            pull += weights[arc] * (camps[other] * ((side[other] ^ mine) & 1))
+                            if side[other] == mine:
+                                side[other] |= 2
+                                queue[tail] = other
+                                tail += 1
+                        border += pull * camps[member]
+                    if border <= 0:
+                        for position in range(tail):
+                            camps[queue[position]] *= -1
+
+
+@kernel
+def contract(
+    couplings: Couplings,
+    part_starts: Int64s,
+    words: Words,
+    parents: Words,
+    camps: Int8s,
+    block: Int32s,
+    rows: tuple[Int32s, Int32s, Floats],
+) -> tuple[int, int]:
+    """Glue the ends of each edge on which `camps` and the parent lanes all agree.
+
+    Fills each node's `block` and the `rows` between blocks, signed so that one camp for all
+    blocks stands for `camps`. Returns the numbers of blocks and rows.
+    """
+    starts, neighbours, weights = couplings
+    source, target, weight = rows
+    queue, pattern = np.empty(len(camps), np.uint32), np.empty(len(camps), np.uint64)
+    blocks = count = 0
+    for part in range(len(parents)):
+        first, stop = part_starts[part], part_starts[part + 1]
+        for node in range(first, stop):
+            pattern[node] = (words[node] if camps[node] > 0 else ~words[node]) & parents[part]
+            block[node] = -1
+        for root in range(first, stop):
+            if block[root] >= 0:
+                continue
+            queue[0], block[root], head, tail = root, blocks, 0, 1
+            while head < tail:
+                member = np.int64(queue[head])
+                head += 1
+                for arc in range(np.uint64(starts[member]), np.uint64(starts[member + 1])):
+                    other = neighbours[arc]
+                    if block[other] < 0:
+                        if pattern[other] == pattern[root]:
+                            queue[tail], block[other] = other, blocks
+                            tail += 1
+                    elif block[other] != blocks:
+                        source[count], target[count] = blocks, block[other]
+                        weight[count] = weights[arc] * (camps[member] * camps[other])
+                        count += 1
+            blocks += 1
+    return blocks, count

@@ -1,0 +1,40 @@
+"""The objective, from the input rows."""
+
+import numpy as np
+
+from signsplit.kernels.jit import Flags, Floats, Int8s, Int32s, Int64s, kernel
+
+
+@kernel
+def score_rows(
+    node_starts: Int64s,
+    row_starts: Int64s,
+    rows: tuple[Int32s, Int32s, Floats],
+    camps: Int8s,
+    margin: Floats,
+    frustrated: Flags,
+    sums: Floats,
+) -> None:
+    """Fill `sums[:, graph]` with the frustrated weight, the content weight and the cut."""
+    source, target, weight = rows
+    noise = np.zeros(len(camps))
+    for graph in range(len(node_starts) - 1):
+        first = node_starts[graph]
+        against = content = cut = 0.0
+        for row in range(np.uint64(row_starts[graph]), np.uint64(row_starts[graph + 1])):
+            one, other = np.uint64(first + source[row]), np.uint64(first + target[row])
+            together = camps[one] * camps[other]
+            agreement = weight[row] * together
+            frustrated[row] = agreement < 0
+            against += max(-agreement, 0.0)
+            content += max(agreement, 0.0)
+            cut -= weight[row] * (together < 0)
+            if one != other:
+                margin[one] += agreement
+                margin[other] += agreement
+                noise[one] += abs(agreement) * 2.0**-50
+                noise[other] += abs(agreement) * 2.0**-50
+        sums[0, graph], sums[1, graph], sums[2, graph] = against, content, cut
+    for node in range(len(camps)):
+        # 0.1 + 0.2 - 0.3 is a tie.
+        margin[node] = 0.0 if abs(margin[node]) <= noise[node] else margin[node]

@@ -1,0 +1,14 @@
+"""Random numbers that depend on a seed and a position alone, and so not on how work is cut."""
+
+import numpy as np
+
+from signsplit.kernels.jit import leaf
+
+
+@leaf
+def scramble(seed: np.uint64, position: int) -> np.uint64:
+    """64 random bits: the SplitMix64 generator's output at `position`."""
+    bits = seed + np.uint64(position + 1) * np.uint64(0x9E3779B97F4A7C15)
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return bits ^ (bits >> np.uint64(31))

@@ -1,0 +1,81 @@
+"""The gradient method: RMSProp on the L1 loss of the directed energy, then the signs."""
+
+import time
+
+import numpy as np
+from numpy.typing import NDArray
+
+from signsplit.kernels.gradient import descend_gradient
+from signsplit.model.graph import Camps, GraphBatch
+from signsplit.model.solutions import Solutions, StopReason
+from signsplit.model.solver_settings import SolverSettings
+from signsplit.solve.clock import Clock
+from signsplit.solve.objective import score
+from signsplit.solve.pins import Anchors
+from signsplit.solve.population import camps_in, in_every_lane
+
+# Row visits in one compiled call: a few milliseconds.
+_CALL_WORK = 2**21
+
+
+def gradient_camps(
+    graphs: GraphBatch, settings: SolverSettings, restarts: range
+) -> NDArray[np.int8]:
+    """One row of camps per restart."""
+    camps = np.empty((len(restarts), graphs.node_starts[-1]), np.int8)
+    optimiser = settings.steps, settings.step_size, settings.decay
+    stream = restarts.start, np.uint64(settings.seed)
+    descend_gradient(graphs.node_starts, graphs.row_starts, graphs.rows, optimiser, *stream, camps)
+    return camps
+
+
+def solve_by_gradient(
+    graphs: GraphBatch,
+    settings: SolverSettings,
+    start: Camps | None,
+    pins: Camps | None,
+    clock: Clock,
+) -> Solutions:
+    """Keep each graph's best restart. With no budget given there is one."""
+    began, anchors = time.perf_counter(), Anchors(graphs, pins)
+    wanted = settings.restarts or (2**62 if settings.time_limit else 1)
+    enough = settings.target or 0.0
+    best, least = np.ones(graphs.node_starts[-1], np.int8), np.full(len(graphs), np.inf)
+    values, restarts = [], np.zeros(len(graphs), np.int64)
+
+    def offer(camps: Camps) -> NDArray[np.float64]:
+        camps = camps_in(anchors.released(in_every_lane(camps)))
+        frustration = score(graphs, camps).frustration
+        gains = (frustration < least) & (least > enough)
+        np.copyto(best, camps, where=gains.repeat(graphs.node_counts))
+        np.copyto(least, frustration, where=gains)
+        return frustration
+
+    per_call = min(1 + _CALL_WORK // (settings.steps * len(graphs.weight) + 1), 16)
+    for first in range(0, wanted, per_call):
+        batch = range(first, min(first + per_call, wanted))
+        for camps in gradient_camps(anchors.graphs, settings, batch):
+            restarts += least > enough
+            values.append(offer(camps))
+        if clock.expired() or (least <= enough).all():
+            break
+    if start is not None:
+        offer(anchors.anchored(np.where(start == 0, best, start)))
+
+    ran = np.arange(len(values)) < restarts[:, None]
+    spent = StopReason.RESTARTS if settings.restarts else StopReason.EFFORT
+    reason = np.select(
+        [least == 0, least <= enough, restarts < wanted],
+        [StopReason.OPTIMAL, StopReason.TARGET, StopReason.TIME],
+        spent,
+    )
+    return Solutions(
+        scores=score(graphs, best),
+        agreement=np.ones(len(best), np.float32),
+        lower_bound=np.zeros(len(graphs)),
+        optimal=least == 0,
+        restarts=restarts,
+        stop_reason=reason.astype(np.int8),
+        seconds=(time.perf_counter() - began) * graphs.row_counts / max(len(graphs.weight), 1),
+        restart_frustration=np.transpose(values)[ran] if settings.restarts else np.empty(0),
+    )

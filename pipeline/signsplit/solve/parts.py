@@ -1,0 +1,93 @@
+"""The connected components that are left to search, and partitions of them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from signsplit.kernels.couplings import Couplings
+from signsplit.kernels.jit import Flags, Floats, Int64s
+from signsplit.kernels.moves import descend
+from signsplit.model.graph import Camps
+
+_Value = TypeVar("_Value", bound=np.generic)
+
+
+@dataclass(frozen=True)
+class Parts:
+    """Components of any number of graphs. Part `p` has the nodes `starts[p]:starts[p + 1]`.
+
+    Everything done to a part depends on that part alone. So a batch of graphs is searched in a
+    few compiled calls, and a graph gets the same camps in any batch.
+    """
+
+    couplings: Couplings
+    starts: Int64s
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    @property
+    def nodes(self) -> int:
+        return int(self.starts[-1])
+
+    @cached_property
+    def node_counts(self) -> Int64s:
+        return self.starts[1:] - self.starts[:-1]
+
+    @cached_property
+    def arc_counts(self) -> Int64s:
+        return np.diff(self.couplings.starts[self.starts])
+
+    def per_node(self, per_part: NDArray[_Value]) -> NDArray[_Value]:
+        return per_part.repeat(self.node_counts)
+
+    def select(self, chosen: Flags) -> Self:
+        if chosen.all():
+            return self
+        starts = running_totals(self.node_counts[chosen])
+        degrees = np.diff(self.couplings.starts)[self.per_node(chosen)]
+        arcs = chosen.repeat(self.arc_counts)
+        moved_by = (self.starts[:-1][chosen] - starts[:-1]).astype(np.uint32)
+        neighbours = self.couplings.neighbours[arcs] - moved_by.repeat(self.arc_counts[chosen])
+        weights = self.couplings.weights[arcs]
+        return type(self)(Couplings(running_totals(degrees), neighbours, weights), starts)
+
+
+@dataclass(frozen=True)
+class Partition:
+    """Camps for the nodes of some parts, in which no single move gains."""
+
+    camps: Camps
+    values: Floats
+    """Each part's frustration."""
+
+    @classmethod
+    def descended_from(cls, parts: Parts, camps: Camps) -> Self:
+        camps, values = camps.copy(), np.empty(len(parts))
+        descend(parts.couplings, parts.starts, camps, values)
+        return cls(camps, values)
+
+    def or_better(self, parts: Parts, other: Self) -> Self:
+        """The better of the two in each part; this one where they tie."""
+        gains = other.values < self.values
+        camps = np.where(parts.per_node(gains), other.camps, self.camps)
+        return type(self)(camps, np.minimum(self.values, other.values))
+
+    def select(self, parts: Parts, chosen: Flags) -> Self:
+        return type(self)(self.camps[parts.per_node(chosen)], self.values[chosen])
+
+    def replacing(self, parts: Parts, chosen: Flags, selected: Self) -> Self:
+        """The reverse of `select`."""
+        camps, values = self.camps.copy(), self.values.copy()
+        camps[parts.per_node(chosen)], values[chosen] = selected.camps, selected.values
+        return type(self)(camps, values)
+
+
+def running_totals(counts: Int64s) -> Int64s:
+    """Where each of several runs starts when they are laid end to end, and where the last stops."""
+    starts = np.zeros(len(counts) + 1, np.int64)
+    counts.cumsum(out=starts[1:])
+    return starts

@@ -1,0 +1,60 @@
+"""Up to 64 partitions of the same parts, one to a bit of each node's word."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from signsplit.kernels.jit import Flags, Floats, Int64s, Words
+from signsplit.kernels.lanes import score_lanes
+from signsplit.kernels.vectors import LANES
+from signsplit.model.graph import Camps
+from signsplit.solve.parts import Partition, Parts
+
+_BITS = np.uint64(1) << np.arange(LANES, dtype=np.uint64)
+
+
+@dataclass(frozen=True)
+class Population:
+    words: Words
+    values: Floats
+    """Frustration by part and lane."""
+
+    @classmethod
+    def scored(cls, parts: Parts, words: Words) -> Self:
+        values = np.empty((len(parts), LANES))
+        score_lanes(parts.couplings, parts.starts, words, values)
+        return cls(words, values)
+
+    def best(self, parts: Parts) -> Partition:
+        lanes = parts.per_node(_BITS[self.values.argmin(axis=1)])
+        return Partition.descended_from(parts, camps_in(self.words, lanes))
+
+    def select(self, parts: Parts, chosen: Flags) -> Self:
+        return type(self)(self.words[parts.per_node(chosen)], self.values[chosen])
+
+    def tied_with(self, values: Floats) -> Flags:
+        """By part and lane: is the frustration that part's value, but for rounding?"""
+        return self.values <= values[:, None] * (1 + 1e-13)
+
+
+def lane_mask(lanes: Int64s) -> Words:
+    """One word per row of lane numbers."""
+    mask: Words = _BITS[lanes].sum(axis=-1)
+    return mask
+
+
+def camps_in(words: Words, lane_bit: Words | int = 1) -> Camps:
+    return np.int8(1) - np.int8(2) * (words & lane_bit != 0).view(np.int8)
+
+
+def in_every_lane(camps: Camps) -> Words:
+    return (camps.astype(np.int64) >> 1).view(np.uint64)
+
+
+def with_lanes(words: Words, members: Sequence[Camps]) -> Words:
+    """`words` with its first lanes replaced."""
+    for bit, camps in zip(_BITS, members, strict=False):
+        words = (words & ~bit) | (in_every_lane(camps) & bit)
+    return words

@@ -1,0 +1,97 @@
+"""Between the user's graphs and the parts that the search works on."""
+
+from functools import cached_property
+
+import numpy as np
+
+from signsplit.kernels.jit import Flags, Floats, Words
+from signsplit.kernels.lanes import face_lane_zero, wander
+from signsplit.kernels.netting import frustration_steps
+from signsplit.kernels.vectors import LANES
+from signsplit.model.graph import Camps, GraphBatch
+from signsplit.model.solutions import Scores
+from signsplit.model.solver_settings import SolverSettings
+from signsplit.solve.gradient import gradient_camps
+from signsplit.solve.objective import score
+from signsplit.solve.parts import Partition
+from signsplit.solve.pins import Anchors
+from signsplit.solve.population import camps_in, in_every_lane
+from signsplit.solve.reduction import couplings_of, reduce
+
+# With real weights, a gap this small beside the searched frustration is rounding.
+_ROUNDING = 1e-9
+
+
+class Problem:
+    """A batch of graphs with their pins applied, their rows netted and their reductions made."""
+
+    def __init__(self, graphs: GraphBatch, pins: Camps | None) -> None:
+        self.graphs = graphs
+        self._anchors = Anchors(graphs, pins)
+        self._couplings = couplings_of(self._anchors.graphs)
+        self._steps = np.empty(len(graphs))
+        frustration_steps(self._couplings, graphs.node_starts, self._steps)
+        self._reduction = reduce(self._couplings)
+        self.parts = self._reduction.parts
+        a_node_of_each = self._reduction.kept[self.parts.starts[:-1]]
+        self.graph_of_part = np.searchsorted(graphs.node_starts, a_node_of_each, "right") - 1
+
+    def per_graph(self, per_part: Floats) -> Floats:
+        """Sums over each graph's parts, along the first axis."""
+        sums = np.zeros((len(self.graphs), *per_part.shape[1:]))
+        firsts = np.flatnonzero(np.diff(self.graph_of_part, prepend=-1))
+        sums[self.graph_of_part[firsts]] = np.add.reduceat(per_part, firsts)
+        return sums
+
+    def first_guesses(self, settings: SolverSettings, start: Camps | None) -> list[Partition]:
+        """The given start, with its gaps filled, and the gradient method's answer."""
+        guesses = list(gradient_camps(self._anchors.graphs, settings, range(1)))
+        if start is not None:
+            guesses.insert(0, self._anchors.anchored(np.where(start == 0, guesses[0], start)))
+        kept = self._reduction.kept
+        return [Partition.descended_from(self.parts, camps[kept]) for camps in guesses]
+
+    @cached_property
+    def fixed_cost(self) -> Floats:
+        """Each graph's frustration beyond that of its parts."""
+        partition = Partition.descended_from(self.parts, np.ones(self.parts.nodes, np.int8))
+        words = self._anchors.released(self._reduction.restored(in_every_lane(partition.camps)))
+        return score(self.graphs, camps_in(words)).frustration - self.per_graph(partition.values)
+
+    def gaps(self, values: Floats, bounds: Floats) -> Floats:
+        """How far each graph's frustration may lie above its optimum."""
+        is_open = bounds < values
+        gaps = self.per_graph(np.where(is_open, values - bounds, 0))
+        rounding = _ROUNDING * self.per_graph(np.where(is_open, values, 0))
+        stepped = self._steps > 0
+        steps = np.where(stepped, self._steps, 1)
+        whole = np.floor((gaps + np.minimum(rounding, steps / 2)) / steps) * steps
+        return np.where(stepped, whole, np.where(gaps <= rounding, 0, gaps))
+
+    def open_parts(self, values: Floats, bounds: Floats, target: float | None) -> Flags:
+        """The parts worth more search."""
+        unsettled = (self.gaps(values, bounds) > 0) & ~self.reaches(values, target)
+        worth_more: Flags = unsettled[self.graph_of_part] & (bounds < values)
+        return worth_more
+
+    def reaches(self, values: Floats, target: float | None) -> Flags:
+        if target is None:
+            return np.zeros(len(self.graphs), np.bool_)
+        return self.fixed_cost + self.per_graph(values) <= target * (1 + 1e-12)
+
+    def restored(self, ties: Words) -> tuple[Scores, np.ndarray[tuple[int], np.dtype[np.float32]]]:
+        """Score lane 0 of equally good partitions, and give each node's agreement with it.
+
+        Unless pins decide, the larger camp is +1.
+        """
+        graphs = self.graphs
+        face_lane_zero(self.parts.starts, ties)
+        words = self._reduction.restored(ties)
+        wander(self._couplings, graphs.node_starts, words, 2)
+        words = self._anchors.released(words)
+        camps = camps_in(words)
+        agreement = np.bitwise_count(~(words ^ in_every_lane(camps))) / np.float32(LANES)
+        swapped = 2 * graphs.count_nodes(camps > 0) < graphs.node_counts
+        swapped[self._anchors.pinned_graphs] = False
+        camps *= np.where(swapped, np.int8(-1), np.int8(1)).repeat(graphs.node_counts)
+        return score(graphs, camps), agreement

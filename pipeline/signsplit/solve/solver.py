@@ -1,0 +1,48 @@
+"""Solve a batch of graphs in this process."""
+
+import functools
+from collections.abc import Callable, Iterator
+from itertools import pairwise
+
+import numpy as np
+
+from signsplit.model.graph import Camps, GraphBatch
+from signsplit.model.solutions import Solutions, joined
+from signsplit.model.solver_settings import SolverSettings
+from signsplit.solve.clock import Clock
+from signsplit.solve.gradient import solve_by_gradient
+from signsplit.solve.search import Search
+
+# Rows solved together: enough to hide Python's share, and few enough to stay in the cache.
+_CHUNK_ROWS = 100_000
+
+
+def solve_batch(
+    graphs: GraphBatch,
+    settings: SolverSettings,
+    *,
+    start: Camps | None = None,
+    pins: Camps | None = None,
+    interrupted: Callable[[], bool] | None = None,
+) -> Solutions:
+    """Find each graph's best partition. The result for one does not depend on the others.
+
+    No result is worse than `start`, in which 0 leaves a node open. Nonzero `pins` hold exactly.
+    When `interrupted` returns true, `KeyboardInterrupt` is raised.
+    """
+    solved = []
+    for first, stop in _chunks(graphs, settings):
+        nodes, chunk = graphs.node_span(first, stop), graphs.between(first, stop)
+        given = (None if start is None else start[nodes]), (None if pins is None else pins[nodes])
+        if settings.solver == "gradient":
+            clock = Clock(interrupted=interrupted).within(settings.time_limit)
+            solved.append(solve_by_gradient(chunk, settings, *given, clock))
+        else:
+            solved.append(Search(chunk, settings, *given, interrupted).run())
+    return joined(solved)
+
+
+def _chunks(graphs: GraphBatch, settings: SolverSettings) -> Iterator[tuple[int, int]]:
+    alone = (graphs.row_counts > _CHUNK_ROWS) | (settings.time_limit is not None)
+    ends_chunk = alone[:-1] | alone[1:] | (np.diff(graphs.row_starts[:-1] // _CHUNK_ROWS) > 0)
+    return pairwise([0, *(np.flatnonzero(ends_chunk) + 1).tolist(), len(graphs)])

@@ -25,6 +25,9 @@ class ImportOptions(BaseModel):
     comments: bool | None = Field(
         default=None, description="Lines such as '#a,b,1' are comments rather than edges."
     )
+    exact_ids: bool = Field(
+        default=False, description="Keep apart ids that look like one node, such as 7 and 7.0."
+    )
     encoding: str | None = Field(
         default=None, description="The text encoding if it is not Unicode, such as cp1252."
     )

@@ -1,0 +1,1 @@
+"""Turns the files that users hold into the input table."""

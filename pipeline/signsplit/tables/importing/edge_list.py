@@ -1,0 +1,218 @@
+"""Edge lists: delimited text with or without a header, KONECT's and Gset's among them."""
+
+import re
+from dataclasses import replace
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from signsplit.model.errors import InputError
+from signsplit.model.import_options import ImportOptions
+from signsplit.tables.importing.adjacency import WIDEST_BARE_EDGE_LIST
+from signsplit.tables.importing.columns import Columns, names_roles
+from signsplit.tables.importing.file_edges import FileEdges, numbered_nodes, whole_numbers
+from signsplit.tables.importing.grid import Grid
+from signsplit.tables.importing.layout import split_line
+from signsplit.tables.importing.numbers import looks_numeric
+
+_ROLES = ["graph", "source", "target", "weight", "sign"]
+
+
+def read_edge_list(grid: Grid, options: ImportOptions) -> FileEdges:
+    """Read a table with an edge on each row."""
+    if options.format == "gset" or (options.format == "auto" and _gset_sizes(grid)):
+        return _read_gset(grid, options)
+    columns = _named_columns(grid, options)
+    edges = _edges_in(columns, f"{grid.separation} edge list")
+    if not names_roles(grid.row(0)):
+        _refuse_skipped_edges(grid, edges)
+    if grid.titles:
+        edges = replace(edges, understood=f"{edges.understood}; title lines: {len(grid.titles)}")
+    return _with_konect_comments(edges, grid.comments)
+
+
+def _named_columns(grid: Grid, options: ImportOptions) -> Columns:
+    headed = _has_header(grid) if options.header is None else options.header
+    if not headed:
+        names = _names_in_comments(grid) if options.header is None else None
+        names = names or [""] * len(grid.columns)
+        return Columns(names, grid.columns, grid.where, options, grid.dots_may_group)
+    # Files joined end to end repeat their header.
+    names = grid.row(0)
+    is_data = pc.not_equal(grid.columns[0], names[0])
+    for column, name in zip(grid.columns[1:], names[1:], strict=True):
+        is_data = pc.or_(is_data, pc.not_equal(column, name))
+    if all(map(looks_numeric, filter(None, names))) or is_data.false_count == 1:
+        data = replace(grid, columns=[column[1:] for column in grid.columns])
+    else:
+        data = replace(grid, columns=[column.filter(is_data) for column in grid.columns])
+    return Columns(names, data.columns, data.where, options, grid.dots_may_group)
+
+
+def _has_header(grid: Grid) -> bool:
+    top = grid.row(0)
+    if names_roles(top) and not any(map(looks_numeric, top[2:3])):
+        return True
+    # pandas heads unnamed columns 0,1,2, which could as well be an edge of weight 2.
+    if list(filter(None, top)) == ["0", "1", "2"] and len(grid) > 10:
+        larger = pc.match_substring_regex(grid.columns[-1][1:], r"^-?([2-9]|\d\d)")
+        if not top[0]:
+            return True
+        if not larger.true_count:
+            raise _header_unclear(grid)
+    below = grid.row(min(1, len(grid) - 1))
+    over_numbers = [name for name, cell in zip(top, below, strict=True) if looks_numeric(cell)]
+    if not over_numbers or any(map(looks_numeric, top[:3])):
+        return not any(map(looks_numeric, top))
+    # A first row whose weight is missing or mistyped must not pass for a header.
+    lacks_weight = re.fullmatch(r"(?i)|[#\W]*(n/?a|nan|null|none|inf)?|.?\d.*", over_numbers[-1])
+    if any(pc.index(column[1:], name).as_py() >= 0 for name in top[:2] for column in grid.columns):
+        raise _header_unclear(grid)
+    return not lacks_weight
+
+
+def _header_unclear(grid: Grid) -> InputError:
+    return InputError(f"{grid.where(0)} may be a header or an edge; pass --header or --no-header.")
+
+
+def _names_in_comments(grid: Grid) -> list[str] | None:
+    """SNAP and NumPy put the header in a comment."""
+    for comment in reversed(grid.comments[:100]):
+        for delimiter in (grid.delimiter, ",", " "):
+            names = split_line(comment.lstrip("#% "), delimiter)
+            if len(names) == len(grid.columns) and names_roles(names):
+                return names
+    return None
+
+
+def _edges_in(columns: Columns, kind: str) -> FileEdges:
+    places = columns.by_name(_ROLES)
+    _place_by_position(columns, places)
+    source, target = columns.ids(places["source"]), columns.ids(places["target"])
+    roles = ", ".join(
+        f"{role} = {columns.title(places[role])}" for role in _ROLES if role in places
+    )
+    unused = [
+        columns.title(place) for place in range(len(columns.names)) if place not in places.values()
+    ]
+    return FileEdges(
+        f"{kind}; {roles}" + (f"; not used: {', '.join(unused)}" if unused else ""),
+        source,
+        target,
+        columns.weights(places),
+        columns.ids(places["graph"]) if "graph" in places else None,
+    )
+
+
+def _place_by_position(columns: Columns, places: dict[str, int]) -> None:
+    """Fill the open roles in the usual order, where the cells leave no doubt."""
+    headed = any(columns.names)
+    free = [
+        place
+        for place, name in enumerate(columns.names)
+        if place not in places.values()
+        and (name or not headed)
+        and pc.any(pc.not_equal(columns.cells[place], "")).as_py()
+    ]
+    open_ends = [role for role in ("source", "target") if role not in places]
+    if "weight" not in places:
+        if len(free) <= len(open_ends):
+            raise InputError(f"it has no weights: {columns.missing('weight')}")
+        weight, *others = free[len(open_ends) :]
+        if headed:
+            clear = not others and columns.is_signed(weight)
+        else:
+            clear = columns.is_signed(weight) or not any(map(columns.is_signed, others))
+        if not clear or (open_ends and len(free) > WIDEST_BARE_EDGE_LIST):
+            raise columns.missing("weight")
+        places["weight"] = weight
+        free.remove(weight)
+    # Ends come before the weight. With more columns there, any two of them could be the ends.
+    before = [place for place in free if place < places["weight"]]
+    ends = before if len(before) == len(open_ends) else free
+    if open_ends and len(ends) != len(open_ends):
+        raise columns.missing(open_ends[0])
+    for role, place in zip(open_ends, ends, strict=False):
+        if columns.is_signed(place):
+            raise columns.missing(role)
+        places[role] = place
+
+
+def _refuse_skipped_edges(grid: Grid, edges: FileEdges) -> None:
+    """Without a plain header, a damaged first edge looks much like a title."""
+    for title in grid.titles:
+        known = (
+            pc.index(ends, cell).as_py() >= 0
+            for cell in title[:2]
+            for ends in (edges.source, edges.target)
+            if not looks_numeric(cell)
+        )
+        one_word_cells = grid.delimiter != " " and not re.search("[ :]", "".join(title))
+        if len(title) > 1 and (one_word_cells or all(map(looks_numeric, title)) or any(known)):
+            raise InputError(
+                f"the line {' '.join(title)!r} may be a title or a damaged edge; mend or remove it."
+            )
+    size, again, entries = grid.row(0)[:3]
+    if size == again and entries == str(len(grid) - 1) and len(grid) > 10:
+        raise InputError(
+            f"{grid.where(0)} looks like the sizes of a matrix rather than an edge; remove it, "
+            "or restore the %%MatrixMarket line above it."
+        )
+
+
+def _with_konect_comments(edges: FileEdges, comments: list[str]) -> FileEdges:
+    """KONECT gives the kind of network in a first comment, and its sizes in a second."""
+    heading = "\n".join(comments[:2])
+    found = re.match(r"%\s*(sym|asym|bip)\b.*(?:\n%\s*\d+\s+(\d+))?", heading)
+    if found and found[1] == "bip":
+        source, target = (
+            pc.replace_substring_regex(ends, "^", side, max_replacements=1)
+            for side, ends in (("left-", edges.source), ("right-", edges.target))
+        )
+        understood = f"{edges.understood}; bipartite, so ids are marked left- and right-"
+        return replace(edges, source=source, target=target, understood=understood)
+    if found and found[2]:
+        return _with_numbered_nodes(edges, int(found[2])) or edges
+    return edges
+
+
+def _with_numbered_nodes(edges: FileEdges, count: int) -> FileEdges | None:
+    """Declare nodes 1 to `count`, or 0 to `count - 1`; None if the ids fit neither."""
+    source, target = whole_numbers(edges.source), whole_numbers(edges.target)
+    if source is None or target is None:
+        return None
+    span = pc.min_max(pa.chunked_array([source, target])).as_py()
+    first = 1 if span["min"] else 0
+    if span["min"] < 0 or span["max"] >= first + count:
+        return None
+    return replace(edges, source=source, target=target, declared=numbered_nodes(count, first))
+
+
+def _gset_sizes(grid: Grid) -> tuple[int, int] | None:
+    sizes = grid.titles[-1] if grid.titles else []
+    if len(sizes) == 2 and len(grid.columns) == 3 and all(map(str.isdecimal, sizes)):
+        return int(sizes[0]), int(sizes[1])
+    return None
+
+
+def _read_gset(grid: Grid, options: ImportOptions) -> FileEdges:
+    sizes = _gset_sizes(grid)
+    if sizes is None:
+        raise InputError("a Gset file has a line 'nodes edges', then lines 'source target weight'.")
+    nodes, rows = sizes
+    if rows != len(grid):
+        raise InputError(
+            f"its first line, '{nodes} {rows}', promises {rows:,} edges as in a Gset file, but "
+            f"{len(grid):,} follow; the file is cut short, or that line is an edge with no weight."
+        )
+    if options.max_cut is None:
+        raise InputError(
+            "it is laid out as a Gset file, which does not say which way its weights point; pass "
+            "--max-cut if a positive weight should be cut, or --no-max-cut if it is friendly."
+        )
+    columns = Columns([""] * 3, grid.columns, grid.where, options, grid.dots_may_group)
+    weights = columns.weights({"weight": 2})
+    edges = _with_numbered_nodes(FileEdges("Gset", columns.ids(0), columns.ids(1), weights), nodes)
+    if edges is None:
+        raise InputError(f"its first line promises nodes 1 to {nodes}, but the edges name others.")
+    return edges

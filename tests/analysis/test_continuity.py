@@ -3,13 +3,14 @@ import itertools
 import numpy as np
 import pytest
 
-from random_graphs import numbered_batch, random_rows
+from builders import batch_of, random_rows
 from signsplit.analysis.continuity import align_camps
 
 
 def aligned(rows, camps, previous, pins=None):
     camps, previous = np.int8(camps), np.int8(previous)
-    return align_camps(numbered_batch(rows), camps, previous, pins=pins).tolist()
+    every_node = [(node, node, 0) for node in range(len(camps))]
+    return align_camps(batch_of(rows + every_node), camps, previous, pins=pins).tolist()
 
 
 def frustrations(rows, partitions):
@@ -59,18 +60,18 @@ def test_a_pin_holds_its_component_and_no_other():
 
 def test_a_series_is_aligned_from_each_graph_to_the_next():
     path = [(0, 1, 1), (1, 2, -1)]
-    graphs = numbered_batch(path, path, path)
+    graphs = batch_of(path, path, path)
     camps = np.int8([1, 1, -1, 1, 1, -1, -1, -1, 1])
     previous = np.int8([-1, -1, 1, 0, 0, 0, 0, 0, 0])
     result = align_camps(graphs, camps, previous, earlier=np.maximum(np.arange(9) - 3, -1))
     assert result.tolist() == [-1, -1, 1] * 3
 
 
-@pytest.mark.parametrize("weights", [(-1, 1), (-3, -1, 0.5, 2)])
-def test_frustration_and_switches_never_rise_and_pins_stay(weights):
+@pytest.mark.parametrize("kind", ["signs", "integers", "mixed"])
+def test_frustration_and_switches_never_rise_and_pins_stay(kind):
     rng = np.random.default_rng(0)
     for _ in range(300):
-        rows = random_rows(rng, 14, rng.integers(5, 40), weights)
+        rows = random_rows(rng, 14, rng.integers(5, 40), kind)
         camps, previous = rng.choice([-1, 1], 14), rng.choice([-1, 0, 1], 14)
         pins = camps * (rng.random(14) < 0.1)
         result = np.array(aligned(rows, camps, previous, pins))

@@ -3,18 +3,18 @@ from collections import Counter
 import numpy as np
 import pytest
 from scipy import stats
-from signsplit.solve.solver import solve_batch
 
-from random_graphs import numbered_batch, random_rows
+from builders import batch_of, random_rows
 from signsplit.analysis import significance as module
 from signsplit.analysis.significance import null_frustrations, null_samples, significance
 from signsplit.model.solver_settings import SolverSettings
+from signsplit.solve.solver import solve_batch
 
 SETTINGS = SolverSettings()
 
 
 def test_every_order_of_the_weights_is_equally_likely_and_lone_nodes_stay_lone():
-    graph = numbered_batch([(0, 1, 1), (1, 1, 0), (1, 2, 2), (2, 3, 3), (3, 4, 4)])
+    graph = batch_of([(0, 1, 1), (1, 1, 0), (1, 2, 2), (2, 3, 3), (3, 4, 4)])
     weights = null_samples(graph, np.zeros(4800, int), np.arange(4800), 0).weight.reshape(-1, 5)
     assert not weights[:, 1].any()
     orders = Counter(map(tuple, weights))
@@ -24,7 +24,7 @@ def test_every_order_of_the_weights_is_equally_likely_and_lone_nodes_stay_lone()
 
 def test_samples_depend_on_the_seed_but_not_on_how_the_work_is_cut(monkeypatch):
     rng = np.random.default_rng(0)
-    graphs = numbered_batch(*(random_rows(rng, 20, 60, rng.normal(size=9)) for _ in range(3)))
+    graphs = batch_of(*(random_rows(rng, 20, 60, "reals") for _ in range(3)))
     whole = null_frustrations(graphs, SETTINGS, range(10))
     monkeypatch.setattr(module, "_ROWS_PER_CALL", 150)
     assert (null_frustrations(graphs.between(1, 3), SETTINGS, range(4, 9)) == whole[1:, 4:9]).all()
@@ -34,13 +34,13 @@ def test_samples_depend_on_the_seed_but_not_on_how_the_work_is_cut(monkeypatch):
 def test_pins_hold_in_the_samples():
     path = [(0, 1, 2), (1, 2, 1)]
     pins = np.int8([0, 0, 0, 1, 0, -1])
-    nulls = null_frustrations(numbered_batch(path, path), SETTINGS, range(3), pins=pins)
+    nulls = null_frustrations(batch_of(path, path), SETTINGS, range(3), pins=pins)
     assert nulls.tolist() == [[0, 0, 0], [1, 1, 1]]
 
 
 def test_p_values_are_uniform_on_random_signs():
     rng = np.random.default_rng(2)
-    graphs = numbered_batch(*(random_rows(rng, 16, 48, rng.normal(size=99)) for _ in range(200)))
+    graphs = batch_of(*(random_rows(rng, 16, 48, "reals") for _ in range(200)))
     observed = solve_batch(graphs, SETTINGS).scores.frustration
     found = significance(observed, null_frustrations(graphs, SETTINGS, range(49)))
     assert stats.kstest(found.p_value - 0.01, "uniform").pvalue > 0.01

@@ -65,9 +65,8 @@ def null_samples(
     row_starts = np.append(0, graphs.row_counts[chosen].cumsum())
     rows = row_starts[-1]
     copies = np.empty(rows, np.int32), np.empty(rows, np.int32), np.empty(rows)
-    originals = graphs.source, graphs.target, graphs.weight
     places = np.empty(np.diff(row_starts).max(), np.int64)
-    write_null_samples(graphs.row_starts, originals, chosen, numbers, seed, places, copies)
+    write_null_samples(graphs.row_starts, graphs.rows, chosen, numbers, seed, places, copies)
     return GraphBatch(node_starts, row_starts, *copies)
 
 

@@ -5,7 +5,7 @@ none. Flipping a set of nodes therefore saves as many switches as their drifts a
 """
 
 from signsplit.kernels.couplings import Couplings
-from signsplit.kernels.jit import Floats, Int8s, Int64s, helper, kernel
+from signsplit.kernels.jit import Floats, Int8s, Int64s, kernel, leaf
 
 # A cost this small beside the weights that it was summed from is rounding, so a tie.
 _ROUNDING = 1e-15
@@ -43,7 +43,7 @@ def align(
                 break
 
 
-@helper
+@leaf
 def _orient_components(
     couplings: Couplings,
     first: int,
@@ -82,7 +82,7 @@ def _orient_components(
     return drifted
 
 
-@helper
+@leaf
 def _return_regions(
     couplings: Couplings,
     first: int,
@@ -146,7 +146,7 @@ def _return_regions(
     return moved
 
 
-@helper
+@leaf
 def _return_grown(
     couplings: Couplings,
     first: int,
@@ -212,7 +212,7 @@ def _return_grown(
     return moved
 
 
-@helper
+@leaf
 def _flip(couplings: Couplings, node: int, camps: Int8s, drift: Int8s, costs: Floats) -> None:
     starts, neighbours, weights = couplings
     camps[node] *= -1

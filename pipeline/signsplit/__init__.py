@@ -4,10 +4,16 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from signsplit.in_memory.calls import balance_partition as balance_partition
+    from signsplit.in_memory.calls import partition as partition
+    from signsplit.in_memory.result import Partition as Partition
     from signsplit.tables.store import read_results as read_results
 
 # Each name is imported on first use, so that `import signsplit` costs next to nothing.
 _HOMES = {
+    "Partition": "signsplit.in_memory.result",
+    "balance_partition": "signsplit.in_memory.calls",
+    "partition": "signsplit.in_memory.calls",
     "read_results": "signsplit.tables.store",
 }
 __all__ = sorted(_HOMES)

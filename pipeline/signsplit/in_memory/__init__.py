@@ -1,0 +1,1 @@
+"""The Python calls, which solve one graph that is already in memory."""

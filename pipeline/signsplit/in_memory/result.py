@@ -1,0 +1,79 @@
+"""What the Python calls return."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import compress
+
+import numpy as np
+from numpy.typing import NDArray
+
+from signsplit.model.graph import Camps, GraphBatch
+
+_NODES_SHOWN = 5
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Partition:
+    """Two camps and their scores. Names mean what they do in a run's tables.
+
+    `camp`, `margin` and `agreement` have a value for each of `nodes`, in that order.
+    """
+
+    nodes: list[Hashable]
+    camp: Camps
+    margin: NDArray[np.float64]
+    agreement: NDArray[np.float32]
+    frustration: float
+    energy: float
+    cut: float
+    balance: float
+    lower_bound: float
+    optimal: bool
+    restarts: int
+    stop_reason: str
+    seconds: float
+    _graph: GraphBatch = field(kw_only=True)
+    _frustrated: NDArray[np.bool_] = field(kw_only=True)
+    # With `null_samples`.
+    null_mean: float | None = None
+    null_std: float | None = None
+    z_score: float | None = None
+    p_value: float | None = None
+    # With `triangles`.
+    triangles: int | None = None
+    balanced_triangles: float | None = None
+
+    @cached_property
+    def camps(self) -> dict[Hashable, int]:
+        """Each node's camp, +1 or -1."""
+        return dict(zip(self.nodes, self.camp.tolist(), strict=True))
+
+    @cached_property
+    def plus(self) -> list[Hashable]:
+        """The nodes of camp +1."""
+        return list(compress(self.nodes, (self.camp > 0).tolist()))
+
+    @cached_property
+    def minus(self) -> list[Hashable]:
+        """The nodes of camp -1."""
+        return list(compress(self.nodes, (self.camp < 0).tolist()))
+
+    @cached_property
+    def frustrated_edges(self) -> list[tuple[Hashable, Hashable, float]]:
+        """The (source, target, weight) of each edge that the camps go against."""
+        rows = (column[self._frustrated].tolist() for column in self._graph.rows)
+        return [(self.nodes[u], self.nodes[v], w) for u, v, w in zip(*rows, strict=True)]
+
+    def __repr__(self) -> str:
+        proof = "optimal" if self.optimal else f"lower_bound={self.lower_bound:.10g}"
+        chance = "" if self.p_value is None else f", p_value={self.p_value:.3g}"
+        return (
+            f"Partition(frustration={self.frustration:.10g}, {proof}, balance={self.balance:.3f}"
+            f"{chance}, plus={_abridged(self.plus)}, minus={_abridged(self.minus)})"
+        )
+
+
+def _abridged(nodes: list[Hashable]) -> str:
+    shown = ", ".join(map(repr, nodes[:_NODES_SHOWN]))
+    return f"[{shown}, ... {len(nodes):,} nodes]" if nodes[_NODES_SHOWN:] else f"[{shown}]"

@@ -1,0 +1,195 @@
+"""The `signsplit` command. Each command imports what it needs, so that `--help` is instant."""
+
+import os
+import signal
+import sys
+from collections.abc import Iterable
+from typing import Any
+
+import click
+
+from signsplit.model.errors import InputError, SignsplitError
+from signsplit.model.import_options import ImportOptions
+from signsplit.model.planted_spec import PlantedSpec
+from signsplit.model.run_settings import InputSettings
+from signsplit.model.summary import RunSummary
+from signsplit_flows import running
+from signsplit_flows.cluster_settings import ClusterSettings
+from signsplit_flows.console import show_log_lines, showing_progress
+from signsplit_flows.options import options_for
+from signsplit_flows.parameters import PARAMETERS, build, settings_from
+from signsplit_flows.summary_text import plan_lines, printable, run_lines
+
+FAILURE, WRONG_CALL, SOME_BAD_GRAPHS = 1, 2, 3
+
+_DEMO_GRAPHS = PlantedSpec(graphs=200, nodes=300, degree=4, noise=0.05)
+_DEMO_COLUMNS = ["graph_id", "nodes", "edges", "frustration", "optimal", "size_plus", "size_minus"]
+
+_direct = click.option("--direct", is_flag=True, help="Run on threads, without Prefect or Dask.")
+_out_file = click.option("--out", required=True, metavar="FILE", help="Parquet file to write.")
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="signsplit")
+def signsplit() -> None:
+    """Split signed graphs into two camps with the least frustration.
+
+    Exit status: 0 when every graph is ok, 3 when the run was published with some that are not,
+    2 for a wrong call or unusable input, 1 for any other failure.
+    """
+
+
+@signsplit.command()
+@click.option("--out", default="signsplit-demo", metavar="DIR", help="Folder to write in.")
+@_direct
+def demo(out: str, direct: bool) -> int:
+    """Generate a collection of graphs, split them and show the result."""
+    from rich.console import Console
+    from rich.table import Table
+
+    from signsplit.report.page import write_report
+    from signsplit.tables.generating import write_planted
+    from signsplit.tables.store import read_results
+
+    edges = f"{out}/demo-edges.parquet"
+    _print([*write_planted(edges, _DEMO_GRAPHS).lines(), ""])
+    status = _run({"inputs": [edges], "out": out}, direct)
+    table = Table(*_DEMO_COLUMNS, box=None, pad_edge=False)
+    for row in read_results(out).read("graphs", _DEMO_COLUMNS).slice(0, 5).to_pylist():
+        table.add_row(*map(str, row.values()))
+    Console().print("", table)
+    _print(["", f"Open {write_report(out)} in a browser to see more."])
+    return status
+
+
+@signsplit.command()
+@options_for(PARAMETERS)
+@_direct
+@click.option("--dry-run", is_flag=True, help="Print the plan, and solve nothing.")
+def run(direct: bool, dry_run: bool, **parameters: Any) -> int:
+    """Split the graphs in Parquet files, folders, globs or URLs, and publish the result."""
+    return _plan(parameters, direct) if dry_run else _run(parameters, direct)
+
+
+@signsplit.command(name="import")
+@click.argument("files", nargs=-1, required=True, metavar="FILE...")
+@_out_file
+@options_for(ImportOptions.model_fields)
+def import_(files: tuple[str, ...], out: str, **options: Any) -> None:
+    """Turn CSV, Gset, Matrix Market, GraphML or Pajek files into Parquet input."""
+    from signsplit.tables.importing.importer import import_files
+
+    _print(import_files(files, out, build(ImportOptions, options)).lines())
+
+
+@signsplit.command()
+@options_for({"out": PARAMETERS["out"], **InputSettings.model_fields})
+@options_for(ClusterSettings.model_fields)
+def verify(**parameters: Any) -> None:
+    """Re-score the newest run from its input, on threads unless a Dask cluster is named."""
+    from signsplit.batch import verify
+
+    settings, cluster = settings_from(parameters)
+    direct = not (cluster.scheduler or cluster.cluster)
+    with showing_progress() as progress, running.open_executor(cluster, direct) as executor:
+        graphs = verify.verify(settings, executor, progress=progress)
+    _print([f"The newest run in {settings.out} matches its input. Graphs checked: {graphs:,}."])
+
+
+@signsplit.command()
+@click.argument("out", metavar="DIR")
+@click.option("--graph", "graph_ids", multiple=True, metavar="ID", help="Draw this graph. Repeatable.")
+def report(out: str, graph_ids: tuple[str, ...]) -> None:
+    """Write DIR/report.html, a page about the newest run."""
+    from signsplit.report.page import write_report
+
+    _print([write_report(out, graph_ids)])
+
+
+@signsplit.command()
+@click.option("--cron", required=True, metavar="EXPR", help="When to run, such as '0 2 * * *'.")
+@click.option("--timezone", metavar="ZONE", help="Such as Europe/Paris. By default, this machine's.")
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=4200,
+    show_default=True,
+    help="Loopback port of the Prefect server that is started when none is configured.",
+)
+@options_for(PARAMETERS)
+def schedule(cron: str, timezone: str | None, port: int, **parameters: Any) -> None:
+    """Run on a schedule until stopped, as a Prefect deployment that never overlaps itself."""
+    from signsplit_flows.schedule import serve
+
+    serve(parameters, cron, timezone, port)
+
+
+@signsplit.command()
+@click.argument("out", metavar="DIR")
+@click.option("--keep", type=int, required=True, help="How many of the newest runs stay.")
+def prune(out: str, keep: int) -> None:
+    """Remove old runs and abandoned scratch."""
+    from signsplit.tables import store_prune
+
+    pruned = store_prune.prune(out, keep)
+    _print([f"Removed runs: {len(pruned.run_ids):,}; scratch folders: {pruned.scratch_folders:,}."])
+
+
+@signsplit.command()
+@_out_file
+@options_for(PlantedSpec.model_fields)
+def generate(out: str, **spec: Any) -> None:
+    """Write random graphs with two planted camps."""
+    from signsplit.tables.generating import write_planted
+
+    _print(write_planted(out, build(PlantedSpec, spec)).lines())
+
+
+def _run(parameters: dict[str, Any], direct: bool) -> int:
+    with showing_progress() as progress:
+        summary: RunSummary = (running.run_directly if direct else running.run_flow)(parameters, progress)
+    _print(run_lines(summary))
+    return 0 if summary.ok == summary.graphs else SOME_BAD_GRAPHS
+
+
+def _plan(parameters: dict[str, Any], direct: bool) -> int:
+    from signsplit.batch.stages import dry_run
+    from signsplit.tables.source import check_input
+
+    settings, cluster = settings_from(parameters)
+    source = check_input(settings)
+    with showing_progress() as progress, running.open_executor(cluster, direct) as executor:
+        plan = dry_run(settings, executor, source=source, progress=progress)
+    _print(plan_lines(plan))
+    return 0
+
+
+def _print(lines: Iterable[str]) -> None:
+    for line in lines:
+        click.echo(printable(line))
+
+
+def main() -> None:
+    """Run a command, and turn whatever goes wrong into one line and an exit status."""
+    # A service manager's or batch system's request to stop gets the same clean-up as Ctrl-C.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    show_log_lines()
+    try:
+        status = signsplit.main(prog_name="signsplit", standalone_mode=False)
+    except click.ClickException as error:
+        error.show()
+        status = WRONG_CALL
+    except Exception as error:
+        if os.environ.get("SIGNSPLIT_TRACEBACK"):
+            raise
+        click.echo(f"error: {printable(' '.join(_describe(error).splitlines()))}", err=True)
+        status = WRONG_CALL if isinstance(error, InputError) else FAILURE
+    sys.exit(status)
+
+
+def _describe(error: Exception) -> str:
+    if isinstance(error, click.Abort):
+        return "interrupted; run the same command again to resume."
+    if isinstance(error, SignsplitError | OSError):
+        return str(error)
+    return f"unexpected {type(error).__name__}: {error} (SIGNSPLIT_TRACEBACK=1 shows where)"

@@ -1,0 +1,56 @@
+"""What a user may ask of the workers."""
+
+from typing import Any, Self
+
+from pydantic import BaseModel, ByteSize, ConfigDict, Field, model_validator
+
+
+class ClusterSettings(BaseModel):
+    """Where tasks run. With nothing set, on one worker process per core of this machine."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    workers: int | None = Field(
+        default=None, ge=1, description="Workers to start. By default, one per core."
+    )
+    max_workers: int | None = Field(
+        default=None, ge=1, description="Add workers while tasks are waiting, up to this many."
+    )
+    worker_memory: ByteSize | None = Field(
+        default=None, description="Memory of each local worker, such as 4GB."
+    )
+    scheduler: str | None = Field(
+        default=None, description="Address of a running Dask scheduler, which is left running."
+    )
+    cluster: str | None = Field(
+        default=None, description="Dask cluster class to start, such as dask_jobqueue.SLURMCluster."
+    )
+    cluster_options: dict[str, Any] | None = Field(
+        default=None, description="Arguments of the cluster class, as a JSON object."
+    )
+    worker_timeout: float = Field(
+        default=300, gt=0, description="Seconds without any worker after which the run fails."
+    )
+    tls_ca_file: str | None = Field(default=None, description="Certificate authority for TLS.")
+    tls_cert: str | None = Field(default=None, description="Certificate for TLS.")
+    tls_key: str | None = Field(default=None, description="Private key, if not in the certificate.")
+
+    @model_validator(mode="after")
+    def _check_combination(self) -> Self:
+        starting = ("workers", "max_workers", "worker_memory", "cluster", "cluster_options")
+        given = [name for name in starting if getattr(self, name) is not None]
+        if self.scheduler and given:
+            raise ValueError(f"a running scheduler has its own workers; drop {flag(given[0])}")
+        if self.cluster and self.worker_memory:
+            raise ValueError("--worker-memory is for local workers; use --cluster-options")
+        if self.max_workers and self.max_workers < (self.workers or 1):
+            raise ValueError("--max-workers must be at least --workers")
+        if (self.tls_ca_file or self.tls_cert or self.tls_key) and not (
+            self.tls_ca_file and self.tls_cert
+        ):
+            raise ValueError("TLS needs both --tls-ca-file and --tls-cert")
+        return self
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")

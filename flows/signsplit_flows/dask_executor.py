@@ -1,0 +1,166 @@
+"""The executor that fans tasks out as plain Dask futures."""
+
+import asyncio
+import concurrent.futures
+import logging
+import time
+import uuid
+from collections.abc import Callable, Collection
+from typing import Any, TypeVar
+
+import cloudpickle
+from distributed import Client, KilledWorker
+from distributed import Future as DaskFuture
+from distributed.client import FutureCancelledError
+from distributed.comm import CommClosedError
+from distributed.system import MEMORY_LIMIT
+
+from signsplit.batch.executor import Future, WorkerLostError
+from signsplit.model.errors import SignsplitError
+from signsplit_flows.dask_worker import run_task
+
+_Result = TypeVar("_Result")
+_log = logging.getLogger("signsplit.cluster")
+
+_ROSTER_SECONDS = 1.0
+# What a worker process holds before its first task: Dask, Arrow, Numba and the kernels.
+_WORKER_BASE_BYTES = 300 * 2**20
+# Dask kills a worker at this share of its memory limit.
+_USABLE_SHARE = 0.95
+
+
+class DaskExecutor:
+    """Runs tasks through a Dask client. No wait is unbounded."""
+
+    shares_memory = False
+
+    def __init__(self, client: Client, *, elastic: bool, worker_timeout: float) -> None:
+        self.elastic = elastic
+        # Called at every wait. It may raise, to end the run.
+        self.checkpoint: Callable[[], None] = lambda: None
+        self._client = client
+        self._address = client.scheduler.address
+        self._timeout = worker_timeout
+        self._roster: list[dict[str, Any]] = []
+        self._roster_read = -_ROSTER_SECONDS
+        self._unstaffed_since: float | None = None
+        self._logged: set[str] = set()
+        self._log_topic = f"signsplit-{client.id}"
+        client.subscribe_topic(self._log_topic, self._log_once)
+
+    def workers(self) -> int:
+        return sum(worker["nthreads"] for worker in self._working())
+
+    def memory_per_worker(self) -> int:
+        limits = [(w["memory_limit"] or MEMORY_LIMIT, w["nthreads"]) for w in self._await_workers()]
+        return min(
+            max(int(limit * _USABLE_SHARE) - _WORKER_BASE_BYTES, 0) // threads
+            for limit, threads in limits
+        )
+
+    def submit(self, task: Callable[[], Any]) -> Future:
+        if self._client.status != "running":
+            raise self._scheduler_lost()
+        future = self._client.submit(
+            run_task, cloudpickle.dumps(task), self._log_topic, key=f"signsplit-{uuid.uuid4().hex}"
+        )
+        return asyncio.run_coroutine_threadsafe(self._fetch(future), self._client.loop.asyncio_loop)
+
+    def wait(self, futures: Collection[Any], timeout: float) -> Collection[Future]:
+        self.checkpoint()
+        done = concurrent.futures.wait(futures, timeout, concurrent.futures.FIRST_COMPLETED).done
+        if not done:
+            self._working()
+        return done
+
+    def cancel(self, futures: Collection[Any]) -> None:
+        for future in futures:
+            future.cancel()
+
+    def on_every_worker(self, task: Callable[[], _Result]) -> dict[str, _Result]:
+        self._await_workers()
+        pickled = cloudpickle.dumps(task)
+
+        def run() -> Any:  # Travels by value, so it reaches a worker that lacks signsplit.
+            import pickle
+
+            try:
+                loaded = pickle.loads(pickled)
+            except (ImportError, AttributeError) as error:
+                raise ImportError(str(error)) from None
+            return loaded()
+
+        outcomes = self._ask(self._client.run, run, on_error="return")
+        for address, outcome in outcomes.items():
+            if isinstance(outcome, ImportError):
+                raise SignsplitError(
+                    f"worker {address} cannot load the tasks ({outcome}); install the same "
+                    "signsplit on every worker."
+                )
+            if isinstance(outcome, Exception) and not _is_lost_connection(outcome):
+                raise outcome
+        return {name: result for name, result in outcomes.items() if not _is_lost_connection(result)}
+
+    async def _fetch(self, future: DaskFuture) -> Any:
+        """Bring a result home at once, since it would die with its worker."""
+        try:
+            return await future
+        except KilledWorker as error:
+            raise WorkerLostError(f"worker {error.last_worker.address} died") from None
+        except FutureCancelledError as error:
+            raise self._scheduler_lost() from error
+        finally:
+            future.release()
+
+    def _working(self) -> list[dict[str, Any]]:
+        """The workers that take tasks. Raises once there has been none for too long."""
+        now = time.monotonic()
+        if now - self._roster_read >= _ROSTER_SECONDS or not self._roster:
+            if self._client.status != "running":
+                raise self._scheduler_lost()
+            known = self._ask(self._client.scheduler.identity, n_workers=-1)["workers"].values()
+            self._roster = [worker for worker in known if worker["status"] == "running"]
+            self._roster_read = now
+        if self._roster:
+            self._unstaffed_since = None
+        elif self._unstaffed_since is None:
+            self._unstaffed_since = now
+        elif now - self._unstaffed_since > self._timeout:
+            raise SignsplitError(
+                f"the Dask scheduler at {self._address} has had no working worker for "
+                f"{self._timeout:g} s; start some, or raise --worker-timeout."
+            )
+        return self._roster
+
+    def _await_workers(self) -> list[dict[str, Any]]:
+        while not (roster := self._working()):
+            self._log_once((0, (logging.INFO, f"Waiting for a worker to join {self._address}.")))
+            self.checkpoint()
+            time.sleep(0.25)
+        return roster
+
+    def _ask(self, request: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
+        async def ask() -> Any:
+            return await request(*arguments, **options)
+
+        try:
+            return self._client.sync(ask, asynchronous=False, callback_timeout=self._timeout)
+        except OSError as error:
+            raise self._scheduler_lost() from error
+
+    def _scheduler_lost(self) -> SignsplitError:
+        return SignsplitError(
+            f"the Dask scheduler at {self._address} stopped answering; run again to resume."
+        )
+
+    def _log_once(self, event: tuple[float, tuple[int, str]]) -> None:
+        """Every worker says the same things."""
+        _, (level, message) = event
+        if message not in self._logged:
+            self._logged.add(message)
+            _log.log(level, "%s", message)
+
+
+def _is_lost_connection(outcome: object) -> bool:
+    """Whether a worker left before it could answer."""
+    return isinstance(outcome, CommClosedError)

@@ -1,0 +1,62 @@
+"""The part of the Dask executor that runs on the workers."""
+
+import gc
+import importlib
+import logging
+import pickle
+import signal
+import threading
+from typing import Any
+
+from distributed import Reschedule, Worker, get_worker
+from distributed.core import Status
+from distributed.worker import thread_state
+
+from signsplit.batch.executor import stop_requested
+
+
+def dask_setup(worker: Worker) -> None:
+    """Prepare a local worker process. Dask calls this by name, as a preload."""
+    # Ctrl-C reaches the whole process group, and the driver is the one to act on it.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # Import while Prefect's server is still starting, and spare the collector all those objects.
+    gc.disable()
+    importlib.import_module("signsplit.batch.stages")
+    gc.freeze()
+    gc.enable()
+
+
+def run_task(pickled_task: bytes, log_topic: str) -> Any:
+    """Run a task that comes pickled, so that the scheduler neither walks nor imports it."""
+    worker, key = get_worker(), thread_state.key
+
+    def unwanted() -> bool:
+        state = worker.state.tasks.get(key)
+        closing = worker.status in (Status.closing, Status.closed)
+        return closing or state is None or state.state == "cancelled"
+
+    logger, relay = logging.getLogger("signsplit"), _LogRelay(worker, log_topic)
+    logger.setLevel(logging.INFO)
+    logger.addHandler(relay)
+    token = stop_requested.set(unwanted)
+    try:
+        return pickle.loads(pickled_task)()
+    except KeyboardInterrupt:
+        # This is how a task obeys `stop_requested`. Dask would take it as an order to exit, and
+        # would report any other outcome as the task's own even though the worker is closing.
+        raise Reschedule from None
+    finally:
+        stop_requested.reset(token)
+        logger.removeHandler(relay)
+
+
+class _LogRelay(logging.Handler):
+    """Sends what one task logs to the driver that submitted it."""
+
+    def __init__(self, worker: Worker, topic: str) -> None:
+        super().__init__()
+        self._worker, self._topic, self._thread = worker, topic, threading.get_ident()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if record.thread == self._thread:
+            self._worker.log_event(self._topic, (record.levelno, record.getMessage()))

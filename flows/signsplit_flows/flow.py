@@ -1,0 +1,164 @@
+"""The Prefect flow: each stage is one task, which fans out plain Dask futures."""
+
+import errno
+import inspect
+import logging
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from typing import Annotated, Any, TypeVar
+
+import httpx
+from prefect import Flow, get_client, get_run_logger, task
+from prefect.artifacts import create_markdown_artifact
+from prefect.cache_policies import NO_CACHE
+from prefect.exceptions import CancelledRun
+from prefect.runtime import deployment, flow_run
+from prefect.states import Cancelled, Completed, State
+from pydantic import Field
+
+from signsplit.model.summary import RunSummary
+from signsplit_flows import server
+from signsplit_flows.launch import Launch, current_launch
+from signsplit_flows.parameters import PARAMETERS, settings_from, with_plain_paths
+from signsplit_flows.summary_text import run_markdown, status_line
+
+_Result = TypeVar("_Result")
+
+BAD_GRAPHS_STATE = "CompletedWithBadGraphs"
+RETRY_DELAYS = [2.0, 20.0, 120.0]
+_LASTING_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EFBIG)
+_CANCEL_POLL_SECONDS = 3.0
+RECORDED_INPUTS = 100
+
+
+def _partition_graphs(*arguments: Any, **named: Any) -> RunSummary | State[Any]:
+    """Split each signed graph in `inputs` into two camps, and publish the result under `out`.
+
+    The other parameters are the options of `signsplit run`. Returns a `RunSummary`.
+    """
+    from signsplit.batch.stages import run_stages
+
+    settings, cluster = settings_from(_SIGNATURE.bind(*arguments, **named).arguments)
+    launch = current_launch.get() or Launch()
+    with _logs_sent_to_prefect(), launch.opened:
+        source = launch.check_input(settings)
+        executor = launch.open_cluster(cluster)
+        if not deployment.id:
+            executor.checkpoint = _cancellation_check()
+        try:
+            summary = launch.summary = run_stages(
+                settings, executor, source=source, progress=launch.progress, run_stage=_run_as_task
+            )
+        except CancelledRun:
+            return Cancelled(message="Cancelled; nothing was published.")
+    create_markdown_artifact(run_markdown(summary), key="signsplit-summary")
+    if summary.ok < summary.graphs:
+        return Completed(name=BAD_GRAPHS_STATE, message=status_line(summary), data=summary)
+    return summary
+
+
+def _run_as_task(name: str, stage: Callable[[], _Result]) -> _Result:
+    # Prefect walks every argument and result of a task, so these pass around it.
+    results = []
+
+    @task(
+        name=name,
+        cache_policy=NO_CACHE,
+        persist_result=False,
+        retries=len(RETRY_DELAYS),
+        retry_delay_seconds=RETRY_DELAYS,
+        retry_condition_fn=lambda _task, _run, state: _may_pass(state.data),
+    )
+    def run_stage() -> None:
+        results.append(stage())
+
+    run_stage()
+    return results[0]
+
+
+def _may_pass(error: object) -> bool:
+    return (
+        isinstance(error, OSError)
+        and not isinstance(error, FileNotFoundError | PermissionError | NotADirectoryError)
+        and error.errno not in _LASTING_FAULTS
+    )
+
+
+def _cancellation_check() -> Callable[[], None]:
+    """Prefect stops a deployment's run when it is cancelled. Any other run must ask."""
+    run_id, asked = flow_run.id, time.monotonic()
+
+    def check() -> None:
+        nonlocal asked
+        if time.monotonic() - asked < _CANCEL_POLL_SECONDS:
+            return
+        with suppress(httpx.HTTPError), get_client(sync_client=True) as client:
+            state = client.read_flow_run(run_id).state
+            if state and (state.is_cancelling() or state.is_cancelled()):
+                raise CancelledRun
+        asked = time.monotonic()
+
+    return check
+
+
+@contextmanager
+def _logs_sent_to_prefect() -> Iterator[None]:
+    run_logger = get_run_logger()
+
+    class Relay(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            run_logger.log(record.levelno, "%s", record.getMessage())
+
+    logger, relay = logging.getLogger("signsplit"), Relay()
+    level, propagate = logger.level, logger.propagate
+    logger.addHandler(relay)
+    logger.setLevel(level or logging.INFO)
+    logger.propagate = False  # Prefect's logger prints the line already.
+    try:
+        yield
+    finally:
+        logger.removeHandler(relay)
+        logger.setLevel(level)
+        logger.propagate = propagate
+
+
+class _SelfServingFlow(Flow[..., Any]):
+    """A flow that brings its own server when none is configured, and stops it afterwards."""
+
+    def __call__(self, *arguments: Any, return_state: bool = False, wait_for: Any = None, **named: Any) -> Any:  # type: ignore[override]
+        parameters = with_plain_paths(_SIGNATURE.bind(*arguments, **named).arguments)
+        with nullcontext() if server.is_configured() else Launch().ready(*settings_from(parameters)):
+            return super().__call__(**parameters, return_state=return_state, wait_for=wait_for)
+
+    def serialize_parameters(self, parameters: dict[str, Any]) -> dict[str, Any]:
+        """The server refuses a large record, and the run's manifest lists the inputs anyway."""
+        inputs = parameters.get("inputs")
+        if isinstance(inputs, list) and len(inputs) > RECORDED_INPUTS:
+            shown = [*inputs[:RECORDED_INPUTS], f"and {len(inputs) - RECORDED_INPUTS} more"]
+            parameters = {**parameters, "inputs": shown}
+        return super().serialize_parameters(parameters)
+
+
+# Prefect builds its form and its validation from the signature, and this one is built from the
+# settings models, where each parameter's type, limits and meaning are written.
+_SIGNATURE = inspect.Signature(
+    [
+        inspect.Parameter(
+            name,
+            inspect.Parameter.POSITIONAL_OR_KEYWORD
+            if field.is_required()
+            else inspect.Parameter.KEYWORD_ONLY,
+            default=inspect.Parameter.empty if field.is_required() else field.default,
+            annotation=Annotated[
+                field.annotation, Field(description=field.description), *field.metadata
+            ],
+        )
+        for name, field in PARAMETERS.items()
+    ]
+)
+_partition_graphs.__signature__ = _SIGNATURE  # type: ignore[attr-defined]
+_partition_graphs.__annotations__ = {n: p.annotation for n, p in _SIGNATURE.parameters.items()}
+_partition_graphs.__name__ = _partition_graphs.__qualname__ = "partition_graphs"
+
+partition_graphs = _SelfServingFlow(_partition_graphs, name="partition-graphs", persist_result=False)

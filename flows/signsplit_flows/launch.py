@@ -1,0 +1,68 @@
+"""What a flow run needs around it: checked input, a cluster and a Prefect server."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from signsplit_flows import server
+
+if TYPE_CHECKING:
+    from signsplit.batch.executor import Progress
+    from signsplit.model.run_settings import RunSettings
+    from signsplit.model.summary import RunSummary
+    from signsplit.tables.source import Source
+    from signsplit_flows.cluster_settings import ClusterSettings
+    from signsplit_flows.dask_executor import DaskExecutor
+
+
+@dataclass
+class Launch:
+    """What passes between a flow run and its caller outside Prefect, which records parameters."""
+
+    progress: Progress | None = None
+    source: Source | None = None
+    executor: DaskExecutor | None = None
+    # Closes the executor's cluster. The flow run does so as soon as it is done with it.
+    opened: ExitStack = field(default_factory=ExitStack)
+    # Set on publication, and true whatever fails afterwards.
+    summary: RunSummary | None = None
+
+    def check_input(self, settings: RunSettings) -> Source:
+        from signsplit.tables.source import check_input
+
+        if self.source is None:
+            self.source = check_input(settings)
+        return self.source
+
+    def open_cluster(self, cluster: ClusterSettings) -> DaskExecutor:
+        from signsplit_flows.cluster import dask_executor
+
+        if self.executor is None:
+            self.executor = self.opened.enter_context(dask_executor(cluster))
+        return self.executor
+
+    @contextmanager
+    def ready(self, settings: RunSettings, cluster: ClusterSettings) -> Iterator[None]:
+        """Make this the current launch, with a server for the flow to report to.
+
+        A configured server is left to record even bad input as a failed run. Our own takes seconds
+        to start, so the input is checked before that, and the cluster starts meanwhile.
+        """
+        with ExitStack() as stack:
+            stack.callback(current_launch.reset, current_launch.set(self))
+            if not server.is_configured():
+                self.check_input(settings)
+                embedded = stack.enter_context(server.EmbeddedServer())
+                stack.enter_context(self.opened)
+                self.open_cluster(cluster)
+                import signsplit_flows.flow  # noqa: F401 (slow, so done before the wait)
+
+                stack.enter_context(embedded.connected())
+            yield
+
+
+current_launch: ContextVar[Launch | None] = ContextVar("current_launch", default=None)

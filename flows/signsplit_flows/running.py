@@ -1,0 +1,74 @@
+"""Running the stages for the command line: through the flow, or directly on threads."""
+
+import logging
+import os
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
+from typing import Any
+
+from signsplit.batch.executor import Executor, Progress
+from signsplit.model.errors import InputError, SignsplitError
+from signsplit.model.summary import RunSummary
+from signsplit_flows.cluster_settings import ClusterSettings, flag
+from signsplit_flows.parameters import settings_from
+
+_log = logging.getLogger("signsplit.run")
+
+
+def open_executor(cluster: ClusterSettings, direct: bool) -> AbstractContextManager[Executor]:
+    if not direct:
+        from signsplit_flows.cluster import dask_executor
+
+        return dask_executor(cluster)
+    from signsplit.batch.threads import ThreadExecutor
+
+    for_dask = cluster.model_dump(exclude_defaults=True, exclude={"workers", "worker_memory"})
+    if for_dask:
+        raise InputError(f"--direct runs without Dask; drop it or {flag(next(iter(for_dask)))}.")
+    workers = cluster.workers or ThreadExecutor().workers()
+    return ThreadExecutor(workers, cluster.worker_memory and cluster.worker_memory * workers)
+
+
+def run_directly(parameters: Mapping[str, Any], progress: Progress) -> RunSummary:
+    from signsplit.tables.source import check_input
+
+    settings, cluster = settings_from(parameters)
+    with open_executor(cluster, direct=True) as executor:
+        source = check_input(settings)
+        from signsplit.batch.stages import run_stages
+
+        return run_stages(settings, executor, source=source, progress=progress)
+
+
+def run_flow(parameters: Mapping[str, Any], progress: Progress) -> RunSummary:
+    # Prefect's own lines, with their tracebacks, go to its server alone.
+    os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
+    from signsplit_flows.launch import Launch
+
+    launch = Launch(progress)
+    try:
+        with launch.ready(*settings_from(parameters)):
+            from signsplit_flows.flow import partition_graphs
+
+            partition_graphs(**parameters)
+    except (Exception, KeyboardInterrupt) as error:
+        if launch.summary is None:
+            raise _explained(error) from error.__cause__
+        _log.warning("The run is published, but Prefect may not show it so: %r", error)
+    assert launch.summary
+    return launch.summary
+
+
+def _explained(error: BaseException) -> BaseException:
+    import httpx
+    from prefect.exceptions import CancelledRun
+    from prefect.settings import get_current_settings
+
+    if isinstance(error, CancelledRun):
+        return SignsplitError("the run was cancelled in Prefect; nothing was published.")
+    if any(isinstance(cause, httpx.HTTPError) for cause in (error, error.__cause__)):
+        return SignsplitError(
+            f"the Prefect server at {get_current_settings().api.url or 'loopback'} did not take "
+            f"the run ({error}); check PREFECT_API_URL, or use --direct."
+        )
+    return error

@@ -1,0 +1,77 @@
+"""Serving the flow on a schedule, as a Prefect deployment."""
+
+import hashlib
+import logging
+import re
+from collections.abc import Mapping
+from contextlib import ExitStack
+from typing import Any
+
+from prefect.client.schemas.objects import ConcurrencyLimitConfig, ConcurrencyLimitStrategy
+from prefect.client.schemas.schedules import CronSchedule
+from prefect.settings import get_current_settings
+from prefect.types.entrypoint import EntrypointType
+from pydantic import ValidationError
+from tzlocal import get_localzone_name
+
+from signsplit.model.errors import InputError
+from signsplit.tables.source import check_input
+from signsplit.tables.store_files import absolute
+from signsplit_flows import server
+from signsplit_flows.flow import RECORDED_INPUTS, partition_graphs
+from signsplit_flows.parameters import settings_from
+
+_log = logging.getLogger("signsplit.schedule")
+
+
+def serve(parameters: Mapping[str, Any], cron: str, timezone: str | None, port: int) -> None:
+    """Run the flow at each tick of `cron` until interrupted."""
+    schedule = _cron_schedule(cron, timezone or get_localzone_name() or "UTC")
+    settings, _ = settings_from(parameters)
+    if len(settings.inputs) > RECORDED_INPUTS:
+        raise InputError(
+            f"a schedule takes at most {RECORDED_INPUTS} inputs; give their folder, or a glob in "
+            "quotes, which also finds the files that come later."
+        )
+    try:
+        check_input(settings)
+    except InputError as error:
+        _log.warning("A run would fail now: %s", error)
+    paths = {"inputs": [absolute(url) for url in settings.inputs], "out": absolute(settings.out)}
+    name = _deployment_name(absolute(settings.out))
+    with ExitStack() as stack:
+        if server.is_configured():
+            address = get_current_settings().ui_url
+        else:
+            embedded = stack.enter_context(server.EmbeddedServer(lasting=True, port=port))
+            address = stack.enter_context(embedded.connected())
+        _log.info("Prefect's UI: %s", address)
+        _log.info("Serving %s at '%s' (%s). Ctrl-C stops.", name, cron, schedule.timezone)
+        partition_graphs.serve(
+            name=name,
+            schedules=[schedule],
+            parameters={**parameters, **paths},
+            # A tick that meets a run in progress is dropped, and so is a backlog of missed ones.
+            global_limit=ConcurrencyLimitConfig(
+                limit=1, collision_strategy=ConcurrencyLimitStrategy.CANCEL_NEW
+            ),
+            # So a tick that is missed during a restart is made up for.
+            pause_on_shutdown=False,
+            print_starting_message=False,
+            entrypoint_type=EntrypointType.MODULE_PATH,
+        )
+
+
+def _cron_schedule(cron: str, timezone: str) -> CronSchedule:
+    try:
+        return CronSchedule(cron=cron, timezone=timezone)
+    except ValidationError as error:
+        if error.errors()[0]["loc"] == ("timezone",):
+            raise InputError(f"--timezone is {timezone!r}; give one like Europe/Paris.") from None
+        raise InputError(f"--cron is {cron!r}; give five fields, like '0 2 * * *'.") from None
+
+
+def _deployment_name(out: str) -> str:
+    """One deployment per output folder, so that scheduling it again replaces the schedule."""
+    folder = re.sub(r"[^\w-]+", "-", out.rpartition("/")[2])
+    return f"{folder}-{hashlib.sha256(out.encode()).hexdigest()[:8]}"

@@ -1,8 +1,13 @@
 """Fixtures that several test folders share."""
 
+import os
+import subprocess
+import sys
 import uuid
 
 import pytest
+
+from processes import separate_cluster
 
 
 @pytest.fixture(scope="session")
@@ -29,3 +34,38 @@ def s3_bucket(s3_server, monkeypatch):
     name = f"bucket-{uuid.uuid4().hex}"
     s3fs.S3FileSystem().mkdir(name)
     return f"s3://{name}"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_prefect(tmp_path_factory):
+    """Keep every test away from the user's own Prefect server, profile and database."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith("PREFECT_")]:
+            patch.delenv(name)
+        patch.setenv("PREFECT_HOME", str(tmp_path_factory.mktemp("prefect")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def prefect_api(tmp_path_factory):
+    """The URL of a lasting Prefect server that tests share."""
+    server = subprocess.Popen(
+        [sys.executable, "-m", "signsplit_flows.server_process", "lasting", "0"],
+        env={
+            **os.environ,
+            "PREFECT_HOME": str(tmp_path_factory.mktemp("shared-prefect")),
+            "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false",
+            "PREFECT_SERVER_UI_ENABLED": "false",
+        },
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+    )
+    yield f"http://127.0.0.1:{int(server.stdout.readline())}/api"
+    server.communicate()
+
+
+@pytest.fixture(scope="session")
+def scheduler(tmp_path_factory):
+    """The address of a Dask scheduler with two workers, all started by Dask's own commands."""
+    with separate_cluster(tmp_path_factory.mktemp("dask"), workers=2) as cluster:
+        yield cluster.address

@@ -98,7 +98,9 @@ def verify(**parameters: Any) -> None:
 
 @signsplit.command()
 @click.argument("out", metavar="DIR")
-@click.option("--graph", "graph_ids", multiple=True, metavar="ID", help="Draw this graph. Repeatable.")
+@click.option(
+    "--graph", "graph_ids", multiple=True, metavar="ID", help="Draw this graph. Repeatable."
+)
 def report(out: str, graph_ids: tuple[str, ...]) -> None:
     """Write DIR/report.html, a page about the newest run."""
     from signsplit.report.page import write_report
@@ -108,7 +110,9 @@ def report(out: str, graph_ids: tuple[str, ...]) -> None:
 
 @signsplit.command()
 @click.option("--cron", required=True, metavar="EXPR", help="When to run, such as '0 2 * * *'.")
-@click.option("--timezone", metavar="ZONE", help="Such as Europe/Paris. By default, this machine's.")
+@click.option(
+    "--timezone", metavar="ZONE", help="Such as Europe/Paris. By default, this machine's."
+)
 @click.option(
     "--port",
     type=click.IntRange(0, 65535),
@@ -147,7 +151,9 @@ def generate(out: str, **spec: Any) -> None:
 
 def _run(parameters: dict[str, Any], direct: bool) -> int:
     with showing_progress() as progress:
-        summary: RunSummary = (running.run_directly if direct else running.run_flow)(parameters, progress)
+        summary: RunSummary = (running.run_directly if direct else running.run_flow)(
+            parameters, progress
+        )
     _print(run_lines(summary))
     return 0 if summary.ok == summary.graphs else SOME_BAD_GRAPHS
 

@@ -31,7 +31,7 @@ _OWN_CLUSTER_CONFIG = {
 def dask_executor(settings: ClusterSettings) -> Iterator[DaskExecutor]:
     security = _security(settings)
     with ExitStack() as opened:
-        target = settings.scheduler or _start_cluster(settings, security, opened)
+        target: Any = settings.scheduler or _start_cluster(settings, security, opened)
         try:
             client = Client(
                 target,

@@ -12,7 +12,7 @@ import cloudpickle
 from distributed import Client, KilledWorker
 from distributed import Future as DaskFuture
 from distributed.client import FutureCancelledError
-from distributed.comm import CommClosedError
+from distributed.comm.core import CommClosedError
 from distributed.system import MEMORY_LIMIT
 
 from signsplit.batch.executor import Future, WorkerLostError
@@ -38,8 +38,8 @@ class DaskExecutor:
         self.elastic = elastic
         # Called at every wait. It may raise, to end the run.
         self.checkpoint: Callable[[], None] = lambda: None
-        self._client = client
-        self._address = client.scheduler.address
+        self._client: Any = client
+        self._address = self._client.scheduler.address
         self._timeout = worker_timeout
         self._roster: list[dict[str, Any]] = []
         self._roster_read = -_ROSTER_SECONDS
@@ -53,10 +53,8 @@ class DaskExecutor:
 
     def memory_per_worker(self) -> int:
         limits = [(w["memory_limit"] or MEMORY_LIMIT, w["nthreads"]) for w in self._await_workers()]
-        return min(
-            max(int(limit * _USABLE_SHARE) - _WORKER_BASE_BYTES, 0) // threads
-            for limit, threads in limits
-        )
+        shares = [(limit * _USABLE_SHARE - _WORKER_BASE_BYTES) / tasks for limit, tasks in limits]
+        return max(int(min(shares)), 0)
 
     def submit(self, task: Callable[[], Any]) -> Future:
         if self._client.status != "running":
@@ -99,9 +97,11 @@ class DaskExecutor:
                 )
             if isinstance(outcome, Exception) and not _is_lost_connection(outcome):
                 raise outcome
-        return {name: result for name, result in outcomes.items() if not _is_lost_connection(result)}
+        return {
+            name: result for name, result in outcomes.items() if not _is_lost_connection(result)
+        }
 
-    async def _fetch(self, future: DaskFuture) -> Any:
+    async def _fetch(self, future: DaskFuture[Any]) -> Any:
         """Bring a result home at once, since it would die with its worker."""
         try:
             return await future

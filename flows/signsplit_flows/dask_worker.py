@@ -10,7 +10,6 @@ from typing import Any
 
 from distributed import Reschedule, Worker, get_worker
 from distributed.core import Status
-from distributed.worker import thread_state
 
 from signsplit.batch.executor import stop_requested
 
@@ -28,7 +27,8 @@ def dask_setup(worker: Worker) -> None:
 
 def run_task(pickled_task: bytes, log_topic: str) -> Any:
     """Run a task that comes pickled, so that the scheduler neither walks nor imports it."""
-    worker, key = get_worker(), thread_state.key
+    worker = get_worker()
+    key = worker.get_current_task()
 
     def unwanted() -> bool:
         state = worker.state.tasks.get(key)

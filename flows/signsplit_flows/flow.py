@@ -9,12 +9,12 @@ from contextlib import contextmanager, nullcontext, suppress
 from typing import Annotated, Any, TypeVar
 
 import httpx
-from prefect import Flow, get_client, get_run_logger, task
+from prefect import Flow, State, get_client, get_run_logger, task
 from prefect.artifacts import create_markdown_artifact
 from prefect.cache_policies import NO_CACHE
 from prefect.exceptions import CancelledRun
 from prefect.runtime import deployment, flow_run
-from prefect.states import Cancelled, Completed, State
+from prefect.states import Cancelled, Completed
 from pydantic import Field
 
 from signsplit.model.summary import RunSummary
@@ -126,9 +126,13 @@ def _logs_sent_to_prefect() -> Iterator[None]:
 class _SelfServingFlow(Flow[..., Any]):
     """A flow that brings its own server when none is configured, and stops it afterwards."""
 
-    def __call__(self, *arguments: Any, return_state: bool = False, wait_for: Any = None, **named: Any) -> Any:  # type: ignore[override]
+    def __call__(
+        self, *arguments: Any, return_state: bool = False, wait_for: Any = None, **named: Any
+    ) -> Any:
         parameters = with_plain_paths(_SIGNATURE.bind(*arguments, **named).arguments)
-        with nullcontext() if server.is_configured() else Launch().ready(*settings_from(parameters)):
+        with (
+            nullcontext() if server.is_configured() else Launch().ready(*settings_from(parameters))
+        ):
             return super().__call__(**parameters, return_state=return_state, wait_for=wait_for)
 
     def serialize_parameters(self, parameters: dict[str, Any]) -> dict[str, Any]:
@@ -161,4 +165,6 @@ _partition_graphs.__signature__ = _SIGNATURE  # type: ignore[attr-defined]
 _partition_graphs.__annotations__ = {n: p.annotation for n, p in _SIGNATURE.parameters.items()}
 _partition_graphs.__name__ = _partition_graphs.__qualname__ = "partition_graphs"
 
-partition_graphs = _SelfServingFlow(_partition_graphs, name="partition-graphs", persist_result=False)
+partition_graphs = _SelfServingFlow(
+    _partition_graphs, name="partition-graphs", persist_result=False
+)

@@ -83,7 +83,11 @@ def _grouping_flags(field: FieldInfo) -> list[Callable[[_Command], _Command]]:
 
     return [
         click.option(
-            f"--{choice}", is_flag=True, expose_value=False, callback=choose, help=f"{text.capitalize()}."
+            f"--{choice}",
+            is_flag=True,
+            expose_value=False,
+            callback=choose,
+            help=f"{text.capitalize()}.",
         )
-        for choice, text in meanings.items()
+        for choice, text in reversed(meanings.items())
     ]

@@ -45,6 +45,9 @@ class EmbeddedServer:
             **os.environ,
             **settings.to_environment_variables(exclude_unset=True),
         }
+        if self._lasting and not settings.server.ui.static_directory:
+            # Prefect would unpack its UI inside its own package, which may be read-only.
+            environment["PREFECT_SERVER_UI_STATIC_DIRECTORY"] = str(settings.home / "ui")
         own_password = settings.server.api.auth_string
         self._password = own_password.get_secret_value() if own_password else None
         if not (self._lasting or self._password):
@@ -77,7 +80,7 @@ class EmbeddedServer:
         from prefect.logging.handlers import APILogWorker
 
         address = f"http://127.0.0.1:{self._await_port()}"
-        updates = {"api.url": f"{address}/api", "api.auth_string": self._password}
+        updates: dict[Any, Any] = {"api.url": f"{address}/api", "api.auth_string": self._password}
         with _loopback_unproxied(), temporary_settings(updates):
             try:
                 yield address

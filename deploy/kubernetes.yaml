@@ -1,0 +1,103 @@
+# A Dask cluster and a Prefect worker, for a Prefect server that exists already. Nothing is exposed.
+# The secret `signsplit` holds PREFECT_API_URL, and any Prefect or S3 credentials.
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata: {name: signsplit-data}
+spec:
+  accessModes: [ReadWriteMany]
+  resources:
+    requests: {storage: 100Gi}
+---
+# Whoever reaches Dask can run code on it.
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata: {name: signsplit}
+spec:
+  podSelector:
+    matchLabels: {app: signsplit}
+  policyTypes: [Ingress]
+  ingress:
+    - from:
+        - podSelector:
+            matchLabels: {app: signsplit}
+---
+apiVersion: v1
+kind: Service
+metadata: {name: signsplit-dask}
+spec:
+  selector: {app: signsplit, role: dask-scheduler}
+  ports: [{port: 8786}]
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: signsplit-dask-scheduler}
+spec:
+  replicas: 1
+  strategy: {type: Recreate}
+  selector:
+    matchLabels: {app: signsplit, role: dask-scheduler}
+  template:
+    metadata:
+      labels: {app: signsplit, role: dask-scheduler}
+    spec:
+      automountServiceAccountToken: false
+      enableServiceLinks: false
+      securityContext: {runAsNonRoot: true}
+      containers:
+        - name: scheduler
+          image: signsplit:0.1.0
+          args: [dask, scheduler, --no-dashboard]
+          readinessProbe:
+            httpGet: {path: /health, port: 8787}
+          resources:
+            requests: {cpu: 500m, memory: 1Gi}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: signsplit-dask-worker}
+spec:
+  replicas: 4
+  selector:
+    matchLabels: {app: signsplit, role: dask-worker}
+  template:
+    metadata:
+      labels: {app: signsplit, role: dask-worker}
+    spec:
+      automountServiceAccountToken: false
+      enableServiceLinks: false
+      securityContext: {runAsNonRoot: true, fsGroup: 10001}
+      containers:
+        - name: worker
+          image: signsplit:0.1.0
+          args: [dask, worker, "tcp://signsplit-dask:8786", --nthreads, "1", --memory-limit, 4GiB]
+          envFrom: [{secretRef: {name: signsplit}}]
+          resources:
+            requests: {cpu: "1", memory: 4Gi}
+            limits: {memory: 4Gi}
+          volumeMounts: [{name: data, mountPath: /data}]
+      volumes: [{name: data, persistentVolumeClaim: {claimName: signsplit-data}}]
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: signsplit-prefect-worker}
+spec:
+  replicas: 1
+  selector:
+    matchLabels: {app: signsplit, role: prefect-worker}
+  template:
+    metadata:
+      labels: {app: signsplit, role: prefect-worker}
+    spec:
+      automountServiceAccountToken: false
+      enableServiceLinks: false
+      securityContext: {runAsNonRoot: true, fsGroup: 10001}
+      containers:
+        - name: worker
+          image: signsplit:0.1.0
+          args: [prefect, worker, start, --type, process, --pool, signsplit, --install-policy, never]
+          env: [{name: SIGNSPLIT_SCHEDULER, value: "tcp://signsplit-dask:8786"}]
+          envFrom: [{secretRef: {name: signsplit}}]
+          resources:
+            requests: {cpu: 500m, memory: 2Gi}
+          volumeMounts: [{name: data, mountPath: /data}]
+      volumes: [{name: data, persistentVolumeClaim: {claimName: signsplit-data}}]

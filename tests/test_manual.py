@@ -1,0 +1,61 @@
+"""The examples of the README and of docs/ run as written.
+
+A page's `sh` and `python` blocks run in order, in a folder that starts with `edges.parquet`.
+A block under a `<!-- not run: reason -->` comment is left out.
+"""
+
+import os
+import re
+import sys
+from pathlib import Path
+
+import pytest
+
+from processes import BIN, Command
+from signsplit.model.planted_spec import PlantedSpec
+from signsplit.tables.generating import write_planted
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", ROOT / "deploy/README.md", *sorted(ROOT.glob("docs/*.md"))]
+BLOCK = re.compile(r"^(<!-- not run: .+ -->\n)?```(sh|python)\n((?s:.*?))^```", re.MULTILINE)
+
+RUN_BLOCKS = """
+import doctest, subprocess
+names = {"__name__": "__main__"}
+for language, code in %r:
+    if language == "sh":
+        subprocess.run(["bash", "-euc", code], check=True)
+    elif ">>>" in code:
+        example = doctest.DocTestParser().get_doctest(code, names, "example", None, 0)
+        flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+        assert not doctest.DocTestRunner(optionflags=flags).run(example, clear_globs=False).failed
+        names.update(example.globs)
+    else:
+        exec(code, names)
+"""
+
+
+def examples(page):
+    blocks = BLOCK.findall(page.read_text(encoding="utf-8"))
+    return [(language, code) for exempt, language, code in blocks if not exempt]
+
+
+def name(page):
+    return str(page.relative_to(ROOT))
+
+
+@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=name)
+def test_examples_run(page, tmp_path, prefect_api):
+    write_planted(str(tmp_path / "edges.parquet"), PlantedSpec(graphs=3, nodes=30, noise=0.1))
+    env = {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}", "PREFECT_API_URL": prefect_api}
+    script = RUN_BLOCKS % examples(page)
+    with Command(sys.executable, "-c", script, env=env, cwd=tmp_path) as command:
+        result = command.finish()
+    assert result.status == 0, result.out + result.err
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name)
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"(?s)```.*?```|`.*?`", "", page.read_text(encoding="utf-8"))
+    targets = re.findall(r"\]\((?!\w+:)([^)#]+)", prose)
+    assert [target for target in targets if not (page.parent / target).exists()] == []

@@ -1,0 +1,151 @@
+"""A shard's graphs in memory: checked, canonical, and matched with the previous run."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from signsplit.batch.job import Job, Shard
+from signsplit.model.graph import Camps, GraphBatch
+from signsplit.tables.arrays import spans, starts_of, take, to_arrow, to_numpy
+from signsplit.tables.canonical import canonical_graphs, fingerprint, select_graphs
+from signsplit.tables.history import Recalled, recall
+from signsplit.tables.ids import find_by_graph
+from signsplit.tables.input_file import EDGE_ROLES, FAULT
+from signsplit.tables.rows import read_all
+
+# Leaves room for sums of energies, far below the largest float.
+_MOST_TOTAL_WEIGHT = 1e300
+_LARGE_ROWS = 4_000_000
+
+Faults = dict[int, tuple[str, str]]
+"""The status and the reason of each bad graph, by its place in the shard."""
+
+
+@dataclass(frozen=True)
+class LoadedShard:
+    """Arrays per graph or per node cover the good graphs alone, whose places are in `good`."""
+
+    shard: Shard
+    faults: Faults
+    good: NDArray[np.int64]
+    graphs: GraphBatch
+    node_ids: pa.Array
+    pins: Camps | None
+    fingerprints: NDArray[np.uint64]
+    # This covers every graph of the shard.
+    recalled: Recalled | None
+
+    @cached_property
+    def unchanged(self) -> NDArray[np.bool_]:
+        if self.recalled is None:
+            return np.zeros(len(self.good), bool)
+        same = (self.recalled.fingerprints[self.good] == self.fingerprints).all(axis=1)
+        return np.logical_and(same, self.recalled.ok[self.good])
+
+    @cached_property
+    def earlier_nodes(self) -> NDArray[np.int64]:
+        """Each node's place among the recalled nodes, or -1."""
+        starts = self.graphs.node_starts
+        places = np.full(starts[-1], -1)
+        if self.recalled is None:
+            return places
+        before = self.recalled.node_starts
+        same, changed = np.flatnonzero(self.unchanged), np.flatnonzero(~self.unchanged)
+        places[spans(starts, same)] = spans(before, self.good[same])
+        if len(changed):
+            now, then = spans(starts, changed), spans(before, self.good[changed])
+            found = find_by_graph(
+                take(self.recalled.node_ids, then),
+                starts_of(np.diff(before)[self.good[changed]]),
+                take(self.node_ids, now),
+                starts_of(self.graphs.node_counts[changed]),
+            )
+            places[now] = np.append(then, -1)[found]
+        return places
+
+    @cached_property
+    def previous(self) -> Camps:
+        """Each node's last good camp, or 0."""
+        if self.recalled is None:
+            return np.zeros(len(self.node_ids), np.int8)
+        return np.append(self.recalled.camp, np.int8(0))[self.earlier_nodes]
+
+
+def load(job: Job, shard: Shard) -> LoadedShard:
+    faults: Faults = {}
+    graphs, node_ids = _read(job, shard, faults)
+    good = np.delete(np.arange(len(shard.rows)), list(faults))
+    if refusals := job.refusals(graphs.node_counts, graphs.row_counts):
+        faults |= {int(good[graph]): ("failed", reason) for graph, reason in refusals.items()}
+        kept = np.delete(np.arange(len(good)), list(refusals))
+        node_ids = take(node_ids, spans(graphs.node_starts, kept))
+        graphs, good = select_graphs(graphs, kept), good[kept]
+    if len(graphs.weight) > _LARGE_ROWS:
+        pa.default_memory_pool().release_unused()
+
+    pins = None
+    if job.pins:
+        pins = job.pins.read().camps(take(shard.ids, good), node_ids, graphs.node_starts)
+    past_type = job.schemas["changes"].field("node").type
+    return LoadedShard(
+        shard,
+        faults,
+        good,
+        graphs,
+        node_ids,
+        pins,
+        fingerprint(graphs, node_ids, pins, job.salt),
+        shard.earlier and recall(shard.earlier, past_type),
+    )
+
+
+def _read(job: Job, shard: Shard, faults: Faults) -> tuple[GraphBatch, pa.Array]:
+    """The good graphs. The bad ones are added to `faults`."""
+    if shard.refusal:
+        faults |= dict.fromkeys(range(len(shard.rows)), ("failed", shard.refusal))
+        no_ids = pa.nulls(0, job.schemas["nodes"].field("node").type)
+        return canonical_graphs(no_ids, no_ids, np.empty(0), np.zeros(1, np.int64))
+    table = read_all(shard.extents, EDGE_ROLES)
+    weight = to_numpy(table["weight"])
+    faults |= {graph: ("invalid", why) for graph, why in _flaws(table, weight, shard).items()}
+    counts = shard.rows
+    if faults:
+        good = np.ones(len(counts), bool)
+        good[list(faults)] = False
+        kept = np.repeat(good, counts)
+        table, weight, counts = table.filter(to_arrow(kept)), weight[kept], counts[good]
+    source, target = table["source"], table["target"]
+    del table
+    return canonical_graphs(source, target, weight, starts_of(counts))
+
+
+def _flaws(table: pa.Table, weight: NDArray[np.float64], shard: Shard) -> dict[int, str]:
+    starts = starts_of(shard.rows)
+    flaws = {}
+    if not max(weight.max(), -weight.min()) <= _MOST_TOTAL_WEIGHT / len(weight):
+        with np.errstate(over="ignore", invalid="ignore"):
+            heavy = np.add.reduceat(np.abs(weight), starts[:-1]) > _MOST_TOTAL_WEIGHT
+        reason = f"its weights add up to more than {_MOST_TOTAL_WEIGHT:g}; scale them down"
+        flaws = dict.fromkeys(np.flatnonzero(heavy).tolist(), reason)
+    if shard.ids.null_count:
+        nameless = int(np.argmax(to_numpy(shard.ids.is_null())))
+        (row,) = table.slice(starts[nameless], 1).to_pylist()
+        flaws[nameless] = f"the graph id is null on {_name_row(row)}; every row needs one"
+    if FAULT in table.column_names:
+        rows = np.flatnonzero(to_numpy(table[FAULT].is_valid()))
+        graphs, firsts = np.unique(starts.searchsorted(rows, "right") - 1, return_index=True)
+        for graph, row in zip(graphs.tolist(), take(table, rows[firsts]).to_pylist(), strict=True):
+            if row["source"] is None or row["target"] is None:
+                flaws[graph] = f"a node id is null on {_name_row(row)}; every row needs both ends"
+            elif row["weight"] is None or not np.isfinite(row["weight"]):
+                value = {"None": "null", "nan": "NaN"}.get(str(row["weight"]), row["weight"])
+                flaws[graph] = f"weight is {value} on {_name_row(row)}; weights must be finite"
+    return flaws
+
+
+def _name_row(row: dict[str, object]) -> str:
+    ends = ", ".join("null" if row[end] is None else str(row[end]) for end in ("source", "target"))
+    return f"row ({ends}) of {row[FAULT]}" if row.get(FAULT) else f"row ({ends})"

@@ -1,0 +1,144 @@
+"""The second stage: cut the collection into shards of about equal work."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from signsplit.batch.crew import Crew
+from signsplit.batch.dispatch import run_all
+from signsplit.batch.ingest import FILES_PER_TASK, Collection, piece_rows
+from signsplit.batch.job import Job, Shard, as_size
+from signsplit.model.errors import InputError
+from signsplit.model.summary import PlanSummary
+from signsplit.solve.effort import estimated_seconds
+from signsplit.tables import history
+from signsplit.tables.arrays import joined
+from signsplit.tables.history import Places
+from signsplit.tables.ids import find
+from signsplit.tables.parts import Part
+from signsplit.tables.source import Source
+from signsplit.tables.store_results import PublishedRun
+
+# Shorter tasks are not worth their scheduling and their files.
+_LEAST_SHARD_SECONDS = 0.25
+# A crash loses about this much of each worker's work, until there would be too many files.
+_USUAL_SHARD_SECONDS = 30.0
+_MOST_SHARDS = 5_000
+_SHARDS_PER_WORKER = 4
+_HANDLING_SECONDS_PER_ROW = 1.5e-7
+# Nodes are not counted until a graph is loaded.
+_USUAL_ROWS_PER_NODE = 4
+_PARTS_PER_TASK = 50
+
+
+@dataclass(frozen=True)
+class Plan:
+    job: Job
+    collection: Collection
+    earlier: Places | None
+    # Shard k has graphs `cuts[k]` to `cuts[k + 1] - 1`.
+    cuts: NDArray[np.int64]
+    # Estimates, per graph.
+    seconds: NDArray[np.float64]
+    memory: NDArray[np.int64]
+    # Graphs that several workers should share. Each is a shard by itself, as is a refused one.
+    spread: NDArray[np.bool_]
+    refusals: dict[int, str]
+
+    def shard(self, first: int, stop: int) -> Shard:
+        census, row_starts = self.collection.census, self.collection.row_starts
+        return Shard(
+            first,
+            stop,
+            # A copy, since a slice would carry all ids to the worker.
+            pa.concat_arrays([census.ids[first:stop]]),
+            census.rows[first:stop],
+            self.collection.rows.extents(int(row_starts[first]), int(row_starts[stop])),
+            self.earlier and self.earlier.between(first, stop),
+            self.refusals.get(first) if stop == first + 1 else None,
+        )
+
+    def ranges(self, finished: Sequence[Part] = ()) -> list[tuple[int, int]]:
+        """The shards that are left to do, longest first."""
+        done = np.zeros(len(self.collection), bool)
+        cuts = set(self.cuts.tolist())
+        for part in finished:
+            done[part.first : part.stop] = True
+            cuts |= {part.first, part.stop}
+        ranges = [(first, stop) for first, stop in pairwise(sorted(cuts)) if not done[first]]
+        return sorted(ranges, key=lambda span: -self.seconds[slice(*span)].sum())
+
+    def summary(self, source: Source, workers: int) -> PlanSummary:
+        return PlanSummary(
+            files=len(source.files),
+            rows=source.rows,
+            graphs=len(self.collection),
+            shards=len(self.cuts) - 1,
+            largest_graph_rows=int(self.collection.census.rows.max()),
+            refused=len(self.refusals),
+            regrouped=self.collection.regrouped,
+            workers=workers,
+            memory_needed=int(np.add.reduceat(self.memory, self.cuts[:-1]).max()),
+            memory_per_worker=self.job.memory_per_worker,
+        )
+
+
+def plan(
+    job: Job, source: Source, collection: Collection, previous: PublishedRun | None, crew: Crew
+) -> Plan:
+    settings, rows = job.settings, collection.census.rows
+    nodes = rows // _USUAL_ROWS_PER_NODE + 1
+    memory = job.memory_needed(nodes, rows)
+    if settings.series and 2 * memory.sum() > job.memory_per_worker:
+        raise InputError(
+            f"--series aligns all graphs on one worker, which needs about "
+            f"{as_size(2 * memory.sum())} of memory and has {as_size(job.memory_per_worker)}."
+        )
+    refusals = job.refusals(np.ones_like(rows), rows)
+    seconds = estimated_seconds(nodes, rows, settings.search) + _HANDLING_SECONDS_PER_ROW * rows
+    if settings.null_samples:
+        unproved = settings.search.model_copy(update={"prove": None})
+        seconds += settings.null_samples * estimated_seconds(nodes, rows, unproved)
+    seconds[list(refusals)] = 0
+
+    total = seconds.sum()
+    share = max(total / (_SHARDS_PER_WORKER * crew.size), _LEAST_SHARD_SECONDS)
+    spread = (seconds > share) & (crew.size > 1 or crew.executor.elastic)
+    longest = min(share, max(_USUAL_SHARD_SECONDS, total / _MOST_SHARDS))
+    most_rows = piece_rows(source)
+    load = np.maximum(seconds / longest, rows / (1.25 * most_rows))
+    load[list(refusals)] = 1
+    cheap_starts = collection.rows.cuts(most_rows // 2, FILES_PER_TASK)
+    cuts = _cuts(load, collection.row_starts.searchsorted(cheap_starts))
+    earlier = previous and locate_graphs(previous, collection.census.ids, crew)[0]
+    return Plan(job, collection, earlier, cuts, seconds, memory, spread, refusals)
+
+
+def locate_graphs(run: PublishedRun, ids: pa.Array, crew: Crew) -> tuple[Places, int]:
+    """Where a run holds these graphs, and how many graphs it has in all."""
+    parts = history.parts_of(run)
+    calls = [
+        partial(history.read_ids, parts[first : first + _PARTS_PER_TASK])
+        for first in range(0, len(parts), _PARTS_PER_TASK)
+    ]
+    by_part = [ids for some in run_all(crew, calls, "reading the last run") for ids in some]
+    known = joined(by_part, by_part[0].type)
+    return Places.of(parts, [len(ids) for ids in by_part], find(known, ids)), len(known)
+
+
+def _cuts(load: NDArray[np.float64], given: NDArray[np.intp]) -> NDArray[np.int64]:
+    """Add to the given cuts until each shard's load is about 1 at most, or it is one graph."""
+    heavy = np.flatnonzero(load >= 1)
+    cuts = {*given.tolist(), *heavy.tolist(), *(heavy + 1).tolist()}
+    before = np.append(0, load.cumsum())
+    for first, stop in pairwise(sorted(cuts)):
+        pieces = min(math.ceil(before[stop] - before[first]), stop - first)
+        marks = np.linspace(before[first], before[stop], pieces + 1)[1:-1]
+        cuts.update(before.searchsorted(marks).tolist())
+    return np.array(sorted(cuts))

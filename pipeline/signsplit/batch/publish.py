@@ -1,0 +1,88 @@
+"""The last stage: make the finished parts a run that readers can see."""
+
+import logging
+import platform
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numba
+import numpy as np
+import pyarrow as pa
+
+from signsplit.batch.crew import version
+from signsplit.batch.job import Job
+from signsplit.batch.results import ERRORS_SHOWN
+from signsplit.model.errors import InputError, SignsplitError
+from signsplit.model.summary import RunSummary
+from signsplit.solve.effort import SOLVER_VERSION
+from signsplit.tables.parts import Part, write_tables
+from signsplit.tables.retries import retried
+from signsplit.tables.source import Source
+from signsplit.tables.store import Draft
+
+_log = logging.getLogger(__name__)
+
+
+def publish(
+    job: Job, source: Source, parts: Sequence[Part], draft: Draft, timings: dict[str, float]
+) -> RunSummary:
+    counts: dict[str, Any] = {
+        name: sum(part.totals[name] for part in parts) for name in parts[0].totals
+    }
+    errors = [error for part in parts for error in part.errors][:ERRORS_SHOWN]
+    bad = counts["graphs"] - counts["ok"]
+    if bad / counts["graphs"] > job.settings.max_invalid:
+        refusal = InputError if counts["invalid"] >= counts["failed"] else SignsplitError
+        raise refusal(
+            f"nothing was published: {bad:,} of {counts['graphs']:,} graphs are bad, more than "
+            f"--max-invalid {job.settings.max_invalid:g} allows. The first is {errors[0]}"
+        )
+    if source.pins and counts["pinned"] < source.pins.rows:
+        _log.warning(
+            "%s lists %d pins, but only %d nodes of the solved graphs match them.",
+            source.pins.url,
+            source.pins.rows,
+            counts["pinned"],
+        )
+
+    files = {name: [p.files[name] for p in parts if name in p.files] for name in job.schemas}
+    empty = {
+        name: pa.table({field.name: pa.nulls(0, field.type) for field in schema})
+        for name, schema in job.schemas.items()
+        if not files[name]
+    }
+    files |= {name: [url] for name, url in retried(write_tables, empty, job.scratch).items()}
+    run = retried(draft.publish, files, _manifest(job, source, counts, timings))
+    del counts["pinned"]
+    return RunSummary(run.run_id, run.url, errors=tuple(errors), timings=timings, **counts)
+
+
+def _manifest(
+    job: Job, source: Source, counts: dict[str, Any], timings: dict[str, float]
+) -> dict[str, Any]:
+    settings = job.settings.model_dump(mode="json")
+    settings["inputs"] = [_without_secrets(url) for url in settings["inputs"]]
+    for name in ("out", "pins"):
+        settings[name] = settings[name] and _without_secrets(settings[name])
+    return {
+        "settings": settings,
+        "versions": {
+            "signsplit": version(),
+            "solver": SOLVER_VERSION,
+            "python": platform.python_version(),
+            **{module.__name__: module.__version__ for module in (numba, np, pa)},
+        },
+        "inputs": [
+            {"url": _without_secrets(file.url), "rows": file.cuts[-1]} for file in source.files
+        ],
+        "generation": job.generation,
+        "counts": counts,
+        "timings": timings,
+    }
+
+
+def _without_secrets(url: str) -> str:
+    """Drop a URL's password, and the query that signs a web address."""
+    url = re.sub(r"(://[^/:@]*):[^/]*@", r"\1@", url)
+    return url.partition("?")[0] if url.startswith(("http://", "https://")) else url

@@ -1,0 +1,75 @@
+"""Taking the graphs, in id order, as one network over time."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pyarrow.compute as pc
+
+from signsplit.batch.answers import completed, recalled_answers
+from signsplit.batch.crew import Crew
+from signsplit.batch.dispatch import run_all
+from signsplit.batch.job import Job, Shard
+from signsplit.batch.loading import load
+from signsplit.batch.plan import Plan
+from signsplit.batch.results import changes_since_last_run, changes_table, write_part
+from signsplit.model.errors import SignsplitError
+from signsplit.tables.arrays import spans, starts_of, take, to_numpy
+from signsplit.tables.canonical import select_graphs
+from signsplit.tables.history import Places, recall
+from signsplit.tables.ids import find_by_graph
+from signsplit.tables.parts import Part
+
+
+def align_series(plan: Plan, parts: Sequence[Part], crew: Crew) -> list[Part]:
+    """Rewrite the parts as one, in which each graph's camps follow those of the graph before."""
+    if failed := [part for part in parts if part.totals["failed"]]:
+        raise SignsplitError(f"--series needs every graph loaded, but {failed[0].errors[0]}")
+    count = len(plan.collection)
+    sizes = [part.stop - part.first for part in parts]
+    solved = Places.of([part.files for part in parts], sizes, np.arange(count))
+    call = partial(_align, plan.job, plan.shard(0, count), solved)
+    return run_all(crew, [call], "aligning the series")
+
+
+def _align(job: Job, shard: Shard, solved: Places) -> Part:
+    from signsplit.analysis.continuity import align_camps
+
+    loaded = load(job, shard)
+    recalled = recall(solved, loaded.node_ids.type)
+    if recalled is None or not len(loaded.good):
+        return write_part(job, loaded, completed(job, loaded, []))
+    answers = recalled_answers(job, recalled, loaded.good, np.arange(len(loaded.good)))
+
+    order = to_numpy(pc.sort_indices(take(shard.ids, loaded.good))).view(np.int64)
+    chain = select_graphs(loaded.graphs, order)
+    nodes = spans(loaded.graphs.node_starts, order)
+    ids, counts = take(loaded.node_ids, nodes), chain.node_counts
+    # Graph k's nodes are looked up among those of graph k - 1.
+    earlier = find_by_graph(ids, starts_of(np.append(0, counts[:-1])), ids, chain.node_starts)
+    pins = None if loaded.pins is None else loaded.pins[nodes]
+    unknown = np.zeros(len(nodes), np.int8)
+    in_order = align_camps(chain, answers.camp[nodes], unknown, pins=pins, earlier=earlier)
+    camp = np.empty_like(in_order)
+    camp[nodes] = in_order
+
+    previous = np.append(in_order, np.int8(0))[earlier]
+    moved = counts[0] + np.flatnonzero((previous != in_order)[counts[0] :])
+    stays = np.zeros(len(nodes) + 1, bool)
+    stays[earlier] = True
+    left = np.flatnonzero(~stays[: chain.node_starts[-2]])
+    following = order[chain.node_starts.searchsorted(left, "right")]
+    tables = {
+        "changes": changes_since_last_run(job, loaded, answers.camp, camp),
+        "series_changes": changes_table(
+            loaded,
+            nodes[moved],
+            earlier[moved] < 0,
+            camp,
+            following,
+            take(ids, left),
+            in_order[left],
+        ),
+    }
+    return write_part(job, loaded, replace(answers, camp=camp), tables)

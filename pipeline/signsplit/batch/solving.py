@@ -1,0 +1,104 @@
+"""The third and fourth stages: fan the shards out, then keep the best of each shared search."""
+
+import logging
+from dataclasses import replace
+from functools import partial
+
+from signsplit.batch import shard_tasks
+from signsplit.batch.crew import Crew
+from signsplit.batch.dispatch import Dispatcher, Task
+from signsplit.batch.plan import Plan
+from signsplit.batch.shared_search import SharedSearch
+from signsplit.model.errors import SignsplitError
+from signsplit.tables import parts
+from signsplit.tables.parts import Part
+
+# Past this, the fault is more likely the workers' than the graphs'.
+_MOST_CULPRITS = 20
+_log = logging.getLogger(__name__)
+
+
+class Solving:
+    """The parts of a run that are finished, and the shared searches that will give the rest."""
+
+    def __init__(self, plan: Plan, crew: Crew) -> None:
+        self._plan, self._crew = plan, crew
+        self._dispatcher = Dispatcher(crew)
+        self._parts = parts.recorded(plan.job.scratch)
+        self._searches: list[SharedSearch] = []
+        self._graphs_done = sum(part.stop - part.first for part in self._parts)
+        self._culprits = 0
+
+    def solve(self) -> "Solving":
+        if self._parts:
+            _log.info("Resuming: %s graphs are finished already.", f"{self._graphs_done:,}")
+        for first, stop in self._plan.ranges(self._parts):
+            if self._plan.spread[first]:
+                self._add_shared(first)
+            else:
+                self._add_shard(first, stop)
+        self._report()
+        self._run()
+        return self
+
+    def keep_the_best(self) -> list[Part]:
+        """Recombine what the workers found for each shared graph. Gives all parts, in order."""
+        self._dispatcher.forget(lambda _: True)  # Left by an attempt that failed.
+        for search in self._searches:
+            if not search.closed:
+                self._dispatcher.add(search.finishing_task())
+        self._run()
+        if self._searches:
+            clear = partial(shard_tasks.clear_desks, self._plan.job.run_id)
+            self._crew.executor.on_every_worker(clear)
+        return sorted(self._parts, key=lambda part: part.first)
+
+    def _run(self) -> None:
+        self._dispatcher.run(self._spare_round)
+
+    def _spare_round(self) -> Task | None:
+        wanting = [search for search in self._searches if search.wants_round()]
+        return min(wanting, key=lambda s: s.rounds_running).round_task() if wanting else None
+
+    def _add_shard(self, first: int, stop: int, *, alone: bool = False) -> None:
+        call = partial(shard_tasks.solve_shard, self._plan.job, self._plan.shard(first, stop))
+        memory = int(self._plan.memory[first:stop].sum())
+        on_fatal = partial(self._halve, first, stop)
+        self._dispatcher.add(Task(call, self._keep, on_fatal, memory, alone=alone))
+
+    def _add_shared(self, graph: int) -> None:
+        search = SharedSearch(
+            self._plan.job,
+            self._plan.shard(graph, graph + 1),
+            self._dispatcher,
+            int(self._plan.memory[graph]),
+            self._keep,
+            partial(self._halve, graph, graph + 1),
+        )
+        self._searches.append(search)
+        self._dispatcher.add(search.opening_task())
+
+    def _halve(self, first: int, stop: int, cause: str) -> None:
+        """Narrow down which graph a fatal task is to be blamed on."""
+        if stop > first + 1:
+            middle = (first + stop) // 2
+            self._add_shard(first, middle, alone=True)
+            self._add_shard(middle, stop, alone=True)
+            return
+        self._culprits += 1
+        if self._culprits > _MOST_CULPRITS:
+            raise SignsplitError(
+                f"more than {_MOST_CULPRITS} graphs each {cause}; see the workers' logs."
+            )
+        reason = f"it {cause}, even when it ran alone; check the workers' logs and memory"
+        shard = replace(self._plan.shard(first, stop), refusal=reason)
+        call = partial(shard_tasks.solve_shard, self._plan.job, shard)
+        self._dispatcher.add(Task(call, self._keep))
+
+    def _keep(self, part: Part) -> None:
+        self._parts.append(part)
+        self._graphs_done += part.stop - part.first
+        self._report()
+
+    def _report(self) -> None:
+        self._crew.progress("solving graphs", self._graphs_done, len(self._plan.collection))

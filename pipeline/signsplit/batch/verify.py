@@ -1,0 +1,138 @@
+"""Checking a published run against its input."""
+
+import uuid
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from signsplit.batch.crew import muster
+from signsplit.batch.dispatch import run_all
+from signsplit.batch.executor import Executor, Progress
+from signsplit.batch.ingest import ingest
+from signsplit.batch.job import Job, Shard, job_for
+from signsplit.batch.loading import LoadedShard, load
+from signsplit.batch.plan import locate_graphs, plan
+from signsplit.batch.results import SCORE_COLUMNS, frustrated_table, nodes_table
+from signsplit.model.errors import SignsplitError
+from signsplit.model.run_settings import InputSettings, RunSettings
+from signsplit.solve.objective import score
+from signsplit.tables import history, store_files
+from signsplit.tables.arrays import joined, owners, take, texts, to_numpy
+from signsplit.tables.history import Places, Recalled
+from signsplit.tables.ids import find
+from signsplit.tables.source import check_input, with_absolute_paths
+from signsplit.tables.store import RunStore, read_results
+
+# Of a graph's summed |w|. Another release may add in another order.
+_TOLERANCE = 1e-9
+
+
+def verify(settings: RunSettings, executor: Executor, *, progress: Progress | None = None) -> int:
+    """Re-score the newest run in `settings.out`, and give the number of graphs checked.
+
+    Columns are found as that run found them, unless `settings` names others.
+    """
+    run = read_results(settings.out)
+    given = settings.model_dump(include=set(InputSettings.model_fields), exclude_defaults=True)
+    as_run = {name: run.manifest["settings"][name] for name in InputSettings.model_fields}
+    settings = with_absolute_paths(RunSettings(**as_run | given, out=settings.out))
+    source = check_input(settings)
+    crew = muster(executor, progress, source, None)
+    scratch = f"{RunStore(settings.out).scratch_url}/work-{uuid.uuid4().hex}"
+    job = job_for(settings, source, executor, run, run.run_id, scratch)
+    try:
+        collection = ingest(source, crew, scratch)
+        ids = collection.census.ids
+        places, published = locate_graphs(run, ids, crew)
+        _require(places.part >= 0, ids, "is in the input but not in the run")
+        if published != len(ids):
+            raise SignsplitError(f"the run has {published:,} graphs and the input {len(ids):,}.")
+        planned = replace(plan(job, source, collection, None, crew), earlier=places)
+        calls = [partial(_verify_shard, job, planned.shard(*span)) for span in planned.ranges()]
+        run_all(crew, calls, "verifying")
+    finally:
+        store_files.remove_tree(scratch)
+    return len(ids)
+
+
+def _verify_shard(job: Job, shard: Shard) -> None:
+    loaded = load(job, shard)
+    published = loaded.recalled
+    assert published is not None and shard.earlier is not None
+    rows = published.graphs
+    _require(to_numpy(rows["edges"]) == shard.rows, shard.ids, "has another number of rows")
+    for graph, (status, reason) in loaded.faults.items():
+        if published.ok[graph]:
+            verdict = "cannot be checked" if status == "failed" else "is listed as ok"
+            raise SignsplitError(f"graph {shard.ids[graph].as_py()!r} {verdict}, but {reason}.")
+    ids = take(shard.ids, loaded.good)
+    invalid = find(texts(["invalid"]), rows["status"]) == 0
+    _require(~invalid[loaded.good], ids, "is listed as invalid, but its input is good")
+    _verify_partitions(loaded, published, shard.earlier)
+
+
+def _verify_partitions(loaded: LoadedShard, published: Recalled, places: Places) -> None:
+    graphs, ids = loaded.graphs, take(loaded.shard.ids, loaded.good)
+    if not len(graphs):
+        return
+    skipped, rows = ~published.ok[loaded.good], take(published.graphs, loaded.good)
+    # Whatever the fingerprints say, nodes are matched by their ids.
+    camp = replace(loaded, recalled=replace(published, ok=np.zeros_like(published.ok))).previous
+    placed = np.logical_and.reduceat(np.abs(camp) == 1, graphs.node_starts[:-1])
+    same_count = to_numpy(rows["nodes"]) == graphs.node_counts
+    _require(skipped | (placed & same_count), ids, "has other nodes than its input")
+
+    scores = score(graphs, np.where(camp == 0, np.int8(1), camp))
+    slack = _TOLERANCE * np.add.reduceat(np.abs(graphs.weight), graphs.row_starts[:-1])
+    for name in SCORE_COLUMNS:
+        allowed = {"balance": _TOLERANCE, "size_plus": 0, "size_minus": 0}.get(name, slack)
+        close = np.abs(to_numpy(rows[name]) - getattr(scores, name)) <= allowed
+        _require(skipped | close, ids, f"has a published {name} that its camps do not give")
+    bounded = to_numpy(rows["lower_bound"]) <= scores.frustration + slack
+    _require(skipped | bounded, ids, "has a lower bound above its frustration")
+
+    expected = {
+        "nodes": nodes_table(loaded, scores, np.zeros(len(camp), np.float32)).select(
+            ["graph_id", "node", "margin"]
+        ),
+        "frustrated_edges": frustrated_table(loaded, scores),
+    }
+    checked = np.flatnonzero(~skipped)
+    for name, table in expected.items():
+        found = [
+            history.read_part(files[name], table.column_names) for files in places.parts.values()
+        ]
+        _compare(name, table, pa.concat_tables(found), take(ids, checked), slack[checked])
+
+
+def _compare(
+    name: str, expected: pa.Table, found: pa.Table, ids: pa.Array, slack: NDArray[np.float64]
+) -> None:
+    """Both tables have each graph's rows in canonical order, and a number in their last column."""
+    (expected, starts), (found, found_starts) = (_by_graph(t, ids) for t in (expected, found))
+    complaint = f"has rows in {name} that its camps do not give"
+    _require(np.diff(starts) == np.diff(found_starts), ids, complaint)
+    graph = owners(starts)
+    *id_columns, number = expected.column_names[1:]
+    same = np.abs(to_numpy(expected[number]) - to_numpy(found[number])) <= slack[graph]
+    for column in id_columns:
+        kind = found[column].type
+        same &= to_numpy(pc.equal(joined([expected[column]], kind), found[column]))
+    _require(np.bincount(graph[~same], minlength=len(ids)) == 0, ids, complaint)
+
+
+def _by_graph(table: pa.Table, ids: pa.Array) -> tuple[pa.Table, NDArray[np.int64]]:
+    """The rows of these graphs, graph after graph, and where each one's start."""
+    graph = find(ids, table["graph_id"])
+    order = np.argsort(graph, kind="stable")[np.count_nonzero(graph < 0) :]
+    return take(table, order), graph[order].searchsorted(np.arange(len(ids) + 1))
+
+
+def _require(holds: NDArray[np.bool_], ids: pa.Array, complaint: str) -> None:
+    if not holds.all():
+        name = ids[int(np.argmin(holds))].as_py()
+        raise SignsplitError(f"the run does not match the input: graph {name!r} {complaint}.")

@@ -1,0 +1,68 @@
+"""Many files seen as one long sequence of rows."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from signsplit.tables.arrays import starts_of
+from signsplit.tables.columns import Role
+from signsplit.tables.input_file import InputFile
+from signsplit.tables.spill import Spill
+
+
+@dataclass(frozen=True)
+class Extent:
+    """Rows `first` to `stop - 1` of one file."""
+
+    file: InputFile | Spill
+    first: int
+    stop: int
+
+    def read(self, roles: tuple[Role, ...]) -> Iterator[pa.Table]:
+        return self.file.read(self.first, self.stop, roles)
+
+
+@dataclass(frozen=True)
+class Rows:
+    """The rows of some files, end to end."""
+
+    files: Sequence[InputFile | Spill]
+
+    @cached_property
+    def starts(self) -> NDArray[np.int64]:
+        return starts_of(np.array([file.cuts[-1] for file in self.files]))
+
+    def extents(self, first: int, stop: int) -> tuple[Extent, ...]:
+        """Where rows `first` to `stop - 1` lie."""
+        extents = []
+        for index in range(self.starts.searchsorted(first, "right") - 1, len(self.files)):
+            file, start = self.files[index], int(self.starts[index])
+            if start >= stop:
+                break
+            extents.append(Extent(file, max(first - start, 0), min(stop - start, file.cuts[-1])))
+        return tuple(extents)
+
+    def cuts(self, rows: int, files: int) -> list[int]:
+        """Cut at row groups, where reading is cheap to start, after so many rows or files."""
+        cuts, opened = [0], 0
+        for file, start in zip(self.files, self.starts.tolist(), strict=False):
+            opened += 1
+            for cut in file.cuts[1:]:
+                if start + cut - cuts[-1] >= rows or opened >= files:
+                    cuts.append(start + cut)
+                    opened = 0
+        return sorted({*cuts, int(self.starts[-1])})
+
+
+def read_all(extents: Sequence[Extent], roles: tuple[Role, ...]) -> pa.Table:
+    return concatenated([table for extent in extents for table in extent.read(roles)])
+
+
+def concatenated(tables: Sequence[pa.Table]) -> pa.Table:
+    """One table of edge rows, of which only some may have the column of faults."""
+    alike = len({table.num_columns for table in tables}) == 1
+    return pa.concat_tables(tables, promote_options="none" if alike else "default")

@@ -1,0 +1,68 @@
+"""Rows set aside between tasks: in memory, or in an Arrow file that every worker can read."""
+
+import posixpath
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from signsplit.tables import store_files
+from signsplit.tables.columns import Role
+from signsplit.tables.input_file import FAULT, open_binary
+
+
+@dataclass(frozen=True)
+class Spill:
+    """A table in sections, each of which can be read without the others."""
+
+    content: pa.RecordBatch | str
+    # Where its sections start, and where the last one stops.
+    cuts: tuple[int, ...]
+
+    @classmethod
+    def of(cls, table: pa.Table, cuts: NDArray[np.int64], folder: str | None) -> Self:
+        """Keep a table in a new file in `folder`, or else in memory."""
+        (batch,) = table.combine_chunks().to_batches()
+        if folder is None:
+            return cls(batch, tuple(cuts.tolist()))
+        url = f"{folder}/{uuid.uuid4().hex}.arrow"
+        with create_binary(url) as file, pa.ipc.new_file(file, batch.schema) as writer:
+            for first, stop in pairwise(cuts.tolist()):
+                writer.write_batch(batch.slice(first, stop - first))
+        return cls(url, tuple(cuts.tolist()))
+
+    def read(self, first: int, stop: int, roles: tuple[Role, ...]) -> Iterator[pa.Table]:
+        """Rows `first` to `stop - 1`, as `InputFile.read` gives them."""
+        if not isinstance(self.content, str):
+            yield _picked(self.content.slice(first, stop - first), roles)
+            return
+        with open_binary(self.content) as file:
+            reader = pa.ipc.open_file(file, options=pa.ipc.IpcReadOptions(use_threads=False))
+            for section, (start, end) in enumerate(pairwise(self.cuts)):
+                if max(start, first) < min(end, stop):
+                    batch = reader.get_batch(section)
+                    yield _picked(batch[max(first - start, 0) : stop - start], roles)
+
+
+def _picked(batch: pa.RecordBatch, roles: tuple[Role, ...]) -> pa.Table:
+    names = [name for name in batch.schema.names if name in (*roles, FAULT)]
+    return pa.Table.from_batches([batch.select(names)])
+
+
+@contextmanager
+def create_binary(url: str) -> Iterator[pa.NativeFile]:
+    """A new file for Arrow to write. It counts only once a record names it."""
+    filesystem, path = store_files.locate(url)
+    if store_files.is_local(filesystem):
+        filesystem.makedirs(posixpath.dirname(path), exist_ok=True)
+        with pa.output_stream(path, compression=None, buffer_size=2**16) as file:
+            yield file
+    else:
+        with filesystem.open(path, "wb") as remote:
+            yield pa.PythonFile(remote, mode="w")

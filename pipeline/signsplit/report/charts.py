@@ -1,0 +1,114 @@
+"""The geometry of the report's charts. The templates draw it as SVG.
+
+A chart has a bounded number of marks, however many values it shows.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+_MOST_STEPS = 240
+_MOST_BINS = 40
+
+
+class Tick(NamedTuple):
+    place: float
+    label: str
+
+
+class Bar(NamedTuple):
+    left: float
+    right: float
+    low: float
+    high: float
+    note: str
+
+
+@dataclass(frozen=True)
+class Chart:
+    """Places are percentages of the plot's width and height. `joined` draws a line, not bars."""
+
+    bars: list[Bar]
+    x_ticks: list[Tick]
+    y_ticks: list[Tick]
+    joined: bool = False
+
+
+def number(value: float) -> str:
+    """Whole numbers in full, and others to six figures."""
+    if math.isfinite(value) and 1e5 <= abs(value) < 1e15:
+        return f"{value:,.0f}"
+    return f"{value + 0:,.6g}"
+
+
+def histogram(values: NDArray[Any], unit: str, span: tuple[float, float] | None = None) -> Chart:
+    """Count values into bins of a round width."""
+    low, high = span or (float(values.min()), float(values.max()))
+    whole = span is None and bool((values == np.round(values)).all())
+    bins = min(_MOST_BINS, max(10, len(values) // 2))
+    width = _round_step(max(high - low, abs(high) * 1e-4) / bins or 1, whole)
+    first = math.floor(low / width + 1e-9)
+    count = round((high - low) / width) if span else math.floor(high / width + 1e-9) - first + 1
+    places = np.floor(values / width + 1e-9).astype(np.int64) - first
+    counts = np.bincount(places.clip(0, count - 1), minlength=count)
+    # Bins of one whole number sit around it, and a few bins do not stretch across the page.
+    single = whole and width == 1
+    slots = max(count, 8)
+    origin = (first - single / 2) * width
+    y_ticks, top = _rising_ticks(counts.max(), whole=True)
+    bars = []
+    for place in np.flatnonzero(counts).tolist():
+        start, stop = (number((first + place + edge) * width) for edge in (0, 1))
+        note = f"{start if single else f'{start} to {stop}'}: {counts[place]:,} {unit}"
+        left, right = 100 * place / slots, 100 * (place + 1) / slots
+        bars.append(Bar(left, right, 0, 100 * counts[place] / top, note))
+    return Chart(bars, _ticks(origin, origin + slots * width, whole), y_ticks)
+
+
+def over_time(
+    values: NDArray[Any], label: Callable[[int], str], *, joined: bool, ceiling: float | None = None
+) -> Chart:
+    """Show a value per step. Where steps must share a mark, it spans their lowest to highest."""
+    firsts = np.unique(np.linspace(0, len(values), _MOST_STEPS, endpoint=False).astype(int))
+    stops = [*firsts[1:], len(values)]
+    lows, highs = np.minimum.reduceat(values, firsts), np.maximum.reduceat(values, firsts)
+    if ceiling is None:
+        floor, (y_ticks, ceiling) = 0.0, _rising_ticks(highs.max(), whole=True)
+    else:
+        floor = min(math.floor(lows.min() * 10), round(ceiling * 10) - 1) / 10
+        y_ticks = _ticks(floor, ceiling, whole=False)
+    bars = []
+    for first, stop, low, high in zip(firsts, stops, lows, highs, strict=True):
+        note = f"{label(first)}: {number(low)}"
+        if stop - first > 1:
+            note = f"{label(first)} to {label(stop - 1)}: {number(low)} to {number(high)}"
+        heights = (100 * (value - floor) / (ceiling - floor) for value in (low, high))
+        bottom, top = heights
+        left, right = 100 * first / len(values), 100 * stop / len(values)
+        bars.append(Bar(left, right, bottom if joined else 0, top, note))
+    marked = np.unique(np.linspace(0, len(values) - 1, 5).round().astype(int)).tolist()
+    x_ticks = [Tick(100 * (step + 0.5) / len(values), label(step)) for step in marked]
+    return Chart(bars, x_ticks, y_ticks, joined)
+
+
+def _round_step(least: float, whole: bool) -> float:
+    """The smallest of 1, 2 or 5 times a power of ten that is at least this."""
+    least = max(least, 1) if whole else least
+    power = 10.0 ** math.floor(math.log10(least))
+    return next(power * factor for factor in (1, 2, 5, 10) if power * factor >= least * (1 - 1e-9))
+
+
+def _ticks(low: float, high: float, whole: bool) -> list[Tick]:
+    step = _round_step((high - low) / 6, whole)
+    counts = range(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1)
+    return [Tick(100 * (n * step - low) / (high - low), number(n * step)) for n in counts]
+
+
+def _rising_ticks(highest: float, whole: bool) -> tuple[list[Tick], float]:
+    step = _round_step(highest / 4, whole)
+    top = step * max(1, math.ceil(highest / step))
+    return _ticks(0, top, whole), top

@@ -17,7 +17,7 @@ from signsplit.report.portraits import draw_portraits
 from signsplit.tables import store_files
 from signsplit.tables.arrays import TEXT, take, to_numpy
 from signsplit.tables.store import read_results
-from signsplit.tables.store_results import PublishedRun
+from signsplit.tables.store_results import MANIFEST, PublishedRun
 
 MOST_CHOSEN = 100
 _FEW_ENOUGH_TO_SHOW = 4
@@ -30,7 +30,7 @@ def write_report(out_dir: str, graph_ids: Sequence[str] = ()) -> str:
     """
     run = read_results(out_dir)
     folder = store_files.absolute(out_dir)
-    if run.url == folder:
+    if store_files.exists(f"{folder}/{MANIFEST}"):
         raise InputError(
             f"{out_dir} is a published run, which never changes; name the folder given to --out."
         )

@@ -26,8 +26,8 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("edges", nargs="?", type=Path, default=BITCOIN_ALPHA)
     parser.add_argument("--samples", type=int, default=1000)
-    parser.add_argument("--peer-samples", type=int, default=10)
-    parser.add_argument("--most-sweeps", type=int, default=16_000)
+    parser.add_argument("--peer-samples", type=int, default=20)
+    parser.add_argument("--most-sweeps", type=int, default=8000)
     options = parser.parse_args()
 
     usual_columns = dict.fromkeys(["source", "target", "weight"])

@@ -74,7 +74,7 @@ def main():
         panel.set(title=title, xlabel="steps of gradient descent", ylim=(-0.001, 60))
         panel.set_yticks([0, 0.01, 0.1, 1, 10, 50], ["0", "0.01", "0.1", "1", "10", "50"])
         panel.grid(alpha=0.3)
-        panel.legend(loc="upper right")
+        panel.legend(loc="center right")
     figure.supylabel("edges frustrated, % (mean and range; the optimum is 0)")
     figure.suptitle("Unless varied: 10,000 nodes, mean directed degree 5, camp share 0.72")
     options.out.mkdir(parents=True, exist_ok=True)

@@ -1,5 +1,6 @@
 import gzip
 import re
+from types import SimpleNamespace
 
 import networkx as nx
 import pyarrow.parquet as pq
@@ -180,6 +181,12 @@ def test_gzip_whole_and_cut_short(rows_of):
     assert rows_of(gzip.compress(PLAIN.encode()), "edges.csv.gz") == ROWS
     with pytest.raises(InputError, match="cannot read"):
         rows_of(gzip.compress(PLAIN.encode())[:-9], "edges.csv.gz")
+
+
+def test_a_file_too_large_for_memory_is_refused(rows_of, monkeypatch):
+    monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(total=100))
+    with pytest.raises(InputError, match="split it"):
+        rows_of(PLAIN)
 
 
 def test_graphml_keeps_parallel_edges_defaults_and_lone_nodes(rows_of):

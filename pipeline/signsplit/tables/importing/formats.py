@@ -6,6 +6,7 @@ import lzma
 import re
 import zlib
 
+import psutil
 from fsspec.utils import infer_compression
 
 from signsplit.model.errors import InputError
@@ -17,6 +18,7 @@ from signsplit.tables.importing.grid import read_grid
 from signsplit.tables.importing.pajek import read_pajek
 from signsplit.tables.store_files import locate
 
+_MEMORY_PER_BYTE = 16
 _OPENINGS: dict[FileFormat, bytes] = {
     "matrix-market": rb"(?i)\s*%%MatrixMarket",
     "graphml": rb"\s*<(\?xml|!--|graphml)",
@@ -42,13 +44,19 @@ def _read_bytes(url: str) -> bytes:
     filesystem, path = locate(url)
     # Of a zip archive, fsspec would read the first member alone.
     compression = infer_compression(path)
+    largest = psutil.virtual_memory().total // _MEMORY_PER_BYTE
     try:
         with filesystem.open(
             path, compression=None if compression == "zip" else compression
         ) as file:
-            content: bytes = file.read()
+            content: bytes = file.read(largest + 1)
     except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
         raise InputError(f"cannot read it: {getattr(error, 'strerror', None) or error}.") from error
+    if len(content) > largest:
+        raise InputError(
+            f"it holds over {largest / 1e9:.1f} GB of text, more than this machine can import at "
+            "once; split it, and import each part by itself."
+        )
     for opening, advice in _OTHER_FILES.items():
         if content.startswith(opening):
             raise InputError(advice)

@@ -10,10 +10,10 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow.parquet as pq
-from peers import Peer
 from rich.console import Console
 from rich.table import Table
 
+from peers import Peer
 from signsplit.analysis.significance import null_frustrations, null_samples, significance
 from signsplit.in_memory.inputs import named_graph
 from signsplit.model.solver_settings import SolverSettings

@@ -4,6 +4,8 @@ A node's `drift` is +1 when it has left its earlier camp, -1 when it has kept it
 none. Flipping a set of nodes therefore saves as many switches as their drifts add up to.
 """
 
+import numpy as np
+
 from signsplit.kernels.couplings import Couplings
 from signsplit.kernels.jit import Floats, Int8s, Int64s, kernel, leaf
 
@@ -12,6 +14,8 @@ _ROUNDING = 1e-15
 # How far a region is grown from one node in search of a tie.
 _GROWN_NODES = 24
 _GROWN_ENTRIES = 4096
+# A region that costs this many times its heaviest edge is too far from a tie to grow on.
+_HOPELESS = 4
 _ROUNDS = 16
 
 
@@ -174,35 +178,36 @@ def _return_grown(
         node, least_drift = first + attempt % (stop - first), -(attempt // (stop - first))
         if drift[node] <= 0 or pins[node]:
             continue
-        size, saved, entries, tied = 0, 0, 0, False
+        size, saved, entries, heaviest, cost, tied = 0, 0, 0, 0.0, 0.0, False
         while node >= 0 and not tied:
+            for entry in range(starts[node], starts[node + 1]):
+                heaviest = max(heaviest, abs(weights[entry]))
+            cost += costs[node]
+            saved += drift[node]
+            if cost > _HOPELESS * heaviest or saved < 0:
+                break
             inside[node], region[size] = 1, node
             size += 1
-            saved += drift[node]
             entries += starts[node + 1] - starts[node]
             _flip(couplings, node, camps, drift, costs)
             # The cost is summed afresh over the border, so no rounding builds up in it.
-            node, cost, scale = -1, 0.0, 0.0
+            node, cost, scale, cheapest = -1, 0.0, 0.0, np.inf
             for place in range(size):
                 member = region[place]
                 for entry in range(starts[member], starts[member + 1]):
                     other = neighbours[entry]
-                    if inside[other]:
-                        continue
-                    cost -= weights[entry] * camps[member] * camps[other]
-                    scale += abs(weights[entry])
-                    if pins[other] or drift[other] < least_drift or size == _GROWN_NODES:
-                        continue
-                    if size * (entries + starts[other + 1] - starts[other]) > _GROWN_ENTRIES:
-                        continue
-                    if (
-                        node < 0
-                        or costs[other] < costs[node]
-                        or (costs[other] == costs[node] and drift[other] > drift[node])
+                    weight = weights[entry] * (1 - inside[other])
+                    cost -= weight * camps[member] * camps[other]
+                    scale += abs(weight)
+                    barred = inside[other] | (pins[other] != 0) | (drift[other] < least_drift)
+                    price = np.inf if barred else costs[other]
+                    if price < cheapest or (
+                        price == cheapest < np.inf and drift[other] > drift[node]
                     ):
-                        node = other
+                        node, cheapest = other, price
             tied = saved > 0 and cost <= _ROUNDING * scale
-            if saved < -1:
+            more = starts[node + 1] - starts[node] if node >= 0 else 0
+            if size == _GROWN_NODES or size * (entries + more) > _GROWN_ENTRIES:
                 break
         for place in range(size):
             inside[region[place]] = 0

@@ -69,7 +69,7 @@ def main():
         table,
         f"Frustration {observed[0]:g}; shuffled {found.null_mean[0]:.1f} ± "
         f"{found.null_std[0]:.1f}; z = {found.z_score[0]:.1f}; p = {found.p_value[0]:.3g}.\n"
-        f"At equal quality the peer takes {'' if matched else 'more than '}{ratio:.1f} times as long.",
+        f"Time of the peer at equal quality: {'' if matched else 'over '}{ratio:.1f} times ours.",
     )
 
 

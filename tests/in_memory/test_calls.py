@@ -11,7 +11,10 @@ from scipy import sparse
 
 import signsplit
 from builders import random_rows
+from signsplit.batch.stages import run_stages
+from signsplit.batch.threads import ThreadExecutor
 from signsplit.model.errors import InputError
+from signsplit.model.run_settings import RunSettings
 
 EXAMPLE = [(1, 4, 1), (2, 3, -1), (3, 5, -1), (4, 5, 1), (4, 6, -1), (4, 7, -1)]
 
@@ -85,6 +88,17 @@ def test_every_form_of_one_graph_gives_the_same_camps():
         signsplit.partition(network(rows, nx.MultiGraph)),
     ]
     assert all(result.camps == results[0].camps for result in results)
+
+
+def test_a_run_gives_the_same_camps(tmp_path):
+    rng = np.random.default_rng(1)
+    edges = frame([(f"n{u}", f"n{v}", w) for u, v, w in random_rows(rng, 150, 500)])
+    edges.to_parquet(tmp_path / "edges.parquet")
+    settings = RunSettings(inputs=[str(tmp_path / "edges.parquet")], out=str(tmp_path / "out"))
+    with ThreadExecutor(1) as executor:
+        run_stages(settings, executor)
+    nodes = signsplit.read_results(settings.out).nodes.to_pydict()
+    assert signsplit.partition(edges).camps == dict(zip(nodes["node"], nodes["camp"], strict=True))
 
 
 def test_large_ids_stay_exact_and_the_callers_table_is_untouched():

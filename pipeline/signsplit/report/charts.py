@@ -53,7 +53,8 @@ def histogram(values: NDArray[Any], unit: str, span: tuple[float, float] | None 
     width = _round_step(max(high - low, abs(high) * 1e-4) / bins or 1, whole)
     first = math.floor(low / width + 1e-9)
     count = round((high - low) / width) if span else math.floor(high / width + 1e-9) - first + 1
-    places = np.floor(values / width + 1e-9).astype(np.int64) - first
+    # Within a given span a bin includes its upper end, so that p = 0.05 counts as at most 0.05.
+    places = np.floor(values / width + (-1e-9 if span else 1e-9)).astype(np.int64) - first
     counts = np.bincount(places.clip(0, count - 1), minlength=count)
     # Bins of one whole number sit around it, and a few bins do not stretch across the page.
     single = whole and width == 1
@@ -86,8 +87,7 @@ def over_time(
         note = f"{label(first)}: {number(low)}"
         if stop - first > 1:
             note = f"{label(first)} to {label(stop - 1)}: {number(low)} to {number(high)}"
-        heights = (100 * (value - floor) / (ceiling - floor) for value in (low, high))
-        bottom, top = heights
+        bottom, top = (100 * (value - floor) / (ceiling - floor) for value in (low, high))
         left, right = 100 * first / len(values), 100 * stop / len(values)
         bars.append(Bar(left, right, bottom if joined else 0, top, note))
     marked = np.unique(np.linspace(0, len(values) - 1, 5).round().astype(int)).tolist()

@@ -1,7 +1,6 @@
 """Writes the report: one HTML file with no script and no outside request."""
 
 import math
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -50,7 +49,7 @@ def render_report(run: PublishedRun, graph_ids: Sequence[str] = ()) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"number": _number_or_dash, "text": _text, "redacted": _redacted}
+    environment.filters |= {"number": _number_or_dash, "text": _text}
     environment.globals["atan2_degrees"] = lambda y, x: math.degrees(math.atan2(y, x))
     return environment.get_template("report.html").render(
         manifest=run.manifest,
@@ -115,8 +114,3 @@ def _text(value: object, longest: int = 120) -> str:
     if len(text) <= longest:
         return text
     return f"{text[: longest * 2 // 3]}…{text[-(longest // 3 - 1) :]}"
-
-
-def _redacted(value: object) -> str:
-    """Reports get passed around, so they leave out the parts of a URL that may hold secrets."""
-    return re.sub(r"(://)(?:[^/\s]*@)?([^?\s]*)(\?[^\s,]*)?", r"\1\2", str(value))

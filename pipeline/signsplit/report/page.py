@@ -40,6 +40,8 @@ def write_report(out_dir: str, graph_ids: Sequence[str] = ()) -> str:
 def render_report(run: PublishedRun, graph_ids: Sequence[str] = ()) -> str:
     series = run.read("series_changes") if run.files("series_changes") else None
     overview = Overview.of(run.graphs, series is not None)
+    if not len(overview.solved):
+        series = None
     chosen = _as_asked(overview, graph_ids) if graph_ids else _most_telling(overview)
     shown = take(overview.solved, np.array(list(chosen), np.int64))
     environment = jinja2.Environment(

@@ -1,13 +1,23 @@
 """Work on the proof of one graph for a given time."""
 
+import heapq
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from signsplit.kernels.couplings import Couplings
-from signsplit.kernels.jit import Floats, Int8s, Int64s
+from signsplit.kernels.jit import Floats, Int8s
+from signsplit.solve.bounds.block_tree import BlockTree
+from signsplit.solve.bounds.prover import Prover, affordable_work
 from signsplit.solve.bounds.quick import quick_bounds
+from signsplit.solve.clock import Clock
+from signsplit.solve.parts import Partition
+
+# Blocks up to this size are first packed together, in one call, which proves most of them.
+_SMALL_ARCS = 2_000
+_LONGEST_TURN = 0.25
 
 
 @dataclass(frozen=True)
@@ -20,14 +30,41 @@ class Proof:
 
 def prove(
     couplings: Couplings,
-    part_starts: Int64s,
     camps: Int8s,
     seconds: float,
     share: int = 0,
     shares: int = 1,
     interrupted: Callable[[], bool] | None = None,
 ) -> Proof:
-    arcs = np.diff(couplings.starts[part_starts])
-    mine = np.arange(len(arcs)) % shares == share
-    work = mine * arcs * (1e8 * seconds / max(arcs.sum(), 1))
-    return Proof(camps, quick_bounds(couplings, part_starts, camps, work))
+    """Work on one of `shares` shares of the blocks, until they are proved or `seconds` are up.
+
+    The order of the blocks depends on `couplings` alone, and those of other shares get the bound
+    0. So shares combine by their elementwise maximum, and the graph's bound is the sum.
+    """
+    clock = Clock(interrupted=interrupted).within(seconds)
+    tree = BlockTree(couplings)
+    parts, arcs = tree.parts, tree.parts.arc_counts
+    mine = np.argsort(-arcs, kind="stable")[share::shares]
+    best = Partition.descended_from(parts, camps[tree.origin])
+    work = np.zeros(len(parts))
+    small = mine[arcs[mine] <= _SMALL_ARCS]
+    work[small] = arcs[small] * (1 + affordable_work(arcs[small].sum(), clock, per_arc=30))
+    bounds = quick_bounds(parts.couplings, parts.starts, best.camps, work)
+
+    # The block that has had the least time goes next; at first, the largest.
+    unproved = mine[bounds[mine] < best.values[mine] * (1 - 1e-14)].tolist()
+    queue = [(0.0, rank, block) for rank, block in enumerate(unproved)]
+    provers: dict[int, Prover] = {}
+    while queue and not clock.expired():
+        spent, rank, block = heapq.heappop(queue)
+        own, nodes = tree.block(block)
+        if block not in provers:
+            provers[block] = Prover(own, best.camps[nodes].copy(), clock)
+        prover, began = provers[block], time.perf_counter()
+        prover.work(clock.within(min(_LONGEST_TURN, clock.seconds_left() / (len(queue) + 1))))
+        best.camps[nodes], bounds[block] = prover.camps, max(bounds[block], prover.bound)
+        if prover.finished:
+            del provers[block]
+        else:
+            heapq.heappush(queue, (spent + time.perf_counter() - began, rank, block))
+    return Proof(tree.assembled(camps, best.camps), bounds)

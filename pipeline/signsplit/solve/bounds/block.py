@@ -1,0 +1,120 @@
+"""One independent block of a graph, with its best partition and its best bound so far."""
+
+from collections.abc import Generator
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+
+from signsplit.kernels.couplings import Couplings
+from signsplit.kernels.inequalities import Cycles, Edges, settle_accounts
+from signsplit.kernels.jit import Flags, Floats, Int8s, Int64s
+from signsplit.kernels.moves import descend
+from signsplit.kernels.network import HEAVIEST, network_for
+from signsplit.kernels.packing import pack_parts
+from signsplit.kernels.rounding import round_along_tree
+
+_Result = TypeVar("_Result")
+Steps = Generator[None, None, _Result]
+"""Work that pauses often, so that its caller can share out time and stop at a deadline."""
+
+# With real weights, a bound within this share of the frustration ends the work on a block.
+_CLOSE_ENOUGH = 2.5e-10
+# A step finer than this share of the frustration comes from rounding the weights to units.
+_FINEST_STEP = 2.0**-44
+
+
+@dataclass
+class Standing:
+    """The bound, in units, that one method has reached on a block."""
+
+    bound: int = 0
+    promise: float = 0.0
+    """A bound that it expects to prove soon."""
+
+
+class Block:
+    """Starts from the greedy packing around `camps`, which must frustrate something.
+
+    `best`, `bound` and `step` are exact whole numbers of units, as are the edges' `units`.
+    `weights` and the cycles' amounts are floats near 1, each worth `scale` units.
+    """
+
+    def __init__(self, couplings: Couplings, camps: Int8s, work: float) -> None:
+        nodes, arcs = len(camps), len(couplings.weights)
+        net = network_for(nodes, arcs)
+        span, packed = np.array([0, nodes]), np.empty(1)
+        count, self._root, self.step = pack_parts(
+            couplings, span, camps, np.array([arcs + work], float), net, packed
+        )
+        lower, upper, cost = (column[: arcs // 2] for column in (net.lower, net.upper, net.cost))
+        hostile = (cost < 0) == (camps[lower] == camps[upper])
+        self.edges = Edges(net.begin, net.head, net.edge, lower, upper, hostile)
+        self.couplings, self.camps, self.frustrated = couplings, camps, cost < 0
+        self._true_weights = np.abs(cost)
+        with np.errstate(over="ignore"):
+            units = np.minimum(self._true_weights * self._root * self._root, HEAVIEST)
+        self.units: Int64s = units.astype(np.int64)
+        self.best = self._first_best = int(self.units[self.frustrated].sum())
+        self.by_cycles = Standing(int(packed[0] * self._root * self._root))
+        self.by_vectors = Standing()
+        self.scale = 2.0 ** (self.best // int(self.frustrated.sum())).bit_length()
+        self.weights: Floats = self.units / self.scale
+        starts = net.cycle_starts[: count + 1].copy()
+        literals = 2 * net.cycle_edges[: starts[-1]]
+        self.cycles = Cycles(starts, literals, net.amounts[:count] / self.scale)
+
+    @property
+    def bound(self) -> int:
+        return max(self.by_cycles.bound, self.by_vectors.bound)
+
+    @property
+    def proved(self) -> bool:
+        return self.rules_out(self.bound)
+
+    @property
+    def outgrown(self) -> bool:
+        """Has the partition improved so much that the units have become too coarse?"""
+        return 8 * self.best < self._first_best and bool(self.frustrated.any())
+
+    def rules_out(self, bound: float) -> bool:
+        """Does `bound` leave no room for a better partition?"""
+        real = self.step < _FINEST_STEP * self._first_best
+        return self.best - bound < (_CLOSE_ENOUGH * self.best if real else self.step)
+
+    def true_bound(self) -> float:
+        """The bound in the graph's own weights, rounded up to a value that a partition can have."""
+        gap = max(self.best - self.bound, 0) // self.step * self.step
+        return (self.best - gap) / self._root / self._root
+
+    def charge(self, cycles: Cycles, trims: int = 0) -> tuple[int, Int64s]:
+        """Return `paid` and `room`. A partition costs `paid` and its frustrated room, or more."""
+        room = self.units.copy()
+        own = cycles._replace(amounts=cycles.amounts.copy())
+        return settle_accounts(own, self.scale, room, trims), room
+
+    def frustrated_by(self, camps: Int8s) -> Flags:
+        together: Flags = camps[self.edges.lower] == camps[self.edges.upper]
+        return np.equal(together, self.edges.hostile)
+
+    def offer_levels(self, levels: Floats) -> None:
+        """Round a relaxation's levels, trusting the clearest first."""
+        camps = np.empty_like(self.camps)
+        round_along_tree(self.edges, levels, np.argsort(-np.abs(levels - 0.5)), camps)
+        self.offer(camps)
+
+    def offer(self, camps: Int8s) -> None:
+        """Improve `camps` by single moves, and consider them."""
+        descend(self.couplings, np.array([0, len(camps)]), camps, np.empty(1))
+        self.consider(camps)
+
+    def consider(self, camps: Int8s) -> int:
+        """Keep `camps` if they are the best yet. Return a bound on their frustration, in units."""
+        frustrated = self.frustrated_by(camps)
+        if self.weights[frustrated].sum() * self.scale > 2 * self.best:
+            return self.best  # their sum in units might overflow
+        value = int(self.units[frustrated].sum())
+        self.best = min(self.best, value)
+        if self._true_weights[frustrated].sum() < self._true_weights[self.frustrated].sum():
+            self.camps, self.frustrated = camps, frustrated
+        return value

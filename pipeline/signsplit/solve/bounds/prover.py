@@ -1,0 +1,82 @@
+"""The proof of one block: a race between the cycle bound and the semidefinite bound."""
+
+import time
+
+from signsplit.kernels.couplings import Couplings
+from signsplit.kernels.jit import Int8s
+from signsplit.solve.bounds.block import Block, Steps
+from signsplit.solve.bounds.branching import branch_and_bound
+from signsplit.solve.bounds.multipliers import improve_packing
+from signsplit.solve.clock import Clock
+
+MOST_SEMIDEFINITE_NODES = 5_000
+"""The check of the semidefinite bound takes a dense matrix: 200 MB at this size."""
+
+# The method with the higher bound gets this many times the other's time.
+_LEAD = 8.0
+# Cycles alone settle most real networks, so they start ahead by this many seconds per arc.
+_HEAD_START = 1e-6
+_ARCS_PER_SECOND = 3e7
+
+
+def affordable_work(arcs: int, clock: Clock, per_arc: float) -> float:
+    """Visits per arc for a greedy packing, which cannot be paused: at most `per_arc`."""
+    seconds = min(max(clock.seconds_left(), 0.0), 3.0)
+    return min(per_arc, seconds * _ARCS_PER_SECOND / max(arcs, 1))
+
+
+class Prover:
+    def __init__(self, couplings: Couplings, camps: Int8s, clock: Clock) -> None:
+        self._clock = clock
+        self._begin(couplings, camps)
+
+    @property
+    def camps(self) -> Int8s:
+        return self._block.camps
+
+    @property
+    def bound(self) -> float:
+        return self._block.true_bound()
+
+    @property
+    def finished(self) -> bool:
+        return self._block.proved and not self._block.outgrown
+
+    def work(self, turn: Clock) -> None:
+        """Take at least one step, and more until `turn` is over or the block is proved."""
+        while not self.finished:
+            block = self._block
+            vectors = max(block.by_vectors.bound, block.by_vectors.promise)
+            leader = int(vectors > block.by_cycles.bound) if vectors else None
+            method = int(self._charged[1] < self._charged[0])
+            began = time.perf_counter()
+            next(self._methods[method], None)
+            self._charged[method] += (time.perf_counter() - began) / (
+                _LEAD if method == leader else 1
+            )
+            if block.outgrown:
+                self._begin(block.couplings, block.camps)
+            if turn.expired():
+                return
+
+    def _begin(self, couplings: Couplings, camps: Int8s) -> None:
+        arcs = len(couplings.weights)
+        self._block = Block(couplings, camps, arcs * affordable_work(arcs, self._clock, 300))
+        self._methods = [self._by_cycles(), self._by_vectors()]
+        too_large = len(camps) > MOST_SEMIDEFINITE_NODES
+        self._charged = [0.0, float("inf") if too_large else _HEAD_START * arcs + 0.002]
+
+    def _by_cycles(self) -> Steps[None]:
+        block = self._block
+        yield from improve_packing(block, block.by_cycles)
+        from signsplit.solve.bounds.linear import LinearRelaxation
+
+        yield from branch_and_bound(block, LinearRelaxation(block, self._clock), block.by_cycles)
+
+    def _by_vectors(self) -> Steps[None]:
+        from signsplit.solve.bounds.semidefinite import SemidefiniteRelaxation
+
+        block = self._block
+        yield from branch_and_bound(
+            block, SemidefiniteRelaxation(block, self._clock), block.by_vectors
+        )

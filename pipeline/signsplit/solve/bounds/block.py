@@ -47,7 +47,7 @@ class Block:
         count, self._root, self.step = pack_parts(
             couplings, span, camps, np.array([arcs + work], float), net, packed
         )
-        lower, upper, cost = (column[: arcs // 2] for column in (net.lower, net.upper, net.cost))
+        lower, upper, cost = net.lower[: arcs // 2], net.upper[: arcs // 2], net.cost[: arcs // 2]
         hostile = (cost < 0) == (camps[lower] == camps[upper])
         self.edges = Edges(net.begin, net.head, net.edge, lower, upper, hostile)
         self.couplings, self.camps, self.frustrated = couplings, camps, cost < 0
@@ -80,7 +80,7 @@ class Block:
     def rules_out(self, bound: float) -> bool:
         """Does `bound` leave no room for a better partition?"""
         real = self.step < _FINEST_STEP * self._first_best
-        return self.best - bound < (_CLOSE_ENOUGH * self.best if real else self.step)
+        return self.best - bound < max(self.step, _CLOSE_ENOUGH * self.best if real else 0)
 
     def true_bound(self) -> float:
         """The bound in the graph's own weights, rounded up to a value that a partition can have."""

@@ -79,7 +79,7 @@ class LinearRelaxation:
         if not (solution.value_valid and solution.dual_valid):
             return np.full(len(self._columns), 0.5)
         self._rows = self._rows._replace(amounts=np.array(solution.row_dual, float))
-        return np.clip(solution.col_value, 0.0, 1.0)
+        return np.array(solution.col_value, float).clip(0, 1)
 
     def _add(self, cycles: Cycles) -> None:
         count = len(cycles.amounts)

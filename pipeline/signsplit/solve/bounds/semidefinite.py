@@ -94,7 +94,7 @@ class SemidefiniteRelaxation:
 
     def _starting_vectors(self, ties: Ties, start: _Start | None) -> Vectors:
         # Noise lets vectors that have collapsed into a few dimensions leave them again.
-        vectors = self._random.standard_normal((ties.group.max() + 1, RANK), np.float32) / 100
+        vectors = self._random.normal(0, 0.01, (ties.group.max() + 1, RANK)).astype(np.float32)
         if start is not None:
             np.add.at(vectors, ties.group, start.vectors * ties.side[:, None])
         vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)

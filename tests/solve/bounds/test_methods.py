@@ -1,0 +1,93 @@
+"""Each method alone. In `prove`, the first to finish would hide a fault in the others."""
+
+import numpy as np
+import pytest
+from scipy.sparse.csgraph import connected_components
+
+from signed_matrices import KINDS, as_couplings, frustration_of, random_matrix, ranked_partitions
+from signsplit.kernels.inequalities import Cycles
+from signsplit.solve.bounds.block import Block
+from signsplit.solve.bounds.branching import branch_and_bound
+from signsplit.solve.bounds.cycles import Separator
+from signsplit.solve.bounds.linear import LinearRelaxation
+from signsplit.solve.bounds.multipliers import improve_packing
+from signsplit.solve.bounds.semidefinite import SemidefiniteRelaxation
+from signsplit.solve.clock import Clock
+
+METHODS = {
+    "multipliers": lambda block: improve_packing(block, block.by_cycles),
+    "linear": lambda block: branch_and_bound(
+        block, LinearRelaxation(block, Clock()), block.by_cycles
+    ),
+    "semidefinite": lambda block: branch_and_bound(
+        block, SemidefiniteRelaxation(block, Clock()), block.by_vectors
+    ),
+}
+
+
+def poorly_started_blocks(kind, count):
+    """Connected graphs with a partition that is not the best, their optimum and their matrix."""
+    rng = np.random.default_rng(4)
+    while count:
+        matrix = random_matrix(rng, rng.integers(6, 12), rng.uniform(0.5, 1), kind)
+        ranked, optimum = ranked_partitions(matrix)
+        if optimum and connected_components(matrix != 0)[0] == 1:
+            count -= 1
+            camps = ranked[rng.choice([3, 10, -1])].copy()
+            yield Block(as_couplings(matrix), camps, work=1e5), optimum, matrix
+
+
+def result_of(steps):
+    try:
+        while True:
+            next(steps)
+    except StopIteration as end:
+        return end.value
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("method", METHODS)
+def test_every_bound_on_the_way_is_true_and_branching_finds_the_optimum(method, kind, monkeypatch):
+    # Without rounding, only a branch that is wrongly cut off can lose the optimum.
+    monkeypatch.setattr(Block, "offer", lambda *_: None)
+    for block, optimum, matrix in poorly_started_blocks(kind, 4):
+        for _ in METHODS[method](block):
+            assert block.true_bound() <= optimum * (1 + 1e-13)
+        if method != "multipliers" and not block.outgrown:
+            assert block.proved
+            assert frustration_of(matrix, block.camps) <= optimum * (1 + 1e-9)
+
+
+def test_branching_goes_depth_first_when_too_many_branches_wait(monkeypatch):
+    monkeypatch.setattr(Block, "offer", lambda *_: None)
+    monkeypatch.setattr("signsplit.solve.bounds.branching._WAITING_SIZE", 100)
+    for block, optimum, _ in poorly_started_blocks("hostile", 6):
+        for _ in METHODS["linear"](block):
+            assert block.true_bound() <= optimum
+        assert block.true_bound() == optimum
+
+
+def test_any_amounts_at_all_give_a_true_bound_for_every_partition():
+    """So no fault in a solver can reach the bound."""
+    rng = np.random.default_rng(5)
+    for block, _, matrix in poorly_started_blocks("integers", 10):
+        levels = rng.random(len(block.weights)) ** 3
+        starts, literals, amounts = result_of(Separator(block, 1e-6, 64).everywhere(levels))
+        assert len(amounts)
+        wild = rng.choice([np.nan, np.inf, -1.0, 1e300, 0.3, 0.01], len(amounts))
+        for trims in (0, 2):
+            paid, room = block.charge(Cycles(starts, literals, wild), trims)
+            for camps in ranked_partitions(matrix)[0]:
+                frustrated = block.frustrated_by(camps)
+                assert paid + sum(room[frustrated].tolist()) <= sum(
+                    block.units[frustrated].tolist()
+                )
+
+
+def test_unsettled_vectors_do_not_get_past_the_eigenvalue_check(monkeypatch):
+    monkeypatch.setattr(Block, "offer", lambda *_: None)
+    monkeypatch.setattr("signsplit.solve.bounds.semidefinite._SETTLING_SWEEPS", 1)
+    monkeypatch.setattr("signsplit.solve.bounds.semidefinite._STEPS_PER_ROUND", 0)
+    for block, optimum, _ in poorly_started_blocks("reals", 5):
+        for _ in METHODS["semidefinite"](block):
+            assert block.true_bound() <= optimum * (1 + 1e-13)

@@ -182,18 +182,20 @@ def main() -> None:
     show_log_lines()
     try:
         status = signsplit.main(prog_name="signsplit", standalone_mode=False)
-    except click.ClickException as error:
+    except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         status = WRONG_CALL
     except Exception as error:
         if os.environ.get("SIGNSPLIT_TRACEBACK"):
             raise
         click.echo(f"error: {printable(' '.join(_describe(error).splitlines()))}", err=True)
-        status = WRONG_CALL if isinstance(error, InputError) else FAILURE
+        status = WRONG_CALL if isinstance(error, InputError | click.UsageError) else FAILURE
     sys.exit(status)
 
 
 def _describe(error: Exception) -> str:
+    if isinstance(error, click.UsageError):
+        return error.format_message()
     if isinstance(error, click.Abort):
         return "interrupted; run the same command again to resume."
     if isinstance(error, SignsplitError | OSError):

@@ -31,6 +31,11 @@ _OWN_CLUSTER_CONFIG = {
 def dask_executor(settings: ClusterSettings) -> Iterator[DaskExecutor]:
     security = _security(settings)
     with ExitStack() as opened:
+        # Dask narrates every connection. What matters comes back as an error, except from a
+        # cluster class, which only logs that it could not start a worker.
+        logger = logging.getLogger("distributed")
+        opened.callback(logger.setLevel, logger.level)
+        logger.setLevel(logging.ERROR if settings.cluster else logging.CRITICAL)
         target: Any = settings.scheduler or _start_cluster(settings, security, opened)
         try:
             client = Client(

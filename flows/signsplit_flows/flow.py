@@ -1,6 +1,5 @@
 """The Prefect flow: each stage is one task, which fans out plain Dask futures."""
 
-import errno
 import inspect
 import logging
 import time
@@ -17,8 +16,11 @@ from prefect.runtime import deployment, flow_run
 from prefect.states import Cancelled, Completed
 from pydantic import Field
 
+from signsplit.model.run_settings import RunSettings
 from signsplit.model.summary import RunSummary
+from signsplit.tables.retries import may_pass
 from signsplit_flows import server
+from signsplit_flows.cluster_settings import ClusterSettings
 from signsplit_flows.launch import Launch, current_launch
 from signsplit_flows.parameters import PARAMETERS, settings_from, with_plain_paths
 from signsplit_flows.summary_text import run_markdown, status_line
@@ -27,7 +29,6 @@ _Result = TypeVar("_Result")
 
 BAD_GRAPHS_STATE = "CompletedWithBadGraphs"
 RETRY_DELAYS = [2.0, 20.0, 120.0]
-_LASTING_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EFBIG)
 _CANCEL_POLL_SECONDS = 3.0
 RECORDED_INPUTS = 100
 
@@ -37,9 +38,13 @@ def _partition_graphs(*arguments: Any, **named: Any) -> RunSummary | State[Any]:
 
     The other parameters are the options of `signsplit run`. Returns a `RunSummary`.
     """
+    # Prefect pickles this function with all that it names, so the work stands in another.
+    return _run(*settings_from(_SIGNATURE.bind(*arguments, **named).arguments))
+
+
+def _run(settings: RunSettings, cluster: ClusterSettings) -> RunSummary | State[Any]:
     from signsplit.batch.stages import run_stages
 
-    settings, cluster = settings_from(_SIGNATURE.bind(*arguments, **named).arguments)
     launch = current_launch.get() or Launch()
     with _logs_sent_to_prefect(), launch.opened:
         source = launch.check_input(settings)
@@ -68,21 +73,13 @@ def _run_as_task(name: str, stage: Callable[[], _Result]) -> _Result:
         persist_result=False,
         retries=len(RETRY_DELAYS),
         retry_delay_seconds=RETRY_DELAYS,
-        retry_condition_fn=lambda _task, _run, state: _may_pass(state.data),
+        retry_condition_fn=lambda _task, _run, state: may_pass(state.data),
     )
     def run_stage() -> None:
         results.append(stage())
 
     run_stage()
     return results[0]
-
-
-def _may_pass(error: object) -> bool:
-    return (
-        isinstance(error, OSError)
-        and not isinstance(error, FileNotFoundError | PermissionError | NotADirectoryError)
-        and error.errno not in _LASTING_FAULTS
-    )
 
 
 def _cancellation_check() -> Callable[[], None]:

@@ -15,8 +15,7 @@ from pydantic import ValidationError
 from tzlocal import get_localzone_name
 
 from signsplit.model.errors import InputError
-from signsplit.tables.source import check_input
-from signsplit.tables.store_files import absolute
+from signsplit.tables.source import check_input, with_absolute_paths
 from signsplit_flows import server
 from signsplit_flows.flow import RECORDED_INPUTS, partition_graphs
 from signsplit_flows.parameters import settings_from
@@ -37,8 +36,8 @@ def serve(parameters: Mapping[str, Any], cron: str, timezone: str | None, port: 
         check_input(settings)
     except InputError as error:
         _log.warning("A run would fail now: %s", error)
-    paths = {"inputs": [absolute(url) for url in settings.inputs], "out": absolute(settings.out)}
-    name = _deployment_name(absolute(settings.out))
+    paths = with_absolute_paths(settings).model_dump(include={"inputs", "out", "pins"})
+    name = _deployment_name(paths["out"])
     with ExitStack() as stack:
         if server.is_configured():
             address = get_current_settings().ui_url

@@ -1,0 +1,62 @@
+"""`signsplit schedule`, with the server that it starts."""
+
+import re
+import signal
+import socket
+
+import httpx
+import pytest
+
+from processes import signsplit, start_signsplit, wait_until
+from signsplit.model.errors import InputError
+from signsplit.tables.store import RunStore
+
+EVERY_FIVE_SECONDS = "* * * * * */5"
+
+
+def test_the_schedule_fires_and_the_next_run_reuses_what_did_not_change(collection, scheduler):
+    store = RunStore(collection.out)
+    options = ["--cron", EVERY_FIVE_SECONDS, "--timezone", "Asia/Tokyo", "--port", 0]
+    options += ["--scheduler", scheduler]
+    env = {"PREFECT_RUNNER_POLL_FREQUENCY": "1"}
+
+    def reused():
+        assert command.process.poll() is None, command.err
+        return [run.graphs["reused"].to_pylist() for run in store.runs()]
+
+    with start_signsplit("schedule", *collection.arguments, *options, env=env) as command:
+        assert wait_until(reused) == [[False] * 6]
+        collection.write(first_weight=-3.0)
+        wait_until(lambda: [False] + [True] * 5 in reused())
+        address = re.search(r"Prefect's UI: (\S+)", command.err)[1]
+        with httpx.Client(base_url=address, trust_env=False, follow_redirects=True) as client:
+            assert "<html" in client.get("/").text
+            # As another site's page in the user's browser would send it.
+            foreign = client.post("/api/deployments/filter", headers={"Origin": "http://other.test"})
+            assert foreign.status_code == 403
+            assert "access-control-allow-origin" not in foreign.headers
+        assert set(command.listening_hosts()) == {"127.0.0.1"}
+        command.process.send_signal(signal.SIGTERM)
+        result = command.finish(seconds=60)
+    assert result.status == 0
+    events = re.findall(r"Flow run '[\w-]+' - (Beginning|Finished)", result.err)
+    assert events[:3] == ["Beginning", "Finished", "Beginning"], "runs overlapped"
+
+
+@pytest.mark.parametrize(
+    ("cron", "timezone", "message"),
+    [("nightly", "UTC", "--cron is 'nightly'"), ("0 2 * * *", "Mars", "--timezone is 'Mars'")],
+)
+def test_a_wrong_schedule_is_explained(cron, timezone, message):
+    from signsplit_flows.schedule import serve
+
+    with pytest.raises(InputError, match=message):
+        serve({"inputs": ["edges"], "out": "out"}, cron, timezone, port=0)
+
+
+def test_a_port_in_use_is_explained(collection):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        options = ["--cron", "0 2 * * *", "--port", taken.getsockname()[1]]
+        result = signsplit("schedule", *collection.arguments, *options)
+    assert result.status == 1
+    assert "choose another --port" in result.err

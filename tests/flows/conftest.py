@@ -37,7 +37,9 @@ class Collection:
         weight = rng.choice([-1.0, 1.0], GRAPHS * ROWS)
         weight[0] = first_weight
         graph_id = np.repeat([f"g{number}" for number in range(GRAPHS)], ROWS)
-        table = pa.table({"graph_id": graph_id, "source": source, "target": target, "weight": weight})
+        table = pa.table(
+            {"graph_id": graph_id, "source": source, "target": target, "weight": weight}
+        )
         pq.write_table(table, self.folder / "next")
         (self.folder / "next").replace(self.edges)
 

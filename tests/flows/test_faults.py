@@ -133,7 +133,9 @@ def test_cancelling_in_prefect_stops_everything(second_night, prefect):
     with stalled_run(second_night, "--workers", 1, env=prefect.env) as command:
         await_stall(second_night, command)
         run_id = prefect.run_into(second_night.out)["id"]
-        prefect.client.post(f"/flow_runs/{run_id}/set_state", json={"state": {"type": "CANCELLING"}})
+        prefect.client.post(
+            f"/flow_runs/{run_id}/set_state", json={"state": {"type": "CANCELLING"}}
+        )
         result = command.finish(seconds=30)
     assert result.status == 1
     assert "cancelled in Prefect" in result.err
@@ -157,7 +159,9 @@ def test_a_passing_storage_error_is_retried_by_the_task_and_then_by_the_stage(co
     assert result.status == 0, result.err
     assert collection.result() == collection.undisturbed()
     by_run = {"id": {"any_": [prefect.run_into(collection.out)["id"]]}}
-    wait_until(lambda: 2 in [t["run_count"] for t in prefect.find("task_runs", flow_runs=by_run)], 30)
+    wait_until(
+        lambda: 2 in [t["run_count"] for t in prefect.find("task_runs", flow_runs=by_run)], 30
+    )
 
 
 def test_an_input_file_replaced_in_mid_run(second_night, prefect):

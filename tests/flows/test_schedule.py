@@ -32,7 +32,9 @@ def test_the_schedule_fires_and_the_next_run_reuses_what_did_not_change(collecti
         with httpx.Client(base_url=address, trust_env=False, follow_redirects=True) as client:
             assert "<html" in client.get("/").text
             # As another site's page in the user's browser would send it.
-            foreign = client.post("/api/deployments/filter", headers={"Origin": "http://other.test"})
+            foreign = client.post(
+                "/api/deployments/filter", headers={"Origin": "http://other.test"}
+            )
             assert foreign.status_code == 403
             assert "access-control-allow-origin" not in foreign.headers
         assert set(command.listening_hosts()) == {"127.0.0.1"}

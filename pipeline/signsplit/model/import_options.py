@@ -4,7 +4,9 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-FileFormat = Literal["auto", "edges", "matrix", "gset", "matrix-market", "graphml", "pajek"]
+FileFormat = Literal[
+    "auto", "edges", "matrix", "gset", "matrix-market", "graphml", "pajek", "networkx"
+]
 
 
 class ImportOptions(BaseModel):

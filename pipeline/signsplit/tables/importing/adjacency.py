@@ -26,14 +26,17 @@ def is_matrix(grid: Grid) -> bool:
     if len(grid) > 2 * width:
         return False
     if _has_row_labels(grid):
-        return True
+        return not looks_numeric(top[-1]) or _mostly_numbers(grid.row(-1))
     if width < 20 and names_roles(top):
         return False
     if len(grid) == width - 1 > 2 and not looks_numeric(top[0]):
         return _mostly_numbers(top[1:] + grid.row(-1)[1:])
     if len(grid) not in (width, width + 1):
         return False
-    rows = [grid.row(row) for row in range(len(grid) - width, len(grid))[:WIDEST_BARE_EDGE_LIST]]
+    # An empty corner stands above row labels, even if they differ from the names beside it.
+    margin = int(not top[0] and len(grid) == width and all(top[1:]))
+    square = range(len(grid) - width + margin, len(grid))
+    rows = [grid.row(row)[margin:] for row in square[:WIDEST_BARE_EDGE_LIST]]
     if not _mostly_numbers([cell for row in rows for cell in row]):
         return False
     if width > WIDEST_BARE_EDGE_LIST or any(c[:1] == "-" for row in rows for c in row[:2]):
@@ -140,7 +143,7 @@ def _has_row_labels(grid: Grid) -> bool:
     """Whether the first column repeats the names in the first row."""
     above, beside = grid.row(0)[1:], grid.columns[0][1:].to_pylist()
     corner = grid.columns[0][0].as_py()
-    if corner and all(map(looks_numeric, [corner, *above])):
+    if all(map(looks_numeric, above)) and (looks_numeric(corner) or len(above) != len(beside)):
         return False
     if not corner and len(above) == len(beside) and len(above) > WIDEST_BARE_EDGE_LIST:
         return all(above) and len(set(above)) == len(above)
@@ -166,9 +169,9 @@ def _match_labels(
     if list(map(str.casefold, beside)) == list(map(str.casefold, above)):
         return beside, columns
     # pandas and R number the side that has no names.
-    if _counts_up(beside):
-        return above, columns
     if _counts_up([name.removeprefix("V") for name in above]):
         return beside, columns
+    if _counts_up(beside):
+        return above, columns
     odd = min(set(beside) ^ set(above) or beside)
     raise InputError(f"the matrix's rows and columns must name the same nodes; see {odd!r}.")

@@ -28,7 +28,7 @@ def read_edge_list(grid: Grid, options: ImportOptions) -> FileEdges:
         _refuse_skipped_edges(grid, edges)
     if grid.titles:
         edges = replace(edges, understood=f"{edges.understood}; title lines: {len(grid.titles)}")
-    return _with_konect_comments(edges, grid.comments)
+    return _with_declarations(edges, grid)
 
 
 def _named_columns(grid: Grid, options: ImportOptions) -> Columns:
@@ -54,18 +54,16 @@ def _has_header(grid: Grid) -> bool:
     if names_roles(top) and not any(map(looks_numeric, top[2:3])):
         return True
     # pandas heads unnamed columns 0,1,2, which could as well be an edge of weight 2.
-    if list(filter(None, top)) == ["0", "1", "2"] and len(grid) > 10:
-        larger = pc.match_substring_regex(grid.columns[-1][1:], r"^-?([2-9]|\d\d)")
-        if not top[0]:
-            return True
-        if not larger.true_count:
-            raise _header_unclear(grid)
+    if top == ["", "0", "1", "2"]:
+        return True
+    if top == ["0", "1", "2"] and grid.delimiter == ",":
+        raise _header_unclear(grid)
     below = grid.row(min(1, len(grid) - 1))
     over_numbers = [name for name, cell in zip(top, below, strict=True) if looks_numeric(cell)]
     if not over_numbers or any(map(looks_numeric, top[:3])):
         return not any(map(looks_numeric, top))
     # A first row whose weight is missing or mistyped must not pass for a header.
-    lacks_weight = re.fullmatch(r"(?i)|[#\W]*(n/?a|nan|null|none|inf)?|.?\d.*", over_numbers[-1])
+    lacks_weight = re.fullmatch(r"(?i)|[#\W]*(n/?a|nan|null|none|inf)?|\W?\d.*", over_numbers[-1])
     if any(pc.index(column[1:], name).as_py() >= 0 for name in top[:2] for column in grid.columns):
         raise _header_unclear(grid)
     return not lacks_weight
@@ -160,9 +158,14 @@ def _refuse_skipped_edges(grid: Grid, edges: FileEdges) -> None:
         )
 
 
-def _with_konect_comments(edges: FileEdges, comments: list[str]) -> FileEdges:
-    """KONECT gives the kind of network in a first comment, and its sizes in a second."""
-    heading = "\n".join(comments[:2])
+def _with_declarations(edges: FileEdges, grid: Grid) -> FileEdges:
+    """KONECT gives the kind of network and then its sizes in comments; others just a node count."""
+    heading = "\n".join(grid.comments[:2] or [" ".join(title) for title in grid.titles])
+    count = re.fullmatch(r"#?\s*(\d+)\s*", heading)
+    # A number far above the ids is something else, such as a year.
+    ends = pa.chunked_array([edges.source, edges.target])
+    if count and int(count[1]) <= 1.5 * len(ends.unique()):
+        return _with_numbered_nodes(edges, int(count[1])) or edges
     found = re.match(r"%\s*(sym|asym|bip)\b.*(?:\n%\s*\d+\s+(\d+))?", heading)
     if found and found[1] == "bip":
         source, target = (

@@ -22,6 +22,7 @@ _MEMORY_PER_BYTE = 16
 _OPENINGS: dict[FileFormat, bytes] = {
     "matrix-market": rb"(?i)\s*%%MatrixMarket",
     "graphml": rb"\s*<(\?xml|!--|graphml)",
+    "networkx": rb"\s*\S+ \S+ \{['}]",
     "pajek": rb"(?i)(\s*+[%#].*\n)*+\s*\*(vertices|network)\b",
 }
 _OTHER_FILES = {
@@ -89,10 +90,10 @@ def _read_edges(content: bytes, options: ImportOptions) -> FileEdges:
         return read_matrix_market(content)
     if file_format == "pajek":
         return read_pajek(content, options)
-    if file_format == "graphml":
-        from signsplit.tables.importing.graphml import read_graphml
+    if file_format in ("graphml", "networkx"):
+        from signsplit.tables.importing.attributed import read_graphml, read_networkx_edges
 
-        return read_graphml(content, options)
+        return (read_graphml if file_format == "graphml" else read_networkx_edges)(content, options)
     grid = read_grid(content, options)
     picks_columns = any(value for name, value in options if name.endswith("_column"))
     if file_format == "matrix" or (file_format == "auto" and not picks_columns and is_matrix(grid)):

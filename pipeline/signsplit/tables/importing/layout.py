@@ -79,7 +79,12 @@ def _choose_delimiter(lines: list[str]) -> str:
         # KONECT has "1 2<tab>-1<tab>time", which splits evenly on tabs too.
         cuts_numbers = any(re.fullmatch(r"\d+ +\d+", row[0]) for row in regular)
         wide = width > 2 and 2 * len(regular) >= sum(map(_has_number, rows)) > 0
-        return wide, len(regular) if regular else -(width < 2), not cuts_numbers
+        leaves_marks = delimiter == " " and any(row[0][-1:] in ",;|" for row in regular)
+        return (
+            wide and not leaves_marks,
+            len(regular) if regular else -(width < 2),
+            not cuts_numbers,
+        )
 
     present = [mark for mark in DELIMITERS.values() if any(mark in line for line in lines)]
     return max([*present, " "], key=fitness)

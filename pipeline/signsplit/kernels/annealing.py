@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from signsplit.kernels.couplings import Couplings
-from signsplit.kernels.jit import Floats, Int8s, Int32s, Int64s, Words, kernel, leaf
+from signsplit.kernels.jit import Int8s, Int32s, Int64s, Words, kernel, leaf
+from signsplit.kernels.lanes import replace_laggards
 from signsplit.kernels.streams import scramble
 from signsplit.kernels.vectors import (
     LANES,
@@ -22,6 +23,11 @@ _WINDOW_BITS = 10
 _ROW = 2**_WINDOW_BITS + LANES
 # A wide node is scaled so that its typical field comes to between half of this and all of it.
 _WIDE_FIELD = 100 << WIDE_SHIFT
+# A node's temperature is the heat times its own field, and a little more where that field is
+# large for its part: hubs would otherwise freeze first, and at random.
+_HUB_HEAT = 0.25
+# Selection replaces this many lanes each time, and waits at least this many sweeps between times.
+_LAGGARDS, _SELECTION_SWEEPS, _MOST_SELECTIONS = 6, 30, 150
 
 
 class RoundedCouplings(NamedTuple):
@@ -37,11 +43,27 @@ class RoundedCouplings(NamedTuple):
     levels: Int32s
 
 
+class Schedule(NamedTuple):
+    """Heat falls evenly from `hot` to `cold` over each part's sweeps; the last two have none."""
+
+    sweeps: Int64s
+    hot: float
+    cold: float
+    selecting: bool
+    """Whether the best lanes replace the worst on the way, which trades breadth for depth."""
+    seed: np.uint64
+
+
 def limit_table() -> Int8s:
-    """By level, the most that a move may cost: exponential variates times the temperature."""
+    """By level, the most that a move may cost: random variates times the temperature.
+
+    Exponential variates would be the Metropolis rule. Shifted up, they let cheap moves through
+    always and dear ones less often, which ends lower in the same number of sweeps.
+    """
     size = 2**_WINDOW_BITS
-    shuffled = np.argsort(scramble.py_func(np.uint64(0), np.arange(size, dtype=np.uint64)))  # type: ignore[attr-defined]
-    variates = -np.log((shuffled[np.arange(_ROW) % size] + 0.5) / size)
+    positions = np.arange(size, dtype=np.uint64)
+    shuffled = np.argsort(scramble.py_func(np.uint64(0), positions))  # type: ignore[attr-defined]
+    variates = 0.8 - 0.6 * np.log((shuffled[np.arange(_ROW) % size] + 0.5) / size)
     temperatures = _COLDEST * np.exp(_LEVEL_STEP * np.arange(_LEVELS))
     temperatures[0] = 0
     limits = np.outer(temperatures.astype(np.float32), variates.astype(np.float32))
@@ -61,10 +83,7 @@ def _packed(value: int, bits: int) -> int:
 
 
 @kernel
-def round_couplings(
-    couplings: Couplings, part_starts: Int64s, hub_heat: float, rounded: RoundedCouplings
-) -> None:
-    """A heat of 1 is the part's typical field, moved toward a node's own by `hub_heat`."""
+def round_couplings(couplings: Couplings, part_starts: Int64s, rounded: RoundedCouplings) -> None:
     starts, _, weights = couplings
     log_fields = np.empty(len(starts) - 1)
     for part in range(len(part_starts) - 1):
@@ -96,7 +115,7 @@ def round_couplings(
                     total, reach = total + whole, reach + abs(whole)
                     error += (whole - exact) ** 2
                 if bits == 8 and (reach > 127 or error > (0.02 * field * scale) ** 2):
-                    scale, bits = max(_power_of_two_below(_WIDE_FIELD / field), 0.0), 16
+                    scale, bits = _power_of_two_below(_WIDE_FIELD / field), 16
                 elif bits == 16 and reach > 32767:
                     bits = 32
                 else:
@@ -107,9 +126,8 @@ def round_couplings(
             log_fields[node] = math.log(field * base)
             typical += log_fields[node] / (stop - first)
         for node in range(first, stop):
-            # Far from the typical scale a node keeps to its own, or it would never move or settle.
-            above = min(max(log_fields[node] - typical, -1.0), 3.0)
-            rounded.levels[node] -= int(np.rint((1 - hub_heat) * above / _LEVEL_STEP))
+            above = min(max(log_fields[node] - typical, -1.0), 2.0)
+            rounded.levels[node] += int(np.rint(_HUB_HEAT * above / _LEVEL_STEP))
 
 
 @kernel
@@ -127,24 +145,25 @@ def cool(
     part_starts: Int64s,
     limits: Int8s,
     words: Words,
-    sweeps: Int64s,
-    heats: Floats,
+    schedule: Schedule,
     stretch: tuple[int, int],
-    seed: np.uint64,
 ) -> None:
-    """Run a stretch of each part's sweeps. Heat passes evenly through `heats`, and ends at 0."""
+    """Run a stretch of each part's sweeps. Stretches add up to the same however they are cut."""
     starts, neighbours, _ = couplings
     pulls, totals, bits, levels = rounded
+    sweeps, hot, cold, selecting, seed = schedule
+    sums = np.empty(LANES)
     for part in range(len(sweeps)):
-        nodes = range(np.uint64(part_starts[part]), np.uint64(part_starts[part + 1]))
+        first, last = part_starts[part], part_starts[part + 1]
+        nodes = range(np.uint64(first), np.uint64(last))
         warm_sweeps = sweeps[part] - 2
+        interval = max(_SELECTION_SWEEPS, sweeps[part] // _MOST_SELECTIONS)
         for sweep in range(stretch[0], min(stretch[1], sweeps[part])):
             heat_level = -4 * _LEVELS
             if sweep < warm_sweeps:
-                along = sweep / warm_sweeps * (len(heats) - 1)
-                knot = int(along)
-                heat = heats[knot] + (along - knot) * (heats[knot + 1] - heats[knot])
-                heat_level = int(math.log(heat) / _LEVEL_STEP)
+                heat_level = int(math.log(hot + (cold - hot) * sweep / warm_sweeps) / _LEVEL_STEP)
+                if selecting and (sweep + 1) % interval == 0:
+                    replace_laggards(couplings, words, first, last, _LAGGARDS, sums)
             state = scramble(~seed, sweep)
             for node in nodes:
                 state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)

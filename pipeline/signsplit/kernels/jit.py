@@ -8,7 +8,10 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Callable
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -31,6 +34,32 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 _log = logging.getLogger(__name__)
 
 
+class _WorkingTime:
+    """A clock that stands still while any thread compiles or loads a kernel."""
+
+    def __init__(self) -> None:
+        self._lock = threading.RLock()
+        self._lost = 0.0
+        self._stopped_at: float | None = None
+
+    def now(self) -> float:
+        return self._stopped_at or time.perf_counter() - self._lost
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        with self._lock:
+            outer, stopped_at = self._stopped_at, self.now()
+            self._stopped_at = stopped_at
+            try:
+                yield
+            finally:
+                self._lost, self._stopped_at = time.perf_counter() - stopped_at, outer
+
+
+_working_time = _WorkingTime()
+working_time = _working_time.now
+
+
 def helper(function: _Function) -> _Function:
     """Compile a function that only other compiled code may call."""
     return cast(_Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
@@ -42,15 +71,20 @@ def leaf(function: _Function) -> _Function:
     return cast(_Function, numba.njit(**options)(function))
 
 
-def kernel(function: _Function) -> _Function:
+def lean_kernel(function: _Function) -> _Function:
+    """A kernel that, with its helpers, may not allocate, and so counts no references."""
+    return kernel(function, _nrt=False)
+
+
+def kernel(function: _Function, **options: bool) -> _Function:
     """Compile a function on its first call from Python, and keep the result on disk."""
-    dispatcher = numba.njit(**_OPTIONS)(function)
+    dispatcher = numba.njit(**_OPTIONS, **options)(function)
     compile_signature = dispatcher.compile
 
     def compile_through_cache(signature: object) -> object:
         folder = _cache_root() / _source_digest(function.__module__.rpartition(".")[2])
         # Processes that fill one cache at once can leave it pointing at the wrong code.
-        with _cache_lock():
+        with _working_time.paused(), _cache_lock():
             if not any(folder.glob(f"*/*.{function.__name__}-*.nbi")):
                 _announce_compiling()
             users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)

@@ -46,6 +46,27 @@ def score_lanes(couplings: Couplings, part_starts: Int64s, words: Words, values:
             values[part, lane] = sums[lane] / 2
 
 
+@leaf
+def replace_laggards(
+    couplings: Couplings, words: Words, first: int, stop: int, count: int, sums: Floats
+) -> None:
+    """Overwrite the `count` worst lanes of a part with copies of its `count` best."""
+    _sum_frustrated(couplings, words, first, stop, sums)
+    for _ in range(count):
+        leader = laggard = np.uint64(0)
+        least, most = np.inf, -np.inf
+        for lane in range(np.uint64(LANES)):
+            if sums[lane] < least:
+                leader, least = lane, sums[lane]
+            if sums[lane] >= most:
+                laggard, most = lane, sums[lane]
+        # NaN fails both comparisons, so no lane is drawn twice.
+        sums[leader] = sums[laggard] = np.nan
+        for node in range(np.uint64(first), np.uint64(stop)):
+            word = words[node]
+            words[node] = word ^ ((word >> leader ^ word >> laggard) & np.uint64(1)) << laggard
+
+
 @kernel
 def wander(couplings: Couplings, part_starts: Int64s, words: Words, sweeps: int) -> None:
     """Make, with even odds, each single move that costs nothing, in every lane but lane 0."""

@@ -42,51 +42,6 @@ def descend(couplings: Couplings, part_starts: Int64s, camps: Int8s, values: Flo
 
 
 @kernel
-def fuse(
-    couplings: Couplings, part_starts: Int64s, words: Words, donors: Words, camps: Int8s
-) -> None:
-    """Cut each part into the regions where a donor lane agrees or not with `camps`.
-
-    Each region whose flip loses nothing is flipped. `donors` has a mask of lanes per part.
-    """
-    starts, neighbours, weights = couplings
-    queue, side = np.empty(len(camps), np.uint32), np.empty(len(camps), np.int8)
-    for part in range(len(donors)):
-        first, stop = part_starts[part], part_starts[part + 1]
-        for lane in range(np.uint64(64)):
-            if not donors[part] >> lane & np.uint64(1):
-                continue
-            differing = 0
-            for node in range(first, stop):
-                side[node] = np.int8(words[node] >> lane & np.uint64(1)) ^ (camps[node] < 0)
-                differing += side[node]
-            # Regions of the larger side border on the smaller side's, which hold most of the gain.
-            inside = 1 if 2 * differing <= stop - first else 0
-            for turn in range(2):
-                for root in range(first, stop):
-                    if side[root] != inside ^ turn:
-                        continue
-                    mine = side[root]
-                    side[root] |= 2
-                    queue[0], head, tail, border = root, 0, 1, 0.0
-                    while head < tail:
-                        member = np.int64(queue[head])
-                        head += 1
-                        pull = 0.0
-                        for arc in range(np.uint64(starts[member]), np.uint64(starts[member + 1])):
-                            other = neighbours[arc]
-                            pull += weights[arc] * (camps[other] * ((side[other] ^ mine) & 1))
-                            if side[other] == mine:
-                                side[other] |= 2
-                                queue[tail] = other
-                                tail += 1
-                        border += pull * camps[member]
-                    if border <= 0:
-                        for position in range(tail):
-                            camps[queue[position]] *= -1
-
-
-@kernel
 def contract(
     couplings: Couplings,
     part_starts: Int64s,

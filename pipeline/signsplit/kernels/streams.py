@@ -1,8 +1,16 @@
 """Random numbers that depend on a seed and a position alone, and so not on how work is cut."""
 
+import hashlib
+
 import numpy as np
 
 from signsplit.kernels.jit import leaf
+
+
+def stream(seed: int | np.uint64, *path: int) -> np.uint64:
+    """The seed of one piece of work, named by a path of small numbers."""
+    digest = hashlib.blake2b(repr((int(seed), *map(int, path))).encode(), digest_size=8).digest()
+    return np.uint64(int.from_bytes(digest, "little"))
 
 
 @leaf

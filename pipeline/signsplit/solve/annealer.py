@@ -1,25 +1,26 @@
 """Anneal 64 restarts of every part."""
 
 import functools
-import time
+from collections.abc import Sequence
 
 import numpy as np
 
 from signsplit.kernels.annealing import (
     RoundedCouplings,
+    Schedule,
     cool,
     limit_table,
     round_couplings,
     scatter,
 )
-from signsplit.kernels.jit import Flags, Floats, Int64s, Words
+from signsplit.kernels.jit import Flags, Int64s, Words, working_time
 from signsplit.kernels.lanes import enumerate_parts
 from signsplit.solve.clock import Clock
-from signsplit.solve.parts import Parts
-from signsplit.solve.population import Population
+from signsplit.solve.parts import Partition, Parts
+from signsplit.solve.population import Population, in_every_lane, with_lanes
 
-_HUB_HEAT = 0.0
-FROM_HOT = np.array([0.42, 0.04])
+# Temperatures as a share of a node's typical field, the root of its summed squared weights.
+_HOT, _COLD = 0.40, 0.06
 # Trying every partition of a part may visit this many arcs: about the cost of annealing it.
 _ENUMERATION_ARCS = 8192
 # Arcs between two looks at the clock: about half a millisecond.
@@ -36,32 +37,49 @@ def enumerable(parts: Parts) -> Flags:
 class Annealer:
     def __init__(self, parts: Parts) -> None:
         self.parts = parts
+        self._exact = enumerable(parts)
         self._rounded = RoundedCouplings(
             np.empty(len(parts.couplings.weights), np.int32),
             np.empty(parts.nodes, np.int32),
             np.empty(parts.nodes, np.int8),
             np.empty(parts.nodes, np.int32),
         )
-        round_couplings(parts.couplings, parts.starts, _HUB_HEAT, self._rounded)
+        round_couplings(parts.couplings, parts.starts, self._rounded)
 
-    def scattered(self, seed: np.uint64) -> Words:
+    def restart(
+        self,
+        sweeps: Int64s,
+        seed: np.uint64,
+        clock: Clock,
+        *,
+        selecting: bool,
+        guesses: Sequence[Partition] = (),
+    ) -> Population:
+        """Cool from random camps, but for the first lanes, which start from `guesses`."""
         words = np.empty(self.parts.nodes, np.uint64)
         scatter(self.parts.starts, seed, words)
-        return words
+        words = with_lanes(words, [guess.camps for guess in guesses])
+        return self._cool(words, Schedule(sweeps, _HOT, _COLD, selecting, seed), clock)
 
-    def anneal(
-        self, words: Words, sweeps: Int64s, seed: np.uint64, clock: Clock, heats: Floats = FROM_HOT
+    def reheat(
+        self, partition: Partition, heat: float, sweeps: Int64s, seed: np.uint64, clock: Clock
     ) -> Population:
-        """Cool `words` in place. Short of time, skip sweeps evenly rather than stop while hot."""
-        parts, exact = self.parts, enumerable(self.parts)
-        enumerate_parts(parts.couplings, parts.starts, exact, words)
-        sweeps = np.where(exact, 0, sweeps)
-        last, stride = int(sweeps.max(initial=0)), 1 + _STRETCH_ARCS // (parts.arc_counts.sum() + 1)
-        began, allowed, done = time.perf_counter(), clock.seconds_left(), 0
+        """Melt copies of a partition in part, and cool them again."""
+        return self._cool(
+            in_every_lane(partition.camps), Schedule(sweeps, heat, _COLD, True, seed), clock
+        )
+
+    def _cool(self, words: Words, schedule: Schedule, clock: Clock) -> Population:
+        """Short of time, skip sweeps evenly rather than stop while hot."""
+        parts, couplings = self.parts, self.parts.couplings
+        enumerate_parts(couplings, parts.starts, self._exact, words)
+        schedule = schedule._replace(sweeps=np.where(self._exact, 0, schedule.sweeps))
+        last = int(schedule.sweeps.max(initial=0))
+        began, allowed, done = working_time(), clock.seconds_left(), 0
         while done < last:
-            stretch = done, int(done + stride)
-            arguments = parts.starts, _limits(), words, sweeps, heats, stretch, seed
-            cool(parts.couplings, self._rounded, *arguments)
-            spent = (time.perf_counter() - began) / allowed if not clock.expired() else 1
+            arcs = int(parts.arc_counts[schedule.sweeps > done].sum())
+            stretch = done, done + 1 + _STRETCH_ARCS // arcs
+            cool(couplings, self._rounded, parts.starts, _limits(), words, schedule, stretch)
+            spent = 1 if clock.expired() else (working_time() - began) / allowed
             done = max(stretch[1], min(int(spent * last), last - 1))
         return Population.scored(parts, words)

@@ -1,10 +1,11 @@
 """The time a search has, and the user's wish to stop it."""
 
 import math
-import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Self
+
+from signsplit.kernels.jit import working_time
 
 
 @dataclass(frozen=True)
@@ -16,7 +17,7 @@ class Clock:
         """Also the point at which an interrupt takes effect."""
         if self.interrupted is not None and self.interrupted():
             raise KeyboardInterrupt
-        return self.deadline - time.perf_counter()
+        return self.deadline - working_time()
 
     def expired(self) -> bool:
         return self.seconds_left() <= 0
@@ -24,7 +25,7 @@ class Clock:
     def within(self, seconds: float | None) -> Self:
         if seconds is None:
             return self
-        return replace(self, deadline=min(self.deadline, time.perf_counter() + seconds))
+        return replace(self, deadline=min(self.deadline, working_time() + seconds))
 
     def share(self, fraction: float) -> Self:
         """A clock with a fraction of the time that is left."""

@@ -9,23 +9,32 @@ SOLVER_VERSION = 1
 """Raised whenever the same graph and settings may give another result, which ends their reuse."""
 
 RESTARTS_PER_BLOCK = 64
+SECONDS_PER_ARC = 2.5e-8
+"""Roughly what a step that cannot be cut short costs, such as a contraction or the last scoring."""
+BOUND_WORK_PER_SECOND = 2e8
+_SECONDS_PER_ARC_SWEEP = 6e-10
+_FEWEST_SWEEPS = 16
 
 _Counts = NDArray[np.int64]
 
 
-def block_sweeps(nodes: _Counts, arcs: _Counts) -> _Counts:
-    """Large parts need slower cooling, until a sweep costs too much."""
-    affordable = 200_000_000 // np.maximum(arcs, 1)
-    return np.maximum(np.minimum(np.minimum(nodes // 2, 600), affordable), 16)
+def broad_sweeps(nodes: _Counts, arcs: _Counts) -> _Counts:
+    """Sweeps of a short anneal, which leaves much to recombination."""
+    return _sweeps(np.minimum(nodes // 3, 300), 100_000_000 // np.maximum(arcs, 1))
 
 
-def default_rounds(nodes: _Counts, arcs: _Counts) -> _Counts:
-    """The most blocks that a part gets by default, while its restarts disagree."""
-    return np.clip(800_000_000 // (block_sweeps(nodes, arcs) * np.maximum(arcs, 1)), 1, 4)
+def deep_sweeps(nodes: _Counts, arcs: _Counts) -> _Counts:
+    """Sweeps of a long anneal. Larger parts need slower cooling, until a sweep costs too much."""
+    return _sweeps(nodes, 300_000_000 // np.maximum(arcs, 1))
 
 
-def bound_work(nodes: _Counts, arcs: _Counts) -> NDArray[np.float64]:
-    return arcs * np.clip(block_sweeps(nodes, arcs) / 2, 8.0, 300.0)
+def _sweeps(wanted: _Counts, affordable: _Counts) -> _Counts:
+    return np.maximum(np.minimum(wanted, affordable), _FEWEST_SWEEPS)
+
+
+def bound_work(arcs: _Counts, sweeps: _Counts) -> NDArray[np.float64]:
+    """Arcs that the packing of cycles may visit after an anneal of so many sweeps."""
+    return arcs * (6 + sweeps / 10)
 
 
 def estimated_seconds(
@@ -36,8 +45,9 @@ def estimated_seconds(
     if settings.solver == "gradient":
         seconds = (settings.restarts or 1) * (2e-9 * settings.steps + 1e-8) * rows
     else:
-        blocks = -(-(settings.restarts or 2 * RESTARTS_PER_BLOCK) // RESTARTS_PER_BLOCK)
-        seconds = 1.2e-7 * rows + 1.5e-9 * blocks * rows * block_sweeps(nodes, 2 * rows)
+        arcs, deep_anneals = 2 * rows, 1 + (settings.restarts or 0) / RESTARTS_PER_BLOCK
+        sweeps = broad_sweeps(nodes, arcs) + deep_anneals * deep_sweeps(nodes, arcs)
+        seconds = arcs * (2 * SECONDS_PER_ARC + _SECONDS_PER_ARC_SWEEP * sweeps)
     if settings.time_limit is not None:
         limit = np.full(seconds.shape, settings.time_limit)
         seconds = np.minimum(seconds, limit) if settings.restarts else limit

@@ -1,11 +1,10 @@
 """The gradient method: RMSProp on the L1 loss of the directed energy, then the signs."""
 
-import time
-
 import numpy as np
 from numpy.typing import NDArray
 
 from signsplit.kernels.gradient import descend_gradient
+from signsplit.kernels.jit import working_time
 from signsplit.model.graph import Camps, GraphBatch
 from signsplit.model.solutions import Solutions, StopReason
 from signsplit.model.solver_settings import SolverSettings
@@ -37,7 +36,7 @@ def solve_by_gradient(
     clock: Clock,
 ) -> Solutions:
     """Keep each graph's best restart. With no budget given there is one."""
-    began, anchors = time.perf_counter(), Anchors(graphs, pins)
+    began, anchors = working_time(), Anchors(graphs, pins)
     wanted = settings.restarts or (2**62 if settings.time_limit else 1)
     enough = settings.target or 0.0
     best, least = np.ones(graphs.node_starts[-1], np.int8), np.full(len(graphs), np.inf)
@@ -76,6 +75,6 @@ def solve_by_gradient(
         optimal=least == 0,
         restarts=restarts,
         stop_reason=reason.astype(np.int8),
-        seconds=(time.perf_counter() - began) * graphs.row_counts / max(len(graphs.weight), 1),
+        seconds=(working_time() - began) * graphs.row_counts / max(len(graphs.weight), 1),
         restart_frustration=np.transpose(values)[ran] if settings.restarts else np.empty(0),
     )

@@ -1,5 +1,6 @@
 """The connected components that are left to search, and partitions of them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self, TypeVar
@@ -70,11 +71,9 @@ class Partition:
         descend(parts.couplings, parts.starts, camps, values)
         return cls(camps, values)
 
-    def or_better(self, parts: Parts, other: Self) -> Self:
-        """The better of the two in each part; this one where they tie."""
-        gains = other.values < self.values
-        camps = np.where(parts.per_node(gains), other.camps, self.camps)
-        return type(self)(camps, np.minimum(self.values, other.values))
+    @property
+    def total(self) -> float:
+        return float(self.values.sum())
 
     def select(self, parts: Parts, chosen: Flags) -> Self:
         return type(self)(self.camps[parts.per_node(chosen)], self.values[chosen])
@@ -84,6 +83,15 @@ class Partition:
         camps, values = self.camps.copy(), self.values.copy()
         camps[parts.per_node(chosen)], values[chosen] = selected.camps, selected.values
         return type(self)(camps, values)
+
+
+def best_of(parts: Parts, partitions: Sequence[Partition]) -> Partition:
+    """The best camps for each part: the earliest, where they tie."""
+    camps, values = partitions[0].camps, partitions[0].values
+    for other in partitions[1:]:
+        camps = np.where(parts.per_node(other.values < values), other.camps, camps)
+        values = np.minimum(values, other.values)
+    return Partition(camps, values)
 
 
 def running_totals(counts: Int64s) -> Int64s:

@@ -13,6 +13,7 @@ from signsplit.model.graph import Camps
 from signsplit.solve.parts import Partition, Parts
 
 _BITS = np.uint64(1) << np.arange(LANES, dtype=np.uint64)
+_CONSENSUS = 12
 
 
 @dataclass(frozen=True)
@@ -34,9 +35,14 @@ class Population:
     def select(self, parts: Parts, chosen: Flags) -> Self:
         return type(self)(self.words[parts.per_node(chosen)], self.values[chosen])
 
-    def tied_with(self, values: Floats) -> Flags:
-        """By part and lane: is the frustration that part's value, but for rounding?"""
-        return self.values <= values[:, None] * (1 + 1e-13)
+    def tied_with(self, partition: Partition) -> Words:
+        """Each part's mask of the lanes that are as good as `partition`, but for rounding."""
+        tied = self.values <= partition.values[:, None] * (1 + 1e-13)
+        return np.packbits(tied, axis=1, bitorder="little").view("<u8").ravel()
+
+    def concurs_with(self, partition: Partition) -> Flags:
+        """The parts where so many lanes reach `partition`'s value that a better one is unlikely."""
+        return np.bitwise_count(self.tied_with(partition)) >= _CONSENSUS
 
 
 def lane_mask(lanes: Int64s) -> Words:

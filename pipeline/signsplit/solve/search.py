@@ -1,37 +1,58 @@
 """The search, in steps that one process or many workers can take."""
 
-import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
+from enum import IntEnum
 
 import numpy as np
 
-from signsplit.kernels.jit import Flags, Floats, Words
+from signsplit.kernels.jit import Flags, Floats, working_time
+from signsplit.kernels.streams import stream
 from signsplit.model.graph import Camps, GraphBatch
-from signsplit.model.solutions import Solutions, StopReason
+from signsplit.model.solutions import Solutions
 from signsplit.model.solver_settings import SolverSettings
 from signsplit.solve.annealer import Annealer, enumerable
-from signsplit.solve.bounds.quick import quick_bounds
 from signsplit.solve.clock import Clock
-from signsplit.solve.effort import RESTARTS_PER_BLOCK, block_sweeps, bound_work
-from signsplit.solve.parts import Partition
-from signsplit.solve.population import in_every_lane
+from signsplit.solve.conclusion import concluded
+from signsplit.solve.effort import RESTARTS_PER_BLOCK, SECONDS_PER_ARC
+from signsplit.solve.elite import Elite
+from signsplit.solve.findings import Blocks, Exploration, Finding, Opening, ProofShare
+from signsplit.solve.opening import bounds_around, first_pass, second_pass
+from signsplit.solve.parts import Partition, Parts, best_of
 from signsplit.solve.problem import Problem
-from signsplit.solve.recombination import merge, run_block
+from signsplit.solve.recombination import recombine
+from signsplit.solve.restarts import RestartTree
+
+__all__ = ["Finding", "Search"]
+
+# A timed search looks for better bounds each time its age has grown this much, and gives that
+# this share of its age.
+_BOUND_SPACING, _BOUND_SHARE = 4, 0.04
+_MOST_PARENTS = 8
+
+
+class _Stream(IntEnum):
+    FIRST_PASS, SECOND_PASS, RESTARTS, ELITE, GATHERING = range(5)
 
 
 @dataclass(frozen=True)
-class Finding:
-    best: Partition
-    bounds: Floats
-    settled: bool
-    blocks_left: range = range(0)
-    values: dict[int, Floats] = field(default_factory=dict)
-    seconds: float = 0.0
+class _Remainder:
+    """The parts that an opening left open."""
+
+    opening: Opening
+    parts: Parts
+
+    def among_all(self, of_open_parts: Floats, of_all: Floats) -> Floats:
+        merged = of_all.copy()
+        merged[self.opening.open_parts] = of_open_parts
+        return merged
 
 
 class Search:
-    """First cut."""
+    """`open`, then any of `run_blocks`, `explore` and `prove` on any workers, then `finish`.
+
+    A search with a time limit, a target or a proof takes one graph; others take any number.
+    """
 
     def __init__(
         self,
@@ -41,109 +62,193 @@ class Search:
         pins: Camps | None = None,
         interrupted: Callable[[], bool] | None = None,
     ) -> None:
-        self.settings, self.start = settings, start
-        self.clock = Clock(interrupted=interrupted)
-        self.began = time.perf_counter()
-        self.problem = Problem(graphs, pins)
-        self.parts = self.problem.parts
-        self.annealer = Annealer(self.parts)
-        self.sweeps = block_sweeps(self.parts.node_counts, self.parts.arc_counts)
+        self._began = working_time()
+        self._settings, self._start = settings, start
+        self._untimed = Clock(interrupted=interrupted)
+        finishing = SECONDS_PER_ARC * len(graphs.weight)
+        self._clock = self._untimed.within(settings.time_limit and settings.time_limit - finishing)
+        self._problem = Problem(graphs, pins)
+        self._left: _Remainder | None = None
+        self._elite: Elite | None = None
+        self._age, self._next_bound_age = 0.0, 0.02
 
-    def _seed(self, n: int) -> np.uint64:
-        return np.uint64(
-            np.random.SeedSequence([self.settings.seed, n]).generate_state(1, np.uint64)[0]
-        )
+    def run(self) -> Solutions:
+        """All the steps, in this process."""
+        opening, settings = self.open(), self._settings
+        known: list[Finding] = [opening]
+        if not opening.settled and settings.restarts:
+            known += self.run_blocks(opening, opening.blocks_left)
+        elif not opening.settled and settings.time_limit:
+            known.append(self.explore(known, self._clock.seconds_left(), 0))
+        if settings.prove and not known[-1].settled:
+            known.append(self.prove(known, settings.prove, 0, 1))
+        return self.finish(known)
 
-    def _settled(self, best: Partition, bounds: Floats) -> bool:
-        return not self.problem.open_parts(best.values, bounds, self.settings.target).any()
+    def open(self) -> Opening:
+        """The default search. Under a time limit alone, only its first pass."""
+        problem, parts, settings = self._problem, self._problem.parts, self._settings
+        guesses = problem.first_guesses(settings, self._start)
+        best, restarts, bounds = first_pass(
+            parts, guesses, self._seed(_Stream.FIRST_PASS), self._clock
+        )
+        seconds = self._shared_out(self._began, problem.graphs.row_counts)
 
-    def open(self) -> Finding:
-        parts = self.parts
-        best, pop = run_block(
-            self.annealer,
-            self.sweeps,
-            self._seed(0),
-            self.clock,
-            self.problem.first_guesses(self.settings, self.start),
-        )
-        bounds = quick_bounds(
-            parts.couplings,
-            parts.starts,
-            best.camps,
-            bound_work(parts.node_counts, parts.arc_counts),
-        )
-        bounds = np.where(enumerable(parts), best.values, bounds)
-        return Finding(
-            best,
-            bounds,
-            self._settled(best, bounds),
-            range(1, -(-(self.settings.restarts or 1) // RESTARTS_PER_BLOCK)),
-            {0: pop.values},
+        doubtful = problem.open_parts(best.values, bounds, settings.target)
+        doubtful &= ~restarts.concurs_with(best) & bool(settings.restarts or not settings.time_limit)
+        if doubtful.any() and not self._clock.expired():
+            began, seed = working_time(), self._seed(_Stream.SECOND_PASS)
+            better, higher = second_pass(
+                parts.select(doubtful), best.select(parts, doubtful), seed, self._clock
+            )
+            best = best.replacing(parts, doubtful, better)
+            bounds[doubtful] = np.maximum(bounds[doubtful], higher)
+            seconds += self._shared_out(began, self._arcs_in(doubtful))
+
+        open_parts = problem.open_parts(best.values, bounds, settings.target)
+        lane_values = np.empty((len(problem.graphs), 0))
+        if settings.restarts:
+            exact = enumerable(parts)[:, None]
+            lane_values = problem.per_graph(np.where(exact, best.values[:, None], restarts.values))
+        return Opening(
+            best=best,
+            bounds=bounds,
+            seconds=seconds,
+            settled=not open_parts.any(),
+            open_parts=open_parts,
+            ties=restarts.words,
+            tied_lanes=restarts.tied_with(best),
+            lane_values=lane_values,
+            anneals=1 + 2 * (self._arcs_in(doubtful) > 0),
+            blocks_left=range(-(-(settings.restarts or 0) // RESTARTS_PER_BLOCK)),
         )
 
     def run_blocks(self, opening: Finding, blocks: range) -> list[Finding]:
-        found = []
-        for b in blocks:
-            best, pop = run_block(self.annealer, self.sweeps, self._seed(b), self.clock)
-            found.append(replace(opening, best=best, values={b: pop.values}))
-        return found
+        """Any cut of `opening.blocks_left` gives the same final result."""
+        began, left, problem = working_time(), self._remainder([opening]), self._problem
+        tree = RestartTree(left.parts, self._seed(_Stream.RESTARTS), self._clock)
+        annealer, values = Annealer(left.parts), []
+        best = opening.best.select(problem.parts, left.opening.open_parts)
+        closed = opening.best.values[:, None].repeat(RESTARTS_PER_BLOCK, axis=1)
+        for block in blocks:
+            values.append(problem.per_graph(left.among_all(tree.run_block(annealer, block), closed)))
+            best = best_of(left.parts, [best, tree.subtrees[-1].best])
+            reached = problem.reaches(left.among_all(best.values, closed[:, 0]), self._settings.target)
+            if reached.all() or self._clock.expired():
+                break
+        return [
+            Blocks(
+                best=best,
+                bounds=opening.bounds[left.opening.open_parts],
+                seconds=self._shared_out(began, self._arcs_in(left.opening.open_parts)),
+                settled=bool(reached.all()),
+                blocks=blocks[: len(values)],
+                subtrees=tree.subtrees,
+                restart_values=np.hstack(values),
+            )
+        ]
 
     def explore(self, known: Sequence[Finding], seconds: float, stream: int) -> Finding:
-        clock, best, n = self.clock.within(seconds), known[-1].best, 0
-        while not clock.expired() and not self._settled(best, known[0].bounds):
-            n += 1
-            seed = self._seed(n + (stream + 1 << 32))
-            best = merge(
-                self.parts,
-                [best, run_block(self.annealer, self.sweeps, seed, clock)[0]],
-                seed,
-                clock,
-            )
-        return Finding(best, known[0].bounds, self._settled(best, known[0].bounds))
+        """Search on by the clock from all that is `known`. No two workers may share a `stream`."""
+        began, clock, left = working_time(), self._untimed.within(seconds), self._remainder(known)
+        if self._elite is None:
+            first = left.opening.best.select(self._problem.parts, left.opening.open_parts)
+            self._elite = Elite(left.parts, first, self._seed(_Stream.ELITE, stream))
+        elite, bounds, anneals = self._elite, self._highest_bounds(known), 0
+        for finding in known:
+            if isinstance(finding, Exploration):
+                elite.welcome(finding.leaders)
+        while not (settled := self._settles(left, elite.best, bounds)) and not clock.expired():
+            age = self._age + working_time() - began
+            if age < self._next_bound_age:
+                elite.step(clock)
+                anneals += 1
+            else:
+                self._next_bound_age = _BOUND_SPACING * age
+                ample = left.parts.arc_counts * 1e6
+                found = bounds_around(left.parts, elite.best, ample, clock.within(_BOUND_SHARE * age))
+                bounds = np.maximum(bounds, found)
+        spent = self._shared_out(began, np.ones(1))
+        self._age += spent[0]
+        return Exploration(
+            best=elite.best,
+            bounds=bounds,
+            seconds=spent,
+            settled=settled,
+            leaders=elite.leaders(),
+            anneals=anneals,
+        )
 
     def prove(self, known: Sequence[Finding], seconds: float, share: int, shares: int) -> Finding:
-        return known[-1]
+        """Work on the proof of one of `shares` shares of the graph's independent blocks."""
+        from signsplit.solve.bounds.proof import prove
+
+        began, left = working_time(), self._remainder(known)
+        camps = self._gathered(known).camps
+        proof = prove(left.parts.couplings, camps, seconds, share, shares, self._untimed.interrupted)
+        return ProofShare(
+            best=Partition.descended_from(left.parts, proof.camps),
+            bounds=self._highest_bounds(known),
+            seconds=self._shared_out(began, np.ones(1)),
+            block_bounds=proof.bounds,
+        )
 
     def finish(self, known: Sequence[Finding]) -> Solutions:
-        known = sorted(known, key=lambda f: min(f.values, default=-1))
-        best, problem, settings = known[0].best, self.problem, self.settings
-        for f in known:
-            best = best.or_better(self.parts, f.best)
-        scores, agreement = problem.restored(in_every_lane(best.camps))
-        gaps = problem.gaps(best.values, known[0].bounds)
-        blocks = {b: v for f in known for b, v in f.values.items()}
-        values = (
-            problem.per_graph(
-                np.hstack([blocks[b] for b in sorted(blocks)]) - best.values[:, None]
-            )[:, : settings.restarts]
-            + scores.frustration[:, None]
-        )
-        reason = np.where(
-            gaps == 0,
-            0,
-            np.where(
-                problem.reaches(best.values, settings.target),
-                1,
-                StopReason.TIME
-                if settings.time_limit
-                else StopReason.RESTARTS
-                if settings.restarts
-                else StopReason.EFFORT,
-            ),
-        )
-        return Solutions(
-            scores,
-            agreement,
-            np.maximum(scores.frustration - gaps, 0),
-            gaps == 0,
-            np.full(len(gaps), values.shape[1]),
-            reason.astype(np.int8),
-            np.full(len(gaps), (time.perf_counter() - self.began) / max(len(gaps), 1)),
-            values.ravel() if settings.restarts else np.empty(0),
-        )
+        """Recombine all that is `known`, in whatever order it comes."""
+        began, problem = working_time(), self._problem
+        opening = next(finding for finding in known if isinstance(finding, Opening))
+        best, bounds = opening.best, opening.bounds
+        if len(known) > 1:
+            left, found = self._remainder(known), self._gathered(known)
+            highest = self._highest_bounds(known)
+            shares = [each.block_bounds for each in known if isinstance(each, ProofShare)]
+            if shares and (proved := np.max(shares, axis=0).sum()) > highest.sum():
+                # Blocks cut across no part, but only the sum of their bounds matters.
+                highest = found.values * (proved / found.total)
+            best = best.replacing(problem.parts, opening.open_parts, found)
+            bounds = left.among_all(highest, bounds)
+        solutions = concluded(problem, self._settings, best, bounds, opening, known)
+        solutions.seconds[:] += self._shared_out(began, problem.graphs.row_counts)
+        return solutions
 
-    def run(self) -> Solutions:
-        opening = self.open()
-        if self.settings.time_limit:
-            return self.finish([opening, self.explore([opening], self.settings.time_limit, 0)])
-        return self.finish([opening, *self.run_blocks(opening, opening.blocks_left)])
+    def _gathered(self, known: Sequence[Finding]) -> Partition:
+        """The cross of the best partitions of the open parts."""
+        left, seed = self._remainder(known), self._seed(_Stream.GATHERING)
+        tree = RestartTree(left.parts, self._seed(_Stream.RESTARTS), self._clock)
+        for blocks in Blocks.in_order(known):
+            tree.add(blocks.subtrees)
+        members = [left.opening.best.select(self._problem.parts, left.opening.open_parts)]
+        members += [subtree.best for subtree in tree.subtrees]
+        timed = [each.best for each in known if isinstance(each, Exploration | ProofShare)]
+        timed.sort(key=lambda partition: partition.total)
+        members += [best_of(left.parts, timed), *timed[1:_MOST_PARENTS]] if timed else []
+        # Proof shares come after the time limit, and each may have improved other blocks.
+        clock = self._untimed if self._settings.prove else self._clock
+        return recombine(left.parts, members, seed, clock)
+
+    def _highest_bounds(self, known: Sequence[Finding]) -> Floats:
+        opening = self._remainder(known).opening
+        later = [finding.bounds for finding in known if not isinstance(finding, Opening)]
+        highest: Floats = np.max([opening.bounds[opening.open_parts], *later], axis=0)
+        return highest
+
+    def _remainder(self, known: Sequence[Finding]) -> _Remainder:
+        if self._left is None:
+            opening = next(finding for finding in known if isinstance(finding, Opening))
+            self._left = _Remainder(opening, self._problem.parts.select(opening.open_parts))
+        return self._left
+
+    def _settles(self, left: _Remainder, best: Partition, bounds: Floats) -> bool:
+        values = left.among_all(best.values, left.opening.best.values)
+        bounds = left.among_all(bounds, left.opening.bounds)
+        return not self._problem.open_parts(values, bounds, self._settings.target).any()
+
+    def _arcs_in(self, chosen: Flags) -> Floats:
+        return self._problem.per_graph(np.where(chosen, self._problem.parts.arc_counts, 0.0))
+
+    def _seed(self, *path: int) -> np.uint64:
+        return stream(self._settings.seed, *path)
+
+    @staticmethod
+    def _shared_out(began: float, work: Floats) -> Floats:
+        """The time since `began`, split over graphs that were handled in the same calls."""
+        return (working_time() - began) / max(work.sum(), 1) * work

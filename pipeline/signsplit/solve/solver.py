@@ -1,6 +1,5 @@
 """Solve a batch of graphs in this process."""
 
-import functools
 from collections.abc import Callable, Iterator
 from itertools import pairwise
 
@@ -43,6 +42,10 @@ def solve_batch(
 
 
 def _chunks(graphs: GraphBatch, settings: SolverSettings) -> Iterator[tuple[int, int]]:
-    alone = (graphs.row_counts > _CHUNK_ROWS) | (settings.time_limit is not None)
-    ends_chunk = alone[:-1] | alone[1:] | (np.diff(graphs.row_starts[:-1] // _CHUNK_ROWS) > 0)
+    """Runs of graphs to solve together. A clock or a target needs each graph on its own."""
+    one_by_one = bool(settings.time_limit or settings.prove) or settings.target is not None
+    # The restarts' values are held by graph and restart, used or not.
+    rows = max(_CHUNK_ROWS // (1 + (settings.restarts or 0) // 4096), 1)
+    alone = (graphs.row_counts > rows) | one_by_one
+    ends_chunk = alone[:-1] | alone[1:] | (np.diff(graphs.row_starts[:-1] // rows) > 0)
     return pairwise([0, *(np.flatnonzero(ends_chunk) + 1).tolist(), len(graphs)])

@@ -34,7 +34,10 @@ def concluded(
     if settings.restarts:
         values, ran = _restart_values(problem, opening, known, settings.restarts)
         above_best = np.maximum(values - problem.per_graph(best.values)[:, None], 0)
-        restarts, restart_frustration = ran.sum(axis=1), (scores.frustration[:, None] + above_best)[ran]
+        restarts, restart_frustration = (
+            ran.sum(axis=1),
+            (scores.frustration[:, None] + above_best)[ran],
+        )
         spent = StopReason.RESTARTS if ran.shape[1] == settings.restarts else StopReason.TIME
     reason = np.where(problem.reaches(best.values, settings.target), StopReason.TARGET, spent)
     return Solutions(

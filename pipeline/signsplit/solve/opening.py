@@ -26,7 +26,11 @@ def first_pass(
         sweeps, seed, clock.share(0.6), selecting=False, guesses=guesses
     )
     best = distil(parts, restarts, seed, clock, guesses)
-    return best, restarts, bounds_around(parts, best, bound_work(parts.arc_counts, sweeps), clock.share(0.25))
+    return (
+        best,
+        restarts,
+        bounds_around(parts, best, bound_work(parts.arc_counts, sweeps), clock.share(0.25)),
+    )
 
 
 def second_pass(
@@ -46,4 +50,6 @@ def bounds_around(parts: Parts, best: Partition, work: Floats, clock: Clock) -> 
     exact = enumerable(parts)
     work = np.where(exact, 0, work)
     work *= np.clip(clock.seconds_left() * BOUND_WORK_PER_SECOND / (work.sum() + 1), 0, 1)
-    return np.where(exact, best.values, quick_bounds(parts.couplings, parts.starts, best.camps, work))
+    return np.where(
+        exact, best.values, quick_bounds(parts.couplings, parts.starts, best.camps, work)
+    )

@@ -35,12 +35,20 @@ def distil(
     population = population.select(parts, unsure)
     parents = lane_mask(population.values.argsort(axis=1, kind="stable")[:, _PARENT_RANKS])
     crossed = _cross(
-        parts.select(unsure), best.select(parts, unsure), population.words, parents, seed, clock, depth
+        parts.select(unsure),
+        best.select(parts, unsure),
+        population.words,
+        parents,
+        seed,
+        clock,
+        depth,
     )
     return best.replacing(parts, unsure, crossed)
 
 
-def recombine(parts: Parts, members: Sequence[Partition], seed: np.uint64, clock: Clock) -> Partition:
+def recombine(
+    parts: Parts, members: Sequence[Partition], seed: np.uint64, clock: Clock
+) -> Partition:
     """A partition at least as good, in each part, as any of up to 64 members."""
     best = best_of(parts, members)
     if len(members) == 1 or not _affordable(parts, clock):
@@ -55,7 +63,13 @@ def _affordable(parts: Parts, clock: Clock) -> bool:
 
 
 def _cross(
-    parts: Parts, best: Partition, words: Words, parents: Words, seed: np.uint64, clock: Clock, depth: int
+    parts: Parts,
+    best: Partition,
+    words: Words,
+    parents: Words,
+    seed: np.uint64,
+    clock: Clock,
+    depth: int,
 ) -> Partition:
     """Contract the edges on which `best` and the parent lanes agree, and search what is left."""
     edges = len(parts.couplings.weights) // 2
@@ -63,7 +77,9 @@ def _cross(
     rows = np.empty(edges, np.int32), np.empty(edges, np.int32), np.empty(edges)
     blocks, count = contract(parts.couplings, parts.starts, words, parents, best.camps, block, rows)
     source, target, weight = (column[:count] for column in rows)
-    reduction = reduce(net_rows(np.array([0, blocks]), np.array([0, count]), source, target, weight))
+    reduction = reduce(
+        net_rows(np.array([0, blocks]), np.array([0, count]), source, target, weight)
+    )
 
     small, seed = reduction.parts, stream(seed)
     found = Partition.descended_from(small, np.ones(small.nodes, np.int8))

@@ -94,7 +94,9 @@ class Search:
         seconds = self._shared_out(self._began, problem.graphs.row_counts)
 
         doubtful = problem.open_parts(best.values, bounds, settings.target)
-        doubtful &= ~restarts.concurs_with(best) & bool(settings.restarts or not settings.time_limit)
+        doubtful &= ~restarts.concurs_with(best) & bool(
+            settings.restarts or not settings.time_limit
+        )
         if doubtful.any() and not self._clock.expired():
             began, seed = working_time(), self._seed(_Stream.SECOND_PASS)
             better, higher = second_pass(
@@ -130,9 +132,13 @@ class Search:
         best = opening.best.select(problem.parts, left.opening.open_parts)
         closed = opening.best.values[:, None].repeat(RESTARTS_PER_BLOCK, axis=1)
         for block in blocks:
-            values.append(problem.per_graph(left.among_all(tree.run_block(annealer, block), closed)))
+            values.append(
+                problem.per_graph(left.among_all(tree.run_block(annealer, block), closed))
+            )
             best = best_of(left.parts, [best, tree.subtrees[-1].best])
-            reached = problem.reaches(left.among_all(best.values, closed[:, 0]), self._settings.target)
+            reached = problem.reaches(
+                left.among_all(best.values, closed[:, 0]), self._settings.target
+            )
             if reached.all() or self._clock.expired():
                 break
         return [
@@ -165,7 +171,9 @@ class Search:
             else:
                 self._next_bound_age = _BOUND_SPACING * age
                 ample = left.parts.arc_counts * 1e6
-                found = bounds_around(left.parts, elite.best, ample, clock.within(_BOUND_SHARE * age))
+                found = bounds_around(
+                    left.parts, elite.best, ample, clock.within(_BOUND_SHARE * age)
+                )
                 bounds = np.maximum(bounds, found)
         spent = self._shared_out(began, np.ones(1))
         self._age += spent[0]
@@ -184,7 +192,9 @@ class Search:
 
         began, left = working_time(), self._remainder(known)
         camps = self._gathered(known).camps
-        proof = prove(left.parts.couplings, camps, seconds, share, shares, self._untimed.interrupted)
+        proof = prove(
+            left.parts.couplings, camps, seconds, share, shares, self._untimed.interrupted
+        )
         return ProofShare(
             best=Partition.descended_from(left.parts, proof.camps),
             bounds=self._highest_bounds(known),

@@ -4,13 +4,10 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from signsplit.kernels.inequalities import Cycles, enforce
 from signsplit.kernels.jit import Floats, Int8s, Int64s, kernel, leaf
-
-Vectors = NDArray[np.float32]
-RANK = 32
+from signsplit.kernels.unit_vectors import RANK, Vectors, blend, dot
 
 
 class Links(NamedTuple):
@@ -34,25 +31,17 @@ def turn_vectors(
 
     This is the mixing method. `pulls` gets the length of each gradient.
     """
-    pull = np.empty(RANK, np.float32)
+    pull = np.zeros((1, RANK), np.float32)
     for _ in range(sweeps):
         for group in range(len(pulls)):
-            for axis in range(RANK):
-                pull[axis] = 0
+            blend(pull, 0, pull, 0, 0.0, 0.0)
             for arc in range(np.uint64(links.starts[group]), np.uint64(links.starts[group + 1])):
-                other, edge = np.uint64(links.head[arc]), np.uint64(links.edge[arc])
-                weight = np.float32(costs[edge] * links.sign[edge])
-                for axis in range(RANK):
-                    pull[axis] += weight * vectors[other, axis]
-            pulls[group] = math.sqrt(_dot(pull, pull))
-            if pulls[group] < 1e-15:
-                continue
-            stretch = np.float32((1 + momentum) / pulls[group])
-            for axis in range(RANK):
-                pull[axis] = pull[axis] * stretch - np.float32(momentum) * vectors[group, axis]
-            stretch = np.float32(1 / math.sqrt(_dot(pull, pull)))
-            for axis in range(RANK):
-                vectors[group, axis] = pull[axis] * stretch
+                edge = np.uint64(links.edge[arc])
+                blend(pull, 0, vectors, links.head[arc], 1.0, costs[edge] * links.sign[edge])
+            pulls[group] = math.sqrt(dot(pull, 0, pull, 0))
+            if pulls[group] > 1e-15:
+                blend(pull, 0, vectors, group, (1 + momentum) / pulls[group], -momentum)
+                blend(vectors, group, pull, 0, 0.0, 1 / math.sqrt(dot(pull, 0, pull, 0)))
 
 
 @kernel
@@ -63,20 +52,8 @@ def measure_levels(links: Links, vectors: Vectors, levels: Floats) -> None:
 @leaf
 def _measure(links: Links, vectors: Vectors, levels: Floats) -> None:
     for edge in range(len(levels)):
-        cosine = _dot(vectors[np.uint64(links.lower[edge])], vectors[np.uint64(links.upper[edge])])
+        cosine = dot(vectors, links.lower[edge], vectors, links.upper[edge])
         levels[edge] = 0.5 - 0.5 * links.sign[edge] * cosine
-
-
-@leaf
-def _dot(one: Vectors, other: Vectors) -> float:
-    # Four sums, so that the additions need not wait for each other.
-    first = second = third = fourth = np.float32(0)
-    for axis in range(0, RANK, 4):
-        first += one[axis] * other[axis]
-        second += one[axis + 1] * other[axis + 1]
-        third += one[axis + 2] * other[axis + 2]
-        fourth += one[axis + 3] * other[axis + 3]
-    return float((first + third) + (second + fourth))
 
 
 @kernel

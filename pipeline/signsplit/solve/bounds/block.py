@@ -70,17 +70,18 @@ class Block:
 
     @property
     def proved(self) -> bool:
-        return self.rules_out(self.bound)
+        return self.bound >= self.enough
 
     @property
     def outgrown(self) -> bool:
         """Has the partition improved so much that the units have become too coarse?"""
         return 8 * self.best < self._first_best and bool(self.frustrated.any())
 
-    def rules_out(self, bound: float) -> bool:
-        """Does `bound` leave no room for a better partition?"""
+    @property
+    def enough(self) -> int:
+        """The lowest bound that leaves no room for a better partition."""
         real = self.step < _FINEST_STEP * self._first_best
-        return self.best - bound < max(self.step, _CLOSE_ENOUGH * self.best if real else 0)
+        return self.best - max(self.step - 1, int(_CLOSE_ENOUGH * self.best) if real else 0)
 
     def true_bound(self) -> float:
         """The bound in the graph's own weights, rounded up to a value that a partition can have."""

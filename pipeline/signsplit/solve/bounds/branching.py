@@ -43,10 +43,6 @@ class Branch:
     ties: Ties
     bound: int
 
-    @property
-    def is_root(self) -> bool:
-        return bool(self.ties.group.max() == len(self.ties.group) - 1)
-
 
 class Relaxation(Protocol[_Start]):
     def tighten(self, branch: Branch, start: _Start | None) -> Steps[tuple[Floats, _Start]]:
@@ -68,7 +64,7 @@ def branch_and_bound(
         others = min([closed, *(entry[0] for entry in waiting[:1] + diving)])
         if not branch.ties.group.any():
             branch.bound = block.consider(branch.ties.side)
-        elif not block.rules_out(branch.bound):
+        elif branch.bound < block.enough:
             steps = relaxation.tighten(branch, start)
             try:
                 while True:
@@ -78,7 +74,7 @@ def branch_and_bound(
             except StopIteration as end:
                 levels, start = end.value
         standing.bound = max(standing.bound, min(others, branch.bound))
-        if block.rules_out(branch.bound):
+        if branch.bound >= block.enough:
             closed = min(closed, branch.bound)
         else:
             for ties in _halves(block, branch.ties, levels):

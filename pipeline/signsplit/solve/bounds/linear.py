@@ -49,7 +49,7 @@ class LinearRelaxation:
             paid, room = block.charge(self._rows)
             bound = paid + int(np.minimum(room[free], 0).sum()) + sum(room[forced].tolist())
             branch.bound = max(branch.bound, bound)
-            if block.rules_out(branch.bound):
+            if branch.bound >= block.enough:
                 return levels, None
             self._drop_idle_rows()
             if bound - previous < _SLOW * (block.best - bound):

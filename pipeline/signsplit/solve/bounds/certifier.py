@@ -1,0 +1,78 @@
+"""The eigenvalue check that turns the semidefinite relaxation's estimate into a true bound.
+
+With `W` the signed room that the cycles leave on each edge, a partition `s` costs at least
+`paid + sum(room) / 2 - s'Ws / 4`. If `diag(d) - W` has no negative eigenvalue then
+`s'Ws <= sum(d)`. The vectors only suggest `d`; a Cholesky factorisation is the proof.
+"""
+
+import math
+import threading
+import time
+
+import numpy as np
+from scipy.linalg.lapack import dpotrf
+from threadpoolctl import ThreadpoolController
+
+from signsplit.kernels.inequalities import Cycles
+from signsplit.kernels.jit import Floats, Int64s
+from signsplit.kernels.semidefinite import Links
+from signsplit.solve.bounds.block import Block, Steps
+from signsplit.solve.bounds.branching import Branch
+from signsplit.solve.clock import Clock
+
+_BLAS = ThreadpoolController()
+_BLAS_LOCK = threading.Lock()  # the thread limit is one setting for the whole process
+
+
+class Certifier:
+    def __init__(self, block: Block, clock: Clock) -> None:
+        self._block, self._clock = block, clock
+        # A factorisation cannot be paused, so none is begun that would end past the deadline.
+        self._seconds = len(block.camps) ** 3 / 6e10
+        self._concession = 0.004
+
+    def raise_bound(
+        self, branch: Branch, links: Links, cycles: Cycles, pulls: Floats
+    ) -> Steps[None]:
+        """Start `d` at the pulls on the vectors, and stretch it until the check passes."""
+        block = self._block
+        paid, room = block.charge(cycles)
+        free = links.lower != links.upper
+        paid += sum(room[~free & (links.sign < 0)].tolist())
+        costs = room[free] / block.scale
+        diagonal = np.maximum(pulls, 0.01 * pulls.mean() + 1e-30)
+        # Covers the rounding in these sums, in the matrix and in its factorisation.
+        rounding = 2.0**-50 * ((len(pulls) + 2) ** 2 + len(costs))
+        half = (costs.sum() / 2 - rounding * np.abs(costs).sum()) * block.scale
+        quarter = diagonal.sum() * (1 + rounding) / 4 * block.scale
+
+        # Give up nearly all that a proof can spare or, short of a proof, a little of the gap.
+        spare = paid + half - quarter - block.enough
+        stretch = max(0.95 * spare, -self._concession * spare, 1e-7 * quarter) / quarter
+        while self._seconds < self._clock.seconds_left():
+            bound = paid + math.floor(half - quarter * (1 + stretch))
+            if bound <= max(branch.bound, block.bound):
+                return
+            ends, weights = (links.lower[free], links.upper[free]), costs * links.sign[free]
+            if self._is_positive_definite(diagonal * (1 + stretch), ends, weights):
+                branch.bound = bound
+                self._concession = min(max(stretch * quarter / (4 * abs(spare) + 1), 0.001), 0.03)
+                return
+            stretch *= 3
+            yield
+
+    def _is_positive_definite(
+        self, diagonal: Floats, ends: tuple[Int64s, Int64s], weights: Floats
+    ) -> bool:
+        """Test the diagonal matrix less the symmetric one that has `weights` between `ends`."""
+        size = len(diagonal)
+        cells = np.minimum(*ends) * size + np.maximum(*ends)
+        with _BLAS_LOCK, _BLAS.limit(limits=1, user_api="blas"):
+            began = time.perf_counter()
+            matrix = np.bincount(cells, -weights, size * size).reshape(size, size)
+            np.fill_diagonal(matrix, diagonal)
+            factor, failure = dpotrf(matrix.T, lower=True, clean=False, overwrite_a=True)
+        if failure:
+            return False
+        self._seconds = time.perf_counter() - began
+        return bool(np.isfinite(factor.diagonal()).all())

@@ -22,12 +22,7 @@ def imported(name, folder, **options):
         ("out.ucidata-gama", {}, 7),
         ("highlandtribes.txt", {}, 7),
         ("H97.csv", {}, 280),
-        pytest.param(
-            "G11.txt",
-            {"max_cut": True},
-            253,
-            marks=pytest.mark.xfail(reason="the default effort stops at 255"),
-        ),
+        ("G11.txt", {"max_cut": True}, 253),
         ("soc-sign-bitcoinalpha.csv", {"signs": True}, 1098),
     ],
 )

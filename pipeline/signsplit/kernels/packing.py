@@ -8,13 +8,13 @@ edge is a *demand*, to be routed between its ends over the satisfied edges.
 import numpy as np
 
 from signsplit.kernels.couplings import Couplings
-from signsplit.kernels.jit import Floats, Int8s, Int64s, helper, kernel
+from signsplit.kernels.jit import Floats, Int8s, Int64s, helper, lean_kernel
 from signsplit.kernels.network import Network, lay_out, list_edges, root_scale
 
 _REPAIRS_PER_DEMAND = 12
 
 
-@kernel
+@lean_kernel
 def pack_parts(
     couplings: Couplings,
     part_starts: Int64s,

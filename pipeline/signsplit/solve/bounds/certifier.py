@@ -7,21 +7,30 @@ With `W` the signed room that the cycles leave on each edge, a partition `s` cos
 
 import math
 import threading
-import time
 
 import numpy as np
 from scipy.linalg.lapack import dpotrf
 from threadpoolctl import ThreadpoolController
 
 from signsplit.kernels.inequalities import Cycles
-from signsplit.kernels.jit import Floats, Int64s
+from signsplit.kernels.jit import Floats, Int64s, working_time
 from signsplit.kernels.semidefinite import Links
 from signsplit.solve.bounds.block import Block, Steps
 from signsplit.solve.bounds.branching import Branch
+from signsplit.solve.bounds.cycles import chosen
 from signsplit.solve.clock import Clock
 
 _BLAS = ThreadpoolController()
 _BLAS_LOCK = threading.Lock()  # the thread limit is one setting for the whole process
+
+
+def _rounding(size: int, terms: int) -> float:
+    """A share that covers the rounding in sums of `terms` and in factorising a matrix of `size`.
+
+    A factorisation that ends is exact for a matrix that differs by at most about
+    `(size + 1) * 2**-53 * sqrt(a[i, i] * a[j, j])` in each cell.
+    """
+    return 2.0**-50 * ((size + 2) ** 2 + terms)
 
 
 class Certifier:
@@ -41,13 +50,15 @@ class Certifier:
         paid += sum(room[~free & (links.sign < 0)].tolist())
         costs = room[free] / block.scale
         diagonal = np.maximum(pulls, 0.01 * pulls.mean() + 1e-30)
-        # Covers the rounding in these sums, in the matrix and in its factorisation.
-        rounding = 2.0**-50 * ((len(pulls) + 2) ** 2 + len(costs))
+        rounding = _rounding(len(pulls), len(costs))
         half = (costs.sum() / 2 - rounding * np.abs(costs).sum()) * block.scale
         quarter = diagonal.sum() * (1 + rounding) / 4 * block.scale
 
         # Give up nearly all that a proof can spare or, short of a proof, a little of the gap.
         spare = paid + half - quarter - block.enough
+        if -1e-3 * block.best < spare < 1e-7 * quarter and self._confirms_best(cycles):
+            branch.bound = block.best
+            return
         stretch = max(0.95 * spare, -self._concession * spare, 1e-7 * quarter) / quarter
         while self._seconds < self._clock.seconds_left():
             bound = paid + math.floor(half - quarter * (1 + stretch))
@@ -61,6 +72,25 @@ class Certifier:
             stretch *= 3
             yield
 
+    def _confirms_best(self, cycles: Cycles) -> bool:
+        """Prove the best partition outright, as a stretched bound cannot for real weights.
+
+        Charge only cycles that it meets exactly. Moving a set of nodes `z` then adds at least
+        `z'Lz`, where `L` is the Laplacian of the room, negative on the frustrated edges. One node
+        may stay where it is, so `L` is tested without that node's row and column.
+        """
+        block, lower, upper = self._block, self._block.edges.lower, self._block.edges.upper
+        if self._seconds > self._clock.seconds_left():
+            return False
+        worths = block.frustrated[cycles.literals >> 1] ^ (cycles.literals & 1)
+        _, room = block.charge(chosen(cycles, np.add.reduceat(worths, cycles.starts[:-1]) == 1))
+        weights, nodes = np.where(block.frustrated, -room, room) / block.scale, len(block.camps)
+        shaved = weights - _rounding(nodes, len(weights)) * np.abs(weights)
+        diagonal = np.bincount(lower, shaved, nodes) + np.bincount(upper, shaved, nodes)
+        still = np.argmax(diagonal)
+        diagonal[still], weights[(lower == still) | (upper == still)] = 1, 0
+        return self._is_positive_definite(diagonal, (lower.astype(int), upper.astype(int)), weights)
+
     def _is_positive_definite(
         self, diagonal: Floats, ends: tuple[Int64s, Int64s], weights: Floats
     ) -> bool:
@@ -68,11 +98,11 @@ class Certifier:
         size = len(diagonal)
         cells = np.minimum(*ends) * size + np.maximum(*ends)
         with _BLAS_LOCK, _BLAS.limit(limits=1, user_api="blas"):
-            began = time.perf_counter()
+            began = working_time()
             matrix = np.bincount(cells, -weights, size * size).reshape(size, size)
             np.fill_diagonal(matrix, diagonal)
             factor, failure = dpotrf(matrix.T, lower=True, clean=False, overwrite_a=True)
         if failure:
             return False
-        self._seconds = time.perf_counter() - began
+        self._seconds = working_time() - began
         return bool(np.isfinite(factor.diagonal()).all())

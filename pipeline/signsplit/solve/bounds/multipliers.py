@@ -12,6 +12,9 @@ from signsplit.solve.bounds.cycles import Separator, in_use, joined
 
 # What an edge's level rises by when its load grows by its own weight.
 _GAIN = 0.05
+# A proof for real weights needs every demand met in full, which the method only tends to. So it
+# aims to carry this much more than the demands, on this much less than the satisfied edges.
+_HEADROOM = 1e-3
 _SWEEPS = 10
 _CENTRES_PER_ROUND = 4
 
@@ -21,12 +24,14 @@ def improve_packing(block: Block, standing: Standing) -> Steps[None]:
     separator = Separator(block, tolerance=1e-3, patience=16)
     gains = _GAIN / np.maximum(block.weights, 1e-9)
     centre, bound = block.frustrated.astype(float), standing.bound
+    headroom = _GAIN * _HEADROOM if block.step < 1e-7 * block.best else 0.0
     rounds = last_gain = 0
     gap_at_last_gain = block.best - bound
     # The simplex method comes next, and the larger its task the longer it is worth waiting.
     while rounds - last_gain < 15 + len(block.cycles.amounts) // 1000:
         rounds += 1
         levels = centre - gains * block.charge(block.cycles)[1] / block.scale
+        levels += np.where(block.frustrated, -headroom, headroom)
         found = yield from separator.everywhere(levels, gains)
         cycles = joined(block.cycles, found)
         sweeps_per_call = _SWEEPS if len(cycles.literals) < 200_000 else 1

@@ -1,14 +1,13 @@
 """Work on the proof of one graph for a given time."""
 
 import heapq
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from signsplit.kernels.couplings import Couplings
-from signsplit.kernels.jit import Floats, Int8s
+from signsplit.kernels.jit import Floats, Int8s, working_time
 from signsplit.solve.bounds.block_tree import BlockTree
 from signsplit.solve.bounds.prover import Prover, affordable_work
 from signsplit.solve.bounds.quick import quick_bounds
@@ -60,11 +59,11 @@ def prove(
         own, nodes = tree.block(block)
         if block not in provers:
             provers[block] = Prover(own, best.camps[nodes].copy(), clock)
-        prover, began = provers[block], time.perf_counter()
+        prover, began = provers[block], working_time()
         prover.work(clock.within(min(_LONGEST_TURN, clock.seconds_left() / (len(queue) + 1))))
         best.camps[nodes], bounds[block] = prover.camps, max(bounds[block], prover.bound)
         if prover.finished:
             del provers[block]
         else:
-            heapq.heappush(queue, (spent + time.perf_counter() - began, rank, block))
+            heapq.heappush(queue, (spent + working_time() - began, rank, block))
     return Proof(tree.assembled(camps, best.camps), bounds)

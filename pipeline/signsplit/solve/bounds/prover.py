@@ -1,9 +1,8 @@
 """The proof of one block: a race between the cycle bound and the semidefinite bound."""
 
-import time
 
 from signsplit.kernels.couplings import Couplings
-from signsplit.kernels.jit import Int8s
+from signsplit.kernels.jit import Int8s, working_time
 from signsplit.solve.bounds.block import Block, Steps
 from signsplit.solve.bounds.branching import branch_and_bound
 from signsplit.solve.bounds.multipliers import improve_packing
@@ -49,9 +48,9 @@ class Prover:
             vectors = max(block.by_vectors.bound, block.by_vectors.promise)
             leader = int(vectors > block.by_cycles.bound) if vectors else None
             method = int(self._charged[1] < self._charged[0])
-            began = time.perf_counter()
+            began = working_time()
             next(self._methods[method], None)
-            self._charged[method] += (time.perf_counter() - began) / (
+            self._charged[method] += (working_time() - began) / (
                 _LEAD if method == leader else 1
             )
             if block.outgrown:

@@ -17,6 +17,9 @@ _FRUSTRATION_BITS = 50
 HEAVIEST = 2.0**58
 """Heavier couplings are cut down to this many units. No better partition frustrates them."""
 
+SHUT = (1 << 63) - 1
+"""In `Network.seen`: no path may enter this node."""
+
 _AMPLE = 1 << 60
 
 
@@ -27,8 +30,7 @@ class Network(NamedTuple):
     begin: UInt32s
     middle: UInt32s
     spare: Int64s  # what may pass through without starving the node's own frustrated edges
-    seen: Int64s
-    via: UInt32s
+    seen: Int64s  # with one more node at the end, which is always shut
     queue: UInt32s
     # Per arc.
     head: UInt32s
@@ -37,6 +39,7 @@ class Network(NamedTuple):
     lower: UInt32s
     upper: UInt32s
     cost: Floats  # what frustration rises by when the edge is cut: negative if it is frustrated
+    arcs_of: UInt32s  # two each: the arc from its lower end, and the one from its upper end
     room: Int64s
     last_cycle: Int64s
     demands: UInt32s
@@ -53,14 +56,14 @@ def network_for(nodes: int, arcs: int) -> Network:
         begin=np.empty(nodes + 1, np.uint32),
         middle=np.empty(nodes, np.uint32),
         spare=np.empty(nodes, np.int64),
-        seen=np.empty(nodes, np.int64),
-        via=np.empty(nodes, np.uint32),
-        queue=np.empty(2 * nodes + 2, np.uint32),
+        seen=np.full(nodes + 1, SHUT),
+        queue=np.empty(2 * nodes + 4, np.uint32),
         head=np.empty(arcs, np.uint32),
         edge=np.empty(arcs, np.uint32),
         lower=np.empty(edges, np.uint32),
         upper=np.empty(edges, np.uint32),
         cost=np.empty(edges),
+        arcs_of=np.empty(2 * edges, np.uint32),
         room=np.empty(edges, np.int64),
         last_cycle=np.empty(edges, np.int64),
         demands=np.empty(edges, np.uint32),
@@ -104,10 +107,10 @@ def lay_out(net: Network, nodes: int, root: float) -> tuple[int, int]:
     greatest common divisor does that. So does twice the divisor if it goes an even number of
     times into each node's summed weight, since every cut is then even.
     """
-    back = net.via
+    back = net.queue
     for node in range(nodes):
         net.middle[node], back[node] = net.begin[node], net.begin[node + 1]
-        net.spare[node] = net.seen[node] = 0
+        net.spare[node] = 0
     frustration = bits = 0
     for edge in range(net.begin[nodes] >> 1):
         units = int(min(abs(net.cost[edge]) * root * root, HEAVIEST))
@@ -116,11 +119,12 @@ def lay_out(net: Network, nodes: int, root: float) -> tuple[int, int]:
         frustration += units * frustrated
         bits |= units
         end, other = net.lower[edge], net.upper[edge]
-        for _ in range(2):
+        for side in range(2):
             front, rear = net.middle[end], back[end]
             arc = rear - 1 if frustrated else front + 0
             net.middle[end], back[end] = front + 1 - frustrated, rear - frustrated
-            net.head[arc], net.edge[arc] = other, edge
+            net.head[arc] = other + 0 if units or frustrated else len(net.seen) - 1
+            net.edge[arc], net.arcs_of[2 * edge + side] = edge, arc
             margin = net.spare[end] + (-units if frustrated else units)
             # Capped in a way that keeps the low bits.
             net.spare[end] = margin - _AMPLE if margin > 2 * _AMPLE else margin
@@ -131,6 +135,7 @@ def lay_out(net: Network, nodes: int, root: float) -> tuple[int, int]:
         odd |= net.spare[node] & grain
         # A path through a node uses two of its edges. Keeping to the grain avoids crumbs.
         net.spare[node] = (net.spare[node] >> 1) & -grain
+        net.seen[node] = SHUT if net.spare[node] <= 0 else 0
     divisor = 0
     for edge in range(net.begin[nodes] >> 1):
         if divisor == grain:

@@ -49,6 +49,8 @@ class Block:
         )
         lower, upper, cost = net.lower[: arcs // 2], net.upper[: arcs // 2], net.cost[: arcs // 2]
         hostile = (cost < 0) == (camps[lower] == camps[upper])
+        # The packing has cut the arcs of the edges that it filled.
+        net.head[net.arcs_of[:arcs:2]], net.head[net.arcs_of[1:arcs:2]] = upper, lower
         self.edges = Edges(net.begin, net.head, net.edge, lower, upper, hostile)
         self.couplings, self.camps, self.frustrated = couplings, camps, cost < 0
         self._true_weights = np.abs(cost)

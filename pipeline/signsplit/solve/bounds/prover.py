@@ -1,6 +1,5 @@
 """The proof of one block: a race between the cycle bound and the semidefinite bound."""
 
-
 from signsplit.kernels.couplings import Couplings
 from signsplit.kernels.jit import Int8s, working_time
 from signsplit.solve.bounds.block import Block, Steps
@@ -50,9 +49,7 @@ class Prover:
             method = int(self._charged[1] < self._charged[0])
             began = working_time()
             next(self._methods[method], None)
-            self._charged[method] += (working_time() - began) / (
-                _LEAD if method == leader else 1
-            )
+            self._charged[method] += (working_time() - began) / (_LEAD if method == leader else 1)
             if block.outgrown:
                 self._begin(block.couplings, block.camps)
             if turn.expired():

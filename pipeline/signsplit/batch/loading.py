@@ -34,6 +34,7 @@ class LoadedShard:
     graphs: GraphBatch
     node_ids: pa.Array
     pins: Camps | None
+    pins_used: list[int]
     fingerprints: NDArray[np.uint64]
     # This covers every graph of the shard.
     recalled: Recalled | None
@@ -43,7 +44,7 @@ class LoadedShard:
         if self.recalled is None:
             return np.zeros(len(self.good), bool)
         same = (self.recalled.fingerprints[self.good] == self.fingerprints).all(axis=1)
-        return np.logical_and(same, self.recalled.ok[self.good])
+        return np.asarray(same & self.recalled.ok[self.good])
 
     @cached_property
     def earlier_nodes(self) -> NDArray[np.int64]:
@@ -86,9 +87,11 @@ def load(job: Job, shard: Shard) -> LoadedShard:
     if len(graphs.weight) > _LARGE_ROWS:
         pa.default_memory_pool().release_unused()
 
-    pins = None
+    pins, pins_used = None, []
     if job.pins:
-        pins = job.pins.read().camps(take(shard.ids, good), node_ids, graphs.node_starts)
+        table = job.pins.read()
+        rows = table.rows_for(take(shard.ids, good), node_ids, graphs.node_starts)
+        pins, pins_used = table.camps_at(rows), np.unique(rows[rows >= 0]).tolist()
     past_type = job.schemas["changes"].field("node").type
     return LoadedShard(
         shard,
@@ -97,19 +100,21 @@ def load(job: Job, shard: Shard) -> LoadedShard:
         graphs,
         node_ids,
         pins,
+        pins_used,
         fingerprint(graphs, node_ids, pins, job.salt),
-        shard.earlier and recall(shard.earlier, past_type),
+        recall(shard.earlier, past_type) if shard.earlier else None,
     )
 
 
 def _read(job: Job, shard: Shard, faults: Faults) -> tuple[GraphBatch, pa.Array]:
     """The good graphs. The bad ones are added to `faults`."""
+    node_type = job.schemas["nodes"].field("node").type
     if shard.refusal:
         faults |= dict.fromkeys(range(len(shard.rows)), ("failed", shard.refusal))
-        no_ids = pa.nulls(0, job.schemas["nodes"].field("node").type)
+        no_ids = pa.nulls(0, node_type)
         return canonical_graphs(no_ids, no_ids, np.empty(0), np.zeros(1, np.int64))
     table = read_all(shard.extents, EDGE_ROLES)
-    weight = to_numpy(table["weight"])
+    weight = to_numpy(table["weight"].cast(pa.float64()))
     faults |= {graph: ("invalid", why) for graph, why in _flaws(table, weight, shard).items()}
     counts = shard.rows
     if faults:
@@ -117,7 +122,7 @@ def _read(job: Job, shard: Shard, faults: Faults) -> tuple[GraphBatch, pa.Array]
         good[list(faults)] = False
         kept = np.repeat(good, counts)
         table, weight, counts = table.filter(to_arrow(kept)), weight[kept], counts[good]
-    source, target = table["source"], table["target"]
+    source, target = table["source"].cast(node_type), table["target"].cast(node_type)
     del table
     return canonical_graphs(source, target, weight, starts_of(counts))
 

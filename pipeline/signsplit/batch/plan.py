@@ -20,9 +20,10 @@ from signsplit.solve.effort import estimated_seconds
 from signsplit.tables import history
 from signsplit.tables.arrays import joined
 from signsplit.tables.history import Places
-from signsplit.tables.ids import find
+from signsplit.tables.ids import find, order_by_group
 from signsplit.tables.parts import Part
 from signsplit.tables.source import Source
+from signsplit.tables.spill import Spill
 from signsplit.tables.store_results import PublishedRun
 
 # Shorter tasks are not worth their scheduling and their files.
@@ -116,7 +117,10 @@ def plan(
     load[list(refusals)] = 1
     cheap_starts = collection.rows.cuts(most_rows // 2, FILES_PER_TASK)
     cuts = _cuts(load, collection.row_starts.searchsorted(cheap_starts))
-    earlier = previous and locate_graphs(previous, collection.census.ids, crew)[0]
+    earlier = None
+    if previous:
+        earlier, _ = locate_graphs(previous, collection.census.ids, crew)
+        earlier = _refiled_if_scattered(job, earlier, cuts, crew)
     return Plan(job, collection, earlier, cuts, seconds, memory, spread, refusals)
 
 
@@ -130,6 +134,28 @@ def locate_graphs(run: PublishedRun, ids: pa.Array, crew: Crew) -> tuple[Places,
     by_part = [ids for some in run_all(crew, calls, "reading the last run") for ids in some]
     known = joined(by_part, by_part[0].type)
     return Places.of(parts, [len(ids) for ids in by_part], find(known, ids)), len(known)
+
+
+def _refiled_if_scattered(job: Job, places: Places, cuts: NDArray[np.int64], crew: Crew) -> Places:
+    """Spare each shard from reading all of the last run, when the graphs come in a new order."""
+    present = np.flatnonzero(places.part >= 0)
+    shard = cuts.searchsorted(present, "right")
+    reads = len(np.unique(places.part[present] + shard * len(places.parts)))
+    if reads <= 2 * (len(cuts) + len(places.parts)):
+        return places
+    node_type = job.schemas["changes"].field("node").type
+    order, starts = order_by_group(places.part[present], len(places.parts))
+    row = places.row.copy()
+    calls = {}
+    for number, files in places.parts.items():
+        members = order[starts[number] : starts[number + 1]]
+        if len(members) and not isinstance(files, Spill):
+            sections = np.flatnonzero(np.diff(shard[members], prepend=-1, append=-1))
+            rows, folder = places.row[present[members]], f"{job.scratch}/spill/earlier"
+            calls[number] = partial(history.refile, files, rows, sections, node_type, folder)
+            row[present[members]] = np.arange(len(members))
+    spills = run_all(crew, list(calls.values()), "reordering the last run")
+    return Places(dict(zip(calls, spills, strict=True)), places.part, row)
 
 
 def _cuts(load: NDArray[np.float64], given: NDArray[np.intp]) -> NDArray[np.int64]:

@@ -17,6 +17,7 @@ from signsplit.model.errors import InputError, SignsplitError
 from signsplit.model.summary import RunSummary
 from signsplit.solve.effort import SOLVER_VERSION
 from signsplit.tables.parts import Part, write_tables
+from signsplit.tables.pins import PinsFile
 from signsplit.tables.retries import retried
 from signsplit.tables.source import Source
 from signsplit.tables.store import Draft
@@ -38,13 +39,8 @@ def publish(
             f"nothing was published: {bad:,} of {counts['graphs']:,} graphs are bad, more than "
             f"--max-invalid {job.settings.max_invalid:g} allows. The first is {errors[0]}"
         )
-    if source.pins and counts["pinned"] < source.pins.rows:
-        _log.warning(
-            "%s lists %d pins, but only %d nodes of the solved graphs match them.",
-            source.pins.url,
-            source.pins.rows,
-            counts["pinned"],
-        )
+    if source.pins:
+        _report_stray_pins(source.pins, parts)
 
     files = {name: [p.files[name] for p in parts if name in p.files] for name in job.schemas}
     empty = {
@@ -54,8 +50,16 @@ def publish(
     }
     files |= {name: [url] for name, url in retried(write_tables, empty, job.scratch).items()}
     run = retried(draft.publish, files, _manifest(job, source, counts, timings))
-    del counts["pinned"]
     return RunSummary(run.run_id, run.url, errors=tuple(errors), timings=timings, **counts)
+
+
+def _report_stray_pins(pins: PinsFile, parts: Sequence[Part]) -> None:
+    """A pinned node may well have left the input, so this is no error."""
+    strays = set(range(pins.rows)).difference(*(part.pins for part in parts))
+    if strays:
+        example = pins.read().node_ids[min(strays)].as_py()
+        message = "%d of the %d pins match no node of a solved graph, such as that of node %r."
+        _log.warning(message, len(strays), pins.rows, example)
 
 
 def _manifest(

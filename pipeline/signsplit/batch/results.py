@@ -55,7 +55,7 @@ def write_part(
     shard = loaded.shard
     errors = tables["graphs"]["error"].drop_null()[:ERRORS_SHOWN].to_pylist()
     files = parts.write_tables(tables, job.scratch)
-    return Part(shard.first, shard.stop, files, _totals(loaded, tables), errors)
+    return Part(shard.first, shard.stop, files, _totals(loaded, tables), errors, loaded.pins_used)
 
 
 def nodes_table(loaded: LoadedShard, scores: Scores, agreement: NDArray[np.float32]) -> pa.Table:
@@ -213,5 +213,4 @@ def _totals(loaded: LoadedShard, tables: Mapping[str, pa.Table]) -> dict[str, fl
     if "changes" in tables:
         changes = to_numpy(tables["changes"]["change"].combine_chunks().indices)
     totals |= zip(CHANGES, np.bincount(changes, minlength=len(CHANGES)).tolist(), strict=True)
-    totals["pinned"] = 0 if loaded.pins is None else int(np.count_nonzero(loaded.pins))
     return totals

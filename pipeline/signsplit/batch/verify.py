@@ -25,6 +25,7 @@ from signsplit.tables.arrays import joined, owners, take, texts, to_numpy
 from signsplit.tables.history import Places, Recalled
 from signsplit.tables.ids import find
 from signsplit.tables.source import check_input, with_absolute_paths
+from signsplit.tables.spill import Spill
 from signsplit.tables.store import RunStore, read_results
 
 # Of a graph's summed |w|. Another release may add in another order.
@@ -81,7 +82,7 @@ def _verify_partitions(loaded: LoadedShard, published: Recalled, places: Places)
         return
     skipped, rows = ~published.ok[loaded.good], take(published.graphs, loaded.good)
     # Whatever the fingerprints say, nodes are matched by their ids.
-    camp = replace(loaded, recalled=replace(published, ok=np.zeros_like(published.ok))).previous
+    camp = replace(loaded, fingerprints=~published.fingerprints[loaded.good]).previous
     placed = np.logical_and.reduceat(np.abs(camp) == 1, graphs.node_starts[:-1])
     same_count = to_numpy(rows["nodes"]) == graphs.node_counts
     _require(skipped | (placed & same_count), ids, "has other nodes than its input")
@@ -102,10 +103,9 @@ def _verify_partitions(loaded: LoadedShard, published: Recalled, places: Places)
         "frustrated_edges": frustrated_table(loaded, scores),
     }
     checked = np.flatnonzero(~skipped)
+    parts = [files for files in places.parts.values() if not isinstance(files, Spill)]
     for name, table in expected.items():
-        found = [
-            history.read_part(files[name], table.column_names) for files in places.parts.values()
-        ]
+        found = [history.read_part(files[name], table.column_names) for files in parts]
         _compare(name, table, pa.concat_tables(found), take(ids, checked), slack[checked])
 
 

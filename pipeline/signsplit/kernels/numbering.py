@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from signsplit.kernels.jit import Floats, Int32s, Int64s, Words, helper, kernel
+from signsplit.kernels.jit import Floats, Int32s, Int64s, Words, kernel, leaf
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
-@helper
+@leaf
 def _mix(word: np.uint64) -> np.uint64:
     """The finaliser of SplitMix64: a bijection in which each bit affects all others."""
     word = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
@@ -18,7 +18,7 @@ def _mix(word: np.uint64) -> np.uint64:
     return word ^ (word >> np.uint64(31))
 
 
-@helper
+@leaf
 def _table_size(entries: int) -> int:
     size = 4
     while 2 * size < 3 * entries:
@@ -26,7 +26,7 @@ def _table_size(entries: int) -> int:
     return size
 
 
-@helper
+@leaf
 def _slot_of(key: np.int64, keys: Int64s, offset: int, table: Int32s, size: int) -> int:
     """Where `table` holds the index of `key` in `keys[offset:]`, or -1 to mark its place."""
     slot = np.int64(_mix(np.uint64(key)) >> np.uint64(1)) & (size - 1)
@@ -35,7 +35,7 @@ def _slot_of(key: np.int64, keys: Int64s, offset: int, table: Int32s, size: int)
     return int(slot)
 
 
-@helper
+@leaf
 def _shell_sort(keys: NDArray[Any], carried: Int32s, first: int, stop: int) -> None:
     """Sort a stretch of two arrays by (key, carried value)."""
     gap = 1

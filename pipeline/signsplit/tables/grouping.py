@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from signsplit.tables.arrays import TEXT, joined, take, texts, to_arrow, to_numpy
 from signsplit.tables.ids import encode, find, hash_ids, order_by_group
 from signsplit.tables.input_file import ALL_ROLES, InputFile
-from signsplit.tables.rows import Extent, concatenated, read_all
+from signsplit.tables.rows import Extent, concatenated, narrowed, read_all
 from signsplit.tables.spill import Spill
 
 # A task holds about this much of the input at a time, and a copy or two of it.
@@ -139,8 +139,8 @@ def _pieces(extents: Sequence[Extent]) -> Iterator[pa.Table]:
     size = 0
     for extent in extents:
         for table in extent.read(ALL_ROLES):
-            held.append(table)
             size += table.nbytes
+            held.append(narrowed(table))
             if size >= PIECE_BYTES:
                 yield concatenated(held)
                 held, size = [], 0

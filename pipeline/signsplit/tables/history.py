@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 
 from signsplit.model.errors import InputError
 from signsplit.model.graph import Camps
-from signsplit.tables.arrays import TEXT, joined, spans, starts_of, take, texts, to_numpy
+from signsplit.tables.arrays import TEXT, joined, starts_of, take, texts, to_arrow, to_numpy
 from signsplit.tables.ids import find
 from signsplit.tables.input_file import open_parquet
 from signsplit.tables.schemas import STATE
+from signsplit.tables.spill import Spill
 from signsplit.tables.store_results import PublishedRun
 
 PartFiles = Mapping[str, str]
@@ -24,7 +25,7 @@ PartFiles = Mapping[str, str]
 class Places:
     """For each of some graphs, its part of a run (or -1) and its row of that part's `graphs`."""
 
-    parts: Mapping[int, PartFiles]
+    parts: Mapping[int, PartFiles | Spill]
     part: NDArray[np.int32]
     row: NDArray[np.int32]
 
@@ -42,20 +43,21 @@ class Places:
         return type(self)(needed, part, self.row[first:stop])
 
 
-@dataclass(frozen=True)
 class Recalled:
     """Earlier results of some graphs. An absent graph has a row of nulls, and no nodes."""
 
-    graphs: pa.Table
-    ok: NDArray[np.bool_]
-    fingerprints: NDArray[np.uint64]
-    # The last good partitions, end to end.
-    node_starts: NDArray[np.int64]
-    node_ids: pa.Array
-    camp: Camps
-    agreement: NDArray[np.float32]
-    restart_starts: NDArray[np.int64]
-    restart_frustration: NDArray[np.float64]
+    def __init__(self, records: pa.Table) -> None:
+        # The columns of the table `graphs`, among others.
+        self.graphs = records
+        self.ok = find(texts(["ok"]), records["status"]) == 0
+        halves = [to_numpy(records[f"fingerprint_{half}"]) for half in ("high", "low")]
+        self.fingerprints = np.column_stack(halves)
+        # The last good partitions, end to end.
+        self.node_starts, self.node_ids = _flattened(records["node"])
+        self.camp: Camps = to_numpy(_flattened(records["camp"])[1])
+        self.agreement: NDArray[np.float32] = to_numpy(_flattened(records["agreement"])[1])
+        self.restart_starts, restarts = _flattened(records["restart_frustration"])
+        self.restart_frustration: NDArray[np.float64] = to_numpy(restarts)
 
 
 def parts_of(run: PublishedRun) -> list[PartFiles]:
@@ -93,72 +95,75 @@ def node_type_of(run: PublishedRun) -> pa.DataType:
 
 def recall(places: Places, node_type: pa.DataType) -> Recalled | None:
     """Read the results at these places; None if there are none."""
-    positions = [np.flatnonzero(places.part == number) for number in places.parts]
-    pieces = [
-        _recall_part(files, places.row[held], node_type)
-        for files, held in zip(places.parts.values(), positions, strict=True)
-    ]
-    if not pieces:
+    if not places.parts:
         return None
+    pieces = []
     order = np.full(len(places.part), -1)
-    order[np.concatenate(positions)] = np.arange(sum(map(len, positions)))
-    return _picked(_end_to_end(pieces, node_type), order)
+    for number, part in places.parts.items():
+        held = np.flatnonzero(places.part == number)
+        rows = places.row[held]
+        if isinstance(part, Spill):
+            records = pa.concat_tables(part.read(int(rows.min()), int(rows.max()) + 1))
+            rows = rows - rows.min()
+        else:
+            records = _records(part, node_type)
+        order[held] = sum(map(len, pieces)) + np.arange(len(held))
+        pieces.append(_picked(records, rows))
+    return Recalled(_picked(pa.concat_tables(pieces), order))
 
 
-def _recall_part(files: PartFiles, rows: NDArray[np.int32], node_type: pa.DataType) -> Recalled:
+def refile(
+    files: PartFiles,
+    rows: NDArray[np.int32],
+    cuts: NDArray[np.int64],
+    node_type: pa.DataType,
+    folder: str,
+) -> Spill:
+    """Copy some graphs of a part, in this order and these sections, to recall a few at a time."""
+    return Spill.of(take(_records(files, node_type), rows), cuts, folder)
+
+
+def _records(files: PartFiles, node_type: pa.DataType) -> pa.Table:
+    """All that a part says, as one row per graph."""
     graphs, state = read_part(files["graphs"]), read_part(files[STATE])
     nodes = read_part(files["nodes"], ["node", "camp", "agreement"])
     ok = find(texts(["ok"]), graphs["status"]) == 0
-    words = [to_numpy(state[f"fingerprint_{half}"]) for half in ("high", "low")]
-    restarts, restart_counts = np.empty(0), np.zeros(len(graphs), np.int64)
+    starts = starts_of(to_numpy(graphs["nodes"]) * ok)
+    kept_starts, kept_ids = _flattened(state["last_good_nodes"])
+    # The `ok` graphs' nodes come first and the others' last good ones after, each in order.
+    both = np.append(starts, starts[-1] + kept_starts[1:])
+    own = np.arange(len(ok)) + np.where(ok, 0, len(ok))
+
+    def partitions(column: str, kept: pa.Array, kind: pa.DataType) -> pa.Array:
+        lists = pa.LargeListArray.from_arrays(to_arrow(both), joined([nodes[column], kept], kind))
+        return lists[: len(ok)] if ok.all() else take(lists, own)
+
+    restarts, restart_counts = pa.nulls(0, pa.float64()), np.zeros(len(ok), np.int64)
     if "restarts" in files:
-        restarts = to_numpy(read_part(files["restarts"], ["frustration"])["frustration"])
+        restarts = joined(read_part(files["restarts"], ["frustration"]).columns, pa.float64())
         restart_counts = to_numpy(graphs["restarts"]) * ok
-
-    # Each graph is listed twice: with its rows of `nodes`, then with its last good partition.
-    kept_ids, kept_camps = state["last_good_nodes"], state["last_good_camps"]
-    kept_counts = to_numpy(pc.list_value_length(kept_camps))
-    twice = Recalled(
-        pa.concat_tables([graphs, graphs]),
-        np.tile(ok, 2),
-        np.tile(np.column_stack(words), (2, 1)),
-        starts_of(np.append(to_numpy(graphs["nodes"]) * ok, kept_counts)),
-        joined([nodes["node"], pc.list_flatten(kept_ids)], node_type),
-        np.append(to_numpy(nodes["camp"]), to_numpy(pc.list_flatten(kept_camps))),
-        np.append(to_numpy(nodes["agreement"]), np.zeros(kept_counts.sum(), np.float32)),
-        starts_of(np.append(restart_counts, np.zeros_like(restart_counts))),
-        restarts,
-    )
-    return _picked(twice, np.where(ok[rows], rows, rows + len(graphs)))
-
-
-def _picked(recalled: Recalled, picks: NDArray[np.integer]) -> Recalled:
-    if np.array_equal(picks, np.arange(len(recalled.ok))):
-        return recalled
-    present = picks >= 0
-    nodes = spans(recalled.node_starts, picks[present])
-    return Recalled(
-        take(recalled.graphs, picks),
-        recalled.ok[picks] & present,
-        recalled.fingerprints[picks],
-        starts_of(np.diff(recalled.node_starts)[picks] * present),
-        take(recalled.node_ids, nodes),
-        recalled.camp[nodes],
-        recalled.agreement[nodes],
-        starts_of(np.diff(recalled.restart_starts)[picks] * present),
-        recalled.restart_frustration[spans(recalled.restart_starts, picks[present])],
+    return pa.table(
+        {
+            **dict(zip(graphs.column_names, graphs.columns, strict=True)),
+            "fingerprint_high": state["fingerprint_high"],
+            "fingerprint_low": state["fingerprint_low"],
+            "node": partitions("node", kept_ids, node_type),
+            "camp": partitions("camp", _flattened(state["last_good_camps"])[1], pa.int8()),
+            "agreement": partitions("agreement", pa.nulls(len(kept_ids)), pa.float32()),
+            "restart_frustration": pa.LargeListArray.from_arrays(
+                to_arrow(starts_of(restart_counts)), restarts
+            ),
+        }
     )
 
 
-def _end_to_end(pieces: Sequence[Recalled], node_type: pa.DataType) -> Recalled:
-    return Recalled(
-        pa.concat_tables([piece.graphs for piece in pieces]),
-        np.concatenate([piece.ok for piece in pieces]),
-        np.concatenate([piece.fingerprints for piece in pieces]),
-        starts_of(np.concatenate([np.diff(piece.node_starts) for piece in pieces])),
-        joined([piece.node_ids for piece in pieces], node_type),
-        np.concatenate([piece.camp for piece in pieces]),
-        np.concatenate([piece.agreement for piece in pieces]),
-        starts_of(np.concatenate([np.diff(piece.restart_starts) for piece in pieces])),
-        np.concatenate([piece.restart_frustration for piece in pieces]),
-    )
+def _picked(records: pa.Table, rows: NDArray[np.integer]) -> pa.Table:
+    if rows[0] >= 0 and (np.diff(rows) == 1).all():
+        return records.slice(rows[0], len(rows))
+    return take(records, rows)
+
+
+def _flattened(lists: pa.ChunkedArray) -> tuple[NDArray[np.int64], pa.Array]:
+    lengths = pc.list_value_length(lists)
+    starts = starts_of(to_numpy(lengths) * to_numpy(lengths.is_valid()))
+    return starts, joined([pc.list_flatten(lists)], lists.type.value_type)

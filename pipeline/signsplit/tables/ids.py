@@ -1,5 +1,7 @@
 """Hashing, grouping and matching ids of any type, a whole array at a time."""
 
+from typing import TypeAlias
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -8,7 +10,7 @@ from numpy.typing import NDArray
 from signsplit.kernels import numbering
 from signsplit.tables.arrays import TEXT, chunks_of, joined, starts_of, to_numpy
 
-Ids = pa.Array | pa.ChunkedArray
+Ids: TypeAlias = pa.Array | pa.ChunkedArray
 
 
 def hash_ids(ids: Ids) -> NDArray[np.uint64]:

@@ -27,6 +27,8 @@ class Part:
     totals: dict[str, float]
     # The first few.
     errors: list[str]
+    # The numbers of the pins that hold one of its nodes.
+    pins: list[int]
 
 
 def write_tables(tables: Mapping[str, pa.Table], scratch: str) -> dict[str, str]:

@@ -27,19 +27,26 @@ class Pins:
         self, graph_ids: pa.Array, node_ids: pa.Array, node_starts: NDArray[np.int64]
     ) -> Camps:
         """For graphs that lie end to end: each node's pinned camp, or 0."""
+        return self.camps_at(self.rows_for(graph_ids, node_ids, node_starts))
+
+    def camps_at(self, rows: NDArray[np.int64]) -> Camps:
+        return np.append(self.camp, np.int8(0))[rows]
+
+    def rows_for(
+        self, graph_ids: pa.Array, node_ids: pa.Array, node_starts: NDArray[np.int64]
+    ) -> NDArray[np.int64]:
+        """The number of each node's pin, or -1."""
         # These load Numba, which checking the table does not need.
         from signsplit.tables.ids import find, find_by_graph, order_by_group
 
         if self.graph_ids is None:
-            rows = find(self.node_ids, node_ids)
-        else:
-            graph = find(graph_ids, self.graph_ids)
-            ours = np.flatnonzero(graph >= 0)
-            order, starts = order_by_group(graph[ours].astype(np.int32), len(graph_ids))
-            ours = ours[order]
-            found = find_by_graph(take(self.node_ids, ours), starts, node_ids, node_starts)
-            rows = np.append(ours, -1)[found]
-        return np.append(self.camp, np.int8(0))[rows]
+            return find(self.node_ids, node_ids)
+        graph = find(graph_ids, self.graph_ids)
+        ours = np.flatnonzero(graph >= 0)
+        order, starts = order_by_group(graph[ours].astype(np.int32), len(graph_ids))
+        ours = ours[order]
+        found = find_by_graph(take(self.node_ids, ours), starts, node_ids, node_starts)
+        return np.append(ours, -1)[found]
 
 
 @dataclass(frozen=True)
@@ -83,15 +90,17 @@ def pins_from(table: pa.Table, where: str) -> Pins:
         camp = np.zeros(1)
     if not (np.abs(camp) == 1).all():
         raise InputError(f"{where}: each camp must be +1 or -1.")
-    pins = Pins(graphs, joined([nodes], TEXT), camp.astype(np.int8))
+    node_ids = joined([nodes], TEXT)
 
-    held: dict[tuple[str | None, str], int] = {}
+    first_rows: dict[tuple[str | None, str], int] = {}
     graph_names = [None] * len(camp) if graphs is None else graphs.to_pylist()
-    for graph, node, side in zip(graph_names, pins.node_ids.to_pylist(), camp, strict=True):
-        if held.setdefault((graph, node), side) != side:
+    for row, (graph, node) in enumerate(zip(graph_names, node_ids.to_pylist(), strict=True)):
+        if camp[first_rows.setdefault((graph, node), row)] != camp[row]:
             within = f" of graph {graph!r}" if graph else ""
             raise InputError(f"{where} pins node {node!r}{within} to both camps; keep one.")
-    return pins
+    rows = np.fromiter(first_rows.values(), np.int64)
+    graph_ids = None if graphs is None else take(graphs, rows)
+    return Pins(graph_ids, take(node_ids, rows), camp[rows].astype(np.int8))
 
 
 @functools.lru_cache(maxsize=1)

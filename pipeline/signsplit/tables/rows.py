@@ -1,6 +1,7 @@
 """Many files seen as one long sequence of rows."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,6 +13,8 @@ from signsplit.tables.arrays import starts_of
 from signsplit.tables.columns import Role
 from signsplit.tables.input_file import InputFile
 from signsplit.tables.spill import Spill
+
+_NARROWER = {pa.int64(): pa.int32(), pa.float64(): pa.int8()}
 
 
 @dataclass(frozen=True)
@@ -63,6 +66,15 @@ def read_all(extents: Sequence[Extent], roles: tuple[Role, ...]) -> pa.Table:
 
 
 def concatenated(tables: Sequence[pa.Table]) -> pa.Table:
-    """One table of edge rows, of which only some may have the column of faults."""
-    alike = len({table.num_columns for table in tables}) == 1
-    return pa.concat_tables(tables, promote_options="none" if alike else "default")
+    """One table of edge rows, though some may be narrowed and some have the column of faults."""
+    return pa.concat_tables(tables, promote_options="permissive")
+
+
+def narrowed(table: pa.Table) -> pa.Table:
+    """The same values in smaller types where they fit, which about halves a spill."""
+    for index, field in enumerate(table.schema):
+        if field.name != "graph" and field.type in _NARROWER:
+            with suppress(pa.ArrowInvalid):
+                column = table.column(index).cast(_NARROWER[field.type])
+                table = table.set_column(index, field.name, column)
+    return table

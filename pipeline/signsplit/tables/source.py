@@ -1,6 +1,5 @@
 """The input of a run, checked from its files' footers before any work starts."""
 
-import functools
 import hashlib
 import logging
 import posixpath
@@ -66,7 +65,10 @@ def check_input(settings: InputSettings) -> Source:
     try:
         urls = retried(listing.list_files, settings.inputs)
         urls = [url for url in urls if pins is None or url != pins.url]
-        read = functools.partial(retried, _read_footer, settings)
+
+        def read(url: str) -> _Footer:
+            return retried(_read_footer, settings, url)
+
         if any("://" in url for url in urls):
             with ThreadPoolExecutor(16) as pool:
                 footers = list(pool.map(read, urls))

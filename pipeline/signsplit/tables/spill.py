@@ -13,6 +13,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from signsplit.tables import store_files
+from signsplit.tables.arrays import joined
 from signsplit.tables.columns import Role
 from signsplit.tables.input_file import FAULT, open_binary
 
@@ -28,7 +29,9 @@ class Spill:
     @classmethod
     def of(cls, table: pa.Table, cuts: NDArray[np.int64], folder: str | None) -> Self:
         """Keep a table in a new file in `folder`, or else in memory."""
-        (batch,) = table.combine_chunks().to_batches()
+        batch = pa.RecordBatch.from_arrays(
+            [joined([column], column.type) for column in table.columns], table.column_names
+        )
         if folder is None:
             return cls(batch, tuple(cuts.tolist()))
         url = f"{folder}/{uuid.uuid4().hex}.arrow"
@@ -37,8 +40,8 @@ class Spill:
                 writer.write_batch(batch.slice(first, stop - first))
         return cls(url, tuple(cuts.tolist()))
 
-    def read(self, first: int, stop: int, roles: tuple[Role, ...]) -> Iterator[pa.Table]:
-        """Rows `first` to `stop - 1`, as `InputFile.read` gives them."""
+    def read(self, first: int, stop: int, roles: tuple[Role, ...] = ()) -> Iterator[pa.Table]:
+        """Rows `first` to `stop - 1`, with the columns that `InputFile.read` gives, or all."""
         if not isinstance(self.content, str):
             yield _picked(self.content.slice(first, stop - first), roles)
             return
@@ -51,7 +54,7 @@ class Spill:
 
 
 def _picked(batch: pa.RecordBatch, roles: tuple[Role, ...]) -> pa.Table:
-    names = [name for name in batch.schema.names if name in (*roles, FAULT)]
+    names = [name for name in batch.schema.names if not roles or name in (*roles, FAULT)]
     return pa.Table.from_batches([batch.select(names)])
 
 

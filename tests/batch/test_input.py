@@ -11,6 +11,7 @@ import pytest
 from runs import camps_of, collection, graphs_of, run, settings_for, table_of, write
 from signsplit import read_results
 from signsplit.model.errors import InputError
+from signsplit.tables.input_file import without_secrets
 from signsplit.tables.source import check_input
 
 PAIR = [("a", "b", -1.0)]
@@ -221,6 +222,12 @@ def test_damage_behind_a_good_footer_names_the_file(tmp_path, out):
     edges.write_bytes(content)
     with pytest.raises(InputError, match=r"e\.parquet is damaged"):
         run(edges, out)
+
+
+def test_stored_urls_hold_no_secrets():
+    assert without_secrets("ftp://ann:p@ss@host/a@b") == "ftp://ann@host/a@b"
+    assert without_secrets("https://host:80/e.parquet?token=1") == "https://host:80/e.parquet"
+    assert without_secrets("s3://bucket/part-?.parquet") == "s3://bucket/part-?.parquet"
 
 
 def test_s3_holds_input_and_output(tmp_path, s3_bucket):

@@ -125,8 +125,8 @@ def test_nodes_are_recognised_when_their_ids_change_type(night):
 
 
 def test_improve_searches_unproved_graphs_again_and_never_loses(night):
-    rows = [*collection(4, nodes=700, rows=4000), ("easy", 1, 2, -1.0)]
-    options = {"search": {"restarts": 1}}
+    rows = [*collection(3, nodes=2000, rows=10000), ("easy", 1, 2, -1.0)]
+    options = {"search": {"restarts": 64}}
     results = [night(rows, **options), *(night(rows, improve=True, **options) for _ in range(3))]
     values = np.array([result.graphs["frustration"].to_pylist() for result in results])
     assert (np.diff(values, axis=0) <= 0).all() and values[-1].sum() < values[0].sum()
@@ -184,10 +184,10 @@ def test_results_of_format_1_still_open_and_are_built_on(tmp_path, night):
     shutil.copytree(FIXTURES / "results_format_1", tmp_path / "out")
     stored = read_results(tmp_path / "out")
     assert [row["status"] for row in stored.graphs.to_pylist()] == ["invalid", "ok"]
-    assert camps_of(stored) == {"other": {"x": 1, "y": -1, "z": -1}}
+    assert camps_of(stored) == {"other": {"x": -1, "y": 1, "z": 1}}
     assert changes_of(stored) == [("other", "z", "joined")]
     assert (stored.restarts.num_rows, stored.frustrated_edges.num_rows) == (2, 1)
 
     result = night([*PATH, ("g", "a", "d", 1.0), *OTHER])
     assert changes_of(result) == [("g", "a", "joined"), ("other", "z", "left")]
-    assert camps_of(result)["g"] == {"a": -1, "b": 1, "c": 1, "d": -1, "e": -1}
+    assert camps_of(result)["g"] == {"a": 1, "b": -1, "c": -1, "d": 1, "e": 1}

@@ -49,6 +49,8 @@ class Job:
         solving = 16 * rows + (self.node_bytes + 16) * nodes + memory_needed(nodes, rows)
         if self.settings.null_samples:
             solving += 24 * rows
+        if self.settings.search.prove:
+            solving += 300 * rows + 8 * np.minimum(nodes, 5_000) ** 2
         return np.maximum(loading, solving)
 
     def refusals(self, nodes: _Counts, rows: _Counts) -> dict[int, str]:

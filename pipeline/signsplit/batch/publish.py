@@ -2,7 +2,6 @@
 
 import logging
 import platform
-import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,6 +15,7 @@ from signsplit.batch.results import ERRORS_SHOWN
 from signsplit.model.errors import InputError, SignsplitError
 from signsplit.model.summary import RunSummary
 from signsplit.solve.effort import SOLVER_VERSION
+from signsplit.tables.input_file import without_secrets
 from signsplit.tables.parts import Part, write_tables
 from signsplit.tables.pins import PinsFile
 from signsplit.tables.retries import retried
@@ -66,9 +66,9 @@ def _manifest(
     job: Job, source: Source, counts: dict[str, Any], timings: dict[str, float]
 ) -> dict[str, Any]:
     settings = job.settings.model_dump(mode="json")
-    settings["inputs"] = [_without_secrets(url) for url in settings["inputs"]]
+    settings["inputs"] = [without_secrets(url) for url in settings["inputs"]]
     for name in ("out", "pins"):
-        settings[name] = settings[name] and _without_secrets(settings[name])
+        settings[name] = settings[name] and without_secrets(settings[name])
     return {
         "settings": settings,
         "versions": {
@@ -78,15 +78,9 @@ def _manifest(
             **{module.__name__: module.__version__ for module in (numba, np, pa)},
         },
         "inputs": [
-            {"url": _without_secrets(file.url), "rows": file.cuts[-1]} for file in source.files
+            {"url": without_secrets(file.url), "rows": file.cuts[-1]} for file in source.files
         ],
         "generation": job.generation,
         "counts": counts,
         "timings": timings,
     }
-
-
-def _without_secrets(url: str) -> str:
-    """Drop a URL's password, and the query that signs a web address."""
-    url = re.sub(r"(://[^/:@]*):[^/]*@", r"\1@", url)
-    return url.partition("?")[0] if url.startswith(("http://", "https://")) else url

@@ -1,5 +1,6 @@
 """Reading rows from one input file, with the same column names and types from all of them."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -87,9 +88,15 @@ class InputFile:
                 if column.null_count:
                     good &= to_numpy(column.is_valid())
             if not good.all():
-                names = take(texts([self.url]), np.where(good, -1, 0))
+                names = take(texts([without_secrets(self.url)]), np.where(good, -1, 0))
                 table = table.append_column(FAULT, names)
         return table
+
+
+def without_secrets(url: str) -> str:
+    """A URL fit to be stored: without its password, or the query that signs a web address."""
+    url = re.sub(r"(://[^/:@]*):[^/]*@", r"\1@", url)
+    return url.partition("?")[0] if url.startswith(("http://", "https://")) else url
 
 
 def stamp_of(url: str) -> str:

@@ -1,0 +1,75 @@
+"""One graph of many millions of rows: signsplit beside ever longer anneals of dwave-samplers."""
+
+import argparse
+import tempfile
+import time
+from pathlib import Path
+
+import dimod
+import numpy as np
+import pandas as pd
+from dwave.samplers import SimulatedAnnealingSampler
+
+from commands import print_table, time_run, time_start_up
+from peers import HAND_SET_BETAS
+from workloads import write_giant
+
+
+def peer_attempts(edges, value, budget):
+    """(sweeps, seconds, frustration) of anneals, until one reaches `value` or time is up.
+
+    Each is charged for reading the rows and building the model, but not for the earlier anneals.
+    """
+    began = time.perf_counter()
+    rows = pd.read_parquet(edges, columns=["source", "target", "weight"])
+    codes, nodes = pd.factorize(np.append(rows.source, rows.target))
+    (u, v), w = codes.reshape(2, -1), rows.weight.to_numpy()
+    couplings = u[u != v], v[u != v], -w[u != v]
+    model = dimod.BQM.from_numpy_vectors(np.zeros(len(nodes)), couplings, 0, "SPIN")
+    set_up = time.perf_counter() - began
+    sweeps, seconds, frustration = 4, 0.0, np.inf
+    while frustration > value and time.perf_counter() - began + seconds < budget:
+        started = time.perf_counter()
+        samples = SimulatedAnnealingSampler().sample(
+            model, num_sweeps=sweeps, beta_range=HAND_SET_BETAS, seed=0
+        )
+        seconds = time.perf_counter() - started
+        camp = samples.record.sample[0][np.argsort(list(samples.variables))]
+        frustration = np.abs(w[w * camp[u] * camp[v] < 0]).sum()
+        yield sweeps, set_up + seconds, frustration
+        sweeps *= 4
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rows", type=int, default=20_000_000)
+    parser.add_argument("--workers", type=int, default=2)
+    parser.add_argument("--peer-seconds", type=float, default=170, help="for all its attempts")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        edges = Path(folder, "edges")
+        planted = write_giant(edges, options.rows)
+        time_start_up(folder, "--direct")
+        ours = time_run(edges, Path(folder, "out"), "--direct", "--workers", options.workers)
+        value = ours.manifest["counts"]["frustration"]
+        attempts = list(peer_attempts(edges, value, options.peer_seconds))
+    print_table(
+        (f"{options.rows:,} rows", "frustration", "seconds", "CPU seconds", "peak GB"),
+        [
+            ("planted camps", f"{planted:,}"),
+            ("signsplit --direct", f"{value:,.0f}", *ours.cells()),
+            *((f"dwave-samplers, {n} sweeps", f"{f:,.0f}", f"{s:.1f}") for n, s, f in attempts),
+        ],
+    )
+    for name, wanted in (("the planted value", planted), ("signsplit's value", value)):
+        reached = [seconds for _, seconds, frustration in attempts if frustration <= wanted]
+        if reached:
+            print(f"the peer reaches {name} in {reached[0] / ours.seconds:.1f} times our time")
+        elif attempts:
+            print(
+                f"the peer misses {name} after {attempts[-1][1] / ours.seconds:.1f} times our time"
+            )
+
+
+if __name__ == "__main__":
+    main()

@@ -22,7 +22,15 @@ from signsplit.model.solver_settings import SolverSettings
 from signsplit.solve.solver import solve_batch
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
-GRAPHS = ["egfr", "toll_like", "bitcoin_alpha", "bitcoin_otc", "wiki_elections", "wiki_politics", "G1"]
+GRAPHS = [
+    "egfr",
+    "toll_like",
+    "bitcoin_alpha",
+    "bitcoin_otc",
+    "wiki_elections",
+    "wiki_politics",
+    "G1",
+]
 
 
 def load(data, listing):
@@ -60,7 +68,13 @@ def textbook(graph, seconds):
     highs.changeColsCost(len(columns), columns, np.r_[np.zeros(nodes), np.abs(weight)])
     highs.changeColsIntegrality(len(columns), columns, np.ones(len(columns), np.uint8))
     highs.addRows(
-        2 * rows, least, np.full(2 * rows, np.inf), matrix.nnz, matrix.indptr, matrix.indices, matrix.data
+        2 * rows,
+        least,
+        np.full(2 * rows, np.inf),
+        matrix.nnz,
+        matrix.indptr,
+        matrix.indices,
+        matrix.data,
     )
     began = time.perf_counter()
     highs.run()

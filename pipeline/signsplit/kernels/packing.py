@@ -5,6 +5,8 @@ together fit within each edge's weight, the amounts add up to a lower bound. Her
 edge is a *demand*, to be routed between its ends over the satisfied edges.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from signsplit.kernels.couplings import Couplings
@@ -12,11 +14,28 @@ from signsplit.kernels.jit import Floats, Int8s, Int64s, helper, lean_kernel
 from signsplit.kernels.network import SHUT, Network, lay_out, list_edges, root_scale
 from signsplit.kernels.paths import LOW_HALF, carry, find_bridge, find_obstacle, write_cycle
 
+FIRST_EVICTING_LAP = 2
 # Packing ends after this many laps without a gain.
 _IDLE_LAPS = 16
 # What starting a search counts for, in arcs.
 _SEARCH_COST = 4
 _LAST_MARK = (SHUT >> 32) - 4
+
+
+class Progress(NamedTuple):
+    """Where a packing stands, so that it can go on in another call."""
+
+    budget: int  # above 0 if the packing ended of itself
+    cycles: int
+    gap: int  # the demands' room, in units
+    least_gap: int
+    # The open demands wait in `Network.demands`, a ring with a place for each edge.
+    front: int
+    waiting: int
+    lap: int
+    left_in_lap: int
+    last_gain: int  # the lap in which `least_gap` was reached
+    mark: int
 
 
 @lean_kernel
@@ -27,9 +46,9 @@ def pack_parts(
     work: Floats,
     net: Network,
     bounds: Floats,
-) -> tuple[int, float, int]:
-    """Fill `bounds`. The last part stays in `net`: return its cycles, root scale and step."""
-    cycles, root, step = 0, 1.0, 1
+) -> tuple[float, int, Progress]:
+    """Fill `bounds`. The last part stays in `net`: return its root scale, step and progress."""
+    root, step, progress = 1.0, 1, Progress(0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
     for part in range(len(bounds)):
         first, stop = part_starts[part], part_starts[part + 1]
         budget = int(min(work[part], 1e18)) - (couplings.starts[stop] - couplings.starts[first])
@@ -41,18 +60,23 @@ def pack_parts(
             continue
         root = root_scale(frustration)
         wanted, step = lay_out(net, stop - first, root)
-        packed, cycles, demands, budget = _pack_triangles(net, stop - first, budget)
-        gap, cycles = _pack_paths(net, stop - first, demands, cycles, wanted - packed, step, budget)
-        gap -= gap % step
+        progress = _pack_triangles(net, stop - first, wanted, budget)
+        progress = _pack_paths(net, stop - first, step, progress)
+        gap = progress.least_gap - progress.least_gap % step
         bounds[part] = (wanted - gap) / root / root if gap else frustration
-    return cycles, root, step
+    return root, step, progress
+
+
+@lean_kernel
+def pack_further(net: Network, nodes: int, step: int, progress: Progress) -> Progress:
+    return _pack_paths(net, nodes, step, progress)
 
 
 @helper
-def _pack_triangles(net: Network, nodes: int, budget: int) -> tuple[int, int, int, int]:
-    """Return the amount packed, the cycles, the demands still open and the budget left."""
+def _pack_triangles(net: Network, nodes: int, gap: int, budget: int) -> Progress:
+    """Meet what demands the shortest cycles can, and line up the rest."""
     begin, middle, head, edge, room = net.begin, net.middle, net.head, net.edge, net.room
-    packed = cycles = demands = net.cycle_starts[0] = 0
+    cycles = waiting = net.cycle_starts[0] = 0
     for node in range(nodes):
         mark, marked = node + 1, False
         for arc in range(np.uint64(middle[node]), np.uint64(begin[node + 1])):
@@ -83,65 +107,63 @@ def _pack_triangles(net: Network, nodes: int, budget: int) -> tuple[int, int, in
                 net.cycle_starts[cycles + 1], net.amounts[cycles] = slot + 3, 0
                 carry(net, cycles, amount, True)
                 cycles += amount > 0
-                packed += amount
+                gap -= amount
                 if room[demand] == 0:
                     break
-            net.demands[demands] = demand
-            demands += room[demand] > 0
-    return packed, cycles, demands, budget
+            net.demands[waiting] = demand
+            waiting += room[demand] > 0
+    return Progress(budget, cycles, gap, gap, 0, waiting, 0, waiting, 0, nodes + 1)
 
 
 @helper
-def _pack_paths(
-    net: Network, nodes: int, waiting: int, cycles: int, gap: int, step: int, budget: int
-) -> tuple[int, int]:
-    """Route the open demands, lap after lap. Return the least gap reached, and the cycles.
+def _pack_paths(net: Network, nodes: int, step: int, progress: Progress) -> Progress:
+    """Route the open demands, lap after lap, until the gap is less than a step.
 
     The first lap keeps to what the nodes can spare. After the second, a demand that finds no path
     evicts a cycle that is in its way, and tries again before that cycle's own demand does.
     """
-    # `net.demands` is a ring with a place for each edge.
+    budget, cycles, gap, least, front, waiting, lap, left_in_lap, last_gain, mark = progress
     places, most_slots = net.begin[nodes] >> 1, 3 * net.begin[nodes]
-    least, mark, front = gap, nodes + 1, 0
-    lap = last_gain = 0
-    while waiting and least >= step and budget > 0 and lap - last_gain < _IDLE_LAPS:
-        for _ in range(waiting):
-            demand, evicted, may_evict = np.int64(net.demands[front]), -1, lap > 1
-            front, waiting = front + 1 if front + 1 < places else 0, waiting - 1
-            while demand >= 0 and gap >= step and budget > 0:
-                if net.cycle_starts[cycles] >= most_slots or mark >= _LAST_MARK:
-                    return least, cycles
-                if net.room[demand] == 0:
-                    demand, evicted, may_evict = evicted, -1, False
-                    continue
-                mark += 2
-                bridge, queue_end, cost = find_bridge(net, demand, mark)
-                budget -= cost + _SEARCH_COST
-                cycle, amount = cycles, 0
-                if bridge >= 0:
-                    amount = write_cycle(net, demand, bridge, mark, cycle, lap == 0)
-                    cycles += 1
-                elif may_evict:
-                    cycle, may_evict = find_obstacle(net, demand, queue_end), False
-                    budget -= cost
-                    if cycle >= 0:
-                        amount = -net.amounts[cycle]
-                        evicted = np.int64(net.cycle_edges[net.cycle_starts[cycle]])
-                for end in (net.lower[demand], net.upper[demand]):
-                    net.seen[end] = SHUT if lap == 0 and net.spare[end] <= 0 else 0
-                if amount:
-                    carry(net, cycle, amount, lap == 0)
-                    gap -= amount
-                    if gap < least:
-                        least, last_gain = gap, lap
-                    continue
-                if waiting < places:
-                    back = front + waiting
-                    net.demands[back if back < places else back - places] = demand
-                    waiting += 1
-                demand, evicted, may_evict = evicted, -1, False
-        if lap == 0:
-            for node in range(nodes):
-                net.seen[node] = 0
-        lap += 1
-    return least, cycles
+    demand, evicted, may_evict = -1, -1, False
+    while least >= step and net.cycle_starts[cycles] < most_slots and mark < _LAST_MARK:
+        if demand < 0:
+            if not left_in_lap:
+                for node in range(nodes if lap == 0 else 0):
+                    net.seen[node] = 0
+                lap, left_in_lap = lap + 1, waiting
+            if budget <= 0 or not waiting or lap - last_gain > _IDLE_LAPS:
+                break
+            demand, may_evict = np.int64(net.demands[front]), lap >= FIRST_EVICTING_LAP
+            front = front + 1 if front + 1 < places else 0
+            waiting, left_in_lap = waiting - 1, left_in_lap - 1
+
+        cycle, amount = cycles, 0
+        if net.room[demand] and budget > 0:
+            mark += 2
+            bridge, queue_end, cost = find_bridge(net, demand, mark)
+            budget -= cost + _SEARCH_COST
+            if bridge >= 0:
+                amount = write_cycle(net, demand, bridge, mark, cycle, lap == 0)
+                cycles += 1
+            elif may_evict:
+                cycle, may_evict = find_obstacle(net, demand, queue_end), False
+                budget -= cost
+                if cycle >= 0:
+                    amount = -net.amounts[cycle]
+                    evicted = np.int64(net.cycle_edges[net.cycle_starts[cycle]])
+            # A search starts from its ends even if they are shut.
+            for end in (net.lower[demand], net.upper[demand]):
+                net.seen[end] = SHUT if lap == 0 and net.spare[end] <= 0 else 0
+
+        if amount:
+            carry(net, cycle, amount, lap == 0)
+            gap -= amount
+            if gap < least:
+                least, last_gain = gap, lap
+            continue
+        if net.room[demand] and waiting < places:
+            back = front + waiting
+            net.demands[back if back < places else back - places] = demand
+            waiting += 1
+        demand, evicted, may_evict = evicted, -1, False
+    return Progress(budget, cycles, gap, least, front, waiting, lap, left_in_lap, last_gain, mark)

@@ -9,6 +9,7 @@ from signsplit.kernels.inequalities import Cycles
 from signsplit.solve.bounds.block import Block
 from signsplit.solve.bounds.branching import branch_and_bound
 from signsplit.solve.bounds.cycles import Separator
+from signsplit.solve.bounds.greedy import GreedyPacking
 from signsplit.solve.bounds.linear import LinearRelaxation
 from signsplit.solve.bounds.multipliers import improve_packing
 from signsplit.solve.bounds.semidefinite import SemidefiniteRelaxation
@@ -34,7 +35,8 @@ def poorly_started_blocks(kind, count):
         if optimum and connected_components(matrix != 0)[0] == 1:
             count -= 1
             camps = ranked[rng.choice([3, 10, -1])].copy()
-            yield Block(as_couplings(matrix), camps, work=1e5), optimum, matrix
+            couplings = as_couplings(matrix)
+            yield Block(couplings, camps, GreedyPacking(couplings, camps, 1e5)), optimum, matrix
 
 
 def result_of(steps):

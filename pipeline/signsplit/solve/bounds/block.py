@@ -7,12 +7,12 @@ from typing import TypeVar
 import numpy as np
 
 from signsplit.kernels.couplings import Couplings
-from signsplit.kernels.inequalities import Cycles, Edges, settle_accounts
+from signsplit.kernels.inequalities import Cycles, settle_accounts
 from signsplit.kernels.jit import Flags, Floats, Int8s, Int64s
 from signsplit.kernels.moves import descend
-from signsplit.kernels.network import HEAVIEST, network_for
-from signsplit.kernels.packing import pack_parts
+from signsplit.kernels.network import HEAVIEST
 from signsplit.kernels.rounding import round_along_tree
+from signsplit.solve.bounds.greedy import GreedyPacking
 
 _Result = TypeVar("_Result")
 Steps = Generator[None, None, _Result]
@@ -22,6 +22,12 @@ Steps = Generator[None, None, _Result]
 _CLOSE_ENOUGH = 2.5e-10
 # A step finer than this share of the frustration comes from rounding the weights to units.
 _FINEST_STEP = 2.0**-44
+
+
+def sums_at(lower: Int64s, upper: Int64s, values: Floats) -> Floats:
+    """For each node, the sum of `values` over the edges that end there."""
+    sums = np.bincount(np.concatenate([lower, upper]), np.tile(values, 2))
+    return sums.astype(float, copy=False)
 
 
 @dataclass
@@ -40,31 +46,18 @@ class Block:
     `weights` and the cycles' amounts are floats near 1, each worth `scale` units.
     """
 
-    def __init__(self, couplings: Couplings, camps: Int8s, work: float) -> None:
-        nodes, arcs = len(camps), len(couplings.weights)
-        net = network_for(nodes, arcs)
-        span, packed = np.array([0, nodes]), np.empty(1)
-        count, self._root, self.step = pack_parts(
-            couplings, span, camps, np.array([arcs + work], float), net, packed
-        )
-        lower, upper, cost = net.lower[: arcs // 2], net.upper[: arcs // 2], net.cost[: arcs // 2]
-        hostile = (cost < 0) == (camps[lower] == camps[upper])
-        # The packing has cut the arcs of the edges that it filled.
-        net.head[net.arcs_of[:arcs:2]], net.head[net.arcs_of[1:arcs:2]] = upper, lower
-        self.edges = Edges(net.begin, net.head, net.edge, lower, upper, hostile)
-        self.couplings, self.camps, self.frustrated = couplings, camps, cost < 0
-        self._true_weights = np.abs(cost)
+    def __init__(self, couplings: Couplings, camps: Int8s, packing: GreedyPacking) -> None:
+        self.couplings, self.camps, self.frustrated = couplings, camps, packing.costs < 0
+        self.edges, self.step, self._root = packing.edges, packing.step, packing.root
+        self._true_weights = np.abs(packing.costs)
         with np.errstate(over="ignore"):
             units = np.minimum(self._true_weights * self._root * self._root, HEAVIEST)
         self.units: Int64s = units.astype(np.int64)
-        self.best = self._first_best = int(self.units[self.frustrated].sum())
-        self.by_cycles = Standing(int(packed[0] * self._root * self._root))
-        self.by_vectors = Standing()
+        self.best = self.first_best = int(self.units[self.frustrated].sum())
+        self.by_cycles, self.by_vectors = Standing(self.best - packing.gap), Standing()
         self.scale = 2.0 ** (self.best // int(self.frustrated.sum())).bit_length()
         self.weights: Floats = self.units / self.scale
-        starts = net.cycle_starts[: count + 1].copy()
-        literals = 2 * net.cycle_edges[: starts[-1]]
-        self.cycles = Cycles(starts, literals, net.amounts[:count] / self.scale)
+        self.cycles = packing.cycles(self.scale)
 
     @property
     def bound(self) -> int:
@@ -77,12 +70,12 @@ class Block:
     @property
     def outgrown(self) -> bool:
         """Has the partition improved so much that the units have become too coarse?"""
-        return 8 * self.best < self._first_best and bool(self.frustrated.any())
+        return 8 * self.best < self.first_best and bool(self.frustrated.any())
 
     @property
     def enough(self) -> int:
         """The lowest bound that leaves no room for a better partition."""
-        real = self.step < _FINEST_STEP * self._first_best
+        real = self.step < _FINEST_STEP * self.first_best
         return self.best - max(self.step - 1, int(_CLOSE_ENOUGH * self.best) if real else 0)
 
     def true_bound(self) -> float:

@@ -8,7 +8,7 @@ from typing import Protocol, Self, TypeVar
 import numpy as np
 
 from signsplit.kernels.jit import Floats, Int8s, Int64s
-from signsplit.solve.bounds.block import Block, Standing, Steps
+from signsplit.solve.bounds.block import Block, Standing, Steps, sums_at
 
 # Branches kept waiting, times the block's nodes and edges. Past this the search goes depth first.
 _WAITING_SIZE = 4_000_000
@@ -91,8 +91,7 @@ def _halves(block: Block, ties: Ties, levels: Floats) -> list[Ties]:
     lower, upper = ties.group[block.edges.lower], ties.group[block.edges.upper]
     doubt = np.maximum(levels * (1 - levels), 1e-6) * (lower != upper)
     stake = doubt * block.weights + 1e-30
-    groups = len(ties.group)
-    at_group = np.bincount(lower, stake, groups) + np.bincount(upper, stake, groups)
+    at_group = sums_at(lower, upper, stake)
     edge = np.argmax(doubt * at_group[lower] * at_group[upper])
     return [
         ties.joining(block.edges.lower[edge], block.edges.upper[edge], sign) for sign in (1, -1)

@@ -15,7 +15,7 @@ from threadpoolctl import ThreadpoolController
 from signsplit.kernels.inequalities import Cycles
 from signsplit.kernels.jit import Floats, Int64s, working_time
 from signsplit.kernels.semidefinite import Links
-from signsplit.solve.bounds.block import Block, Steps
+from signsplit.solve.bounds.block import Block, Steps, sums_at
 from signsplit.solve.bounds.branching import Branch
 from signsplit.solve.bounds.cycles import chosen
 from signsplit.solve.clock import Clock
@@ -79,17 +79,18 @@ class Certifier:
         `z'Lz`, where `L` is the Laplacian of the room, negative on the frustrated edges. One node
         may stay where it is, so `L` is tested without that node's row and column.
         """
-        block, lower, upper = self._block, self._block.edges.lower, self._block.edges.upper
+        block = self._block
+        lower, upper = block.edges.lower.astype(np.int64), block.edges.upper.astype(np.int64)
         if self._seconds > self._clock.seconds_left():
             return False
         worths = block.frustrated[cycles.literals >> 1] ^ (cycles.literals & 1)
         _, room = block.charge(chosen(cycles, np.add.reduceat(worths, cycles.starts[:-1]) == 1))
-        weights, nodes = np.where(block.frustrated, -room, room) / block.scale, len(block.camps)
-        shaved = weights - _rounding(nodes, len(weights)) * np.abs(weights)
-        diagonal = np.bincount(lower, shaved, nodes) + np.bincount(upper, shaved, nodes)
+        weights = np.where(block.frustrated, -room, room) / block.scale
+        shaved = weights - _rounding(len(block.camps), len(weights)) * np.abs(weights)
+        diagonal = sums_at(lower, upper, shaved)
         still = np.argmax(diagonal)
         diagonal[still], weights[(lower == still) | (upper == still)] = 1, 0
-        return self._is_positive_definite(diagonal, (lower.astype(int), upper.astype(int)), weights)
+        return self._is_positive_definite(diagonal, (lower, upper), weights)
 
     def _is_positive_definite(
         self, diagonal: Floats, ends: tuple[Int64s, Int64s], weights: Floats

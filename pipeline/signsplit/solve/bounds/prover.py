@@ -4,6 +4,7 @@ from signsplit.kernels.couplings import Couplings
 from signsplit.kernels.jit import Int8s, working_time
 from signsplit.solve.bounds.block import Block, Steps
 from signsplit.solve.bounds.branching import branch_and_bound
+from signsplit.solve.bounds.greedy import GreedyPacking
 from signsplit.solve.bounds.multipliers import improve_packing
 from signsplit.solve.clock import Clock
 
@@ -57,13 +58,19 @@ class Prover:
 
     def _begin(self, couplings: Couplings, camps: Int8s) -> None:
         arcs = len(couplings.weights)
-        self._block = Block(couplings, camps, arcs * affordable_work(arcs, self._clock, 300))
-        self._methods = [self._by_cycles(), self._by_vectors()]
+        packing = GreedyPacking(couplings, camps, arcs * affordable_work(arcs, self._clock, 30))
+        self._block = Block(couplings, camps, packing)
+        self._methods = [self._by_cycles(packing), self._by_vectors()]
         too_large = len(camps) > MOST_SEMIDEFINITE_NODES
         self._charged = [0.0, float("inf") if too_large else _HEAD_START * arcs + 0.002]
 
-    def _by_cycles(self) -> Steps[None]:
+    def _by_cycles(self, packing: GreedyPacking) -> Steps[None]:
         block = self._block
+        for gap in packing.further():
+            block.by_cycles.bound = block.first_best - gap
+            yield
+        block.cycles = packing.cycles(block.scale)
+        del packing  # frees its memory
         yield from improve_packing(block, block.by_cycles)
         from signsplit.solve.bounds.linear import LinearRelaxation
 

@@ -8,7 +8,7 @@ from signsplit.kernels.inequalities import Cycles
 from signsplit.kernels.jit import Floats
 from signsplit.kernels.semidefinite import Links, measure_levels, reprice, turn_vectors
 from signsplit.kernels.unit_vectors import RANK, Vectors
-from signsplit.solve.bounds.block import Block, Steps
+from signsplit.solve.bounds.block import Block, Steps, sums_at
 from signsplit.solve.bounds.branching import Branch, Ties
 from signsplit.solve.bounds.certifier import Certifier
 from signsplit.solve.bounds.cycles import NO_CYCLES, Separator, in_use, joined
@@ -109,11 +109,7 @@ def _links_between(block: Block, ties: Ties) -> Links:
 
 def _gains(block: Block, links: Links) -> Floats:
     """About how fast each edge's level answers to its cost, with the damping."""
-    squares = block.weights**2 + 1e-18
-    groups = len(links.starts) - 1
-    firmness = np.sqrt(
-        np.bincount(links.lower, squares, groups) + np.bincount(links.upper, squares, groups)
-    )
+    firmness = np.sqrt(sums_at(links.lower, links.upper, block.weights**2 + 1e-18))
     gains: Floats = _DAMPING / 2 * (1 / firmness[links.lower] + 1 / firmness[links.upper])
     return gains
 

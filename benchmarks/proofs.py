@@ -116,7 +116,8 @@ def main():
         optima = [float(each["published_frustration"]) for each in published]
         proved = np.sum((results[:, 0] == optima) & (results[:, 1] == optima))
         print(
-            f"{proved} of {len(published)} published optima proved, in {results[:, 2].sum():.2f} s; "
+            f"{proved} of {len(published)} published optima proved "
+            f"in {results[:, 2].sum():.2f} s; "
             f"the slowest took {results[:, 2].max():.2f} s."
         )
 

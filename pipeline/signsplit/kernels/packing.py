@@ -17,8 +17,8 @@ from signsplit.kernels.paths import LOW_HALF, carry, find_bridge, find_obstacle,
 FIRST_EVICTING_LAP = 2
 # Packing ends after this many laps without a gain.
 _IDLE_LAPS = 16
-# What starting a search counts for, in arcs.
-_SEARCH_COST = 4
+# What a search and a triangle count for, in arcs, beyond those that they visit.
+_SEARCH_COST, _TRIANGLE_COST = 8, 8
 _LAST_MARK = (SHUT >> 32) - 4
 
 
@@ -108,6 +108,7 @@ def _pack_triangles(net: Network, nodes: int, gap: int, budget: int) -> Progress
                 carry(net, cycles, amount, True)
                 cycles += amount > 0
                 gap -= amount
+                budget -= _TRIANGLE_COST
                 if room[demand] == 0:
                     break
             net.demands[waiting] = demand

@@ -33,8 +33,11 @@ def _sweeps(wanted: _Counts, affordable: _Counts) -> _Counts:
 
 
 def bound_work(arcs: _Counts, sweeps: _Counts) -> NDArray[np.float64]:
-    """Arcs that the packing of cycles may visit after an anneal of so many sweeps."""
-    return arcs * (6 + sweeps / 10)
+    """Arcs that the packing of cycles may visit after an anneal of so many sweeps.
+
+    This comes to about a fifth of the search's time. Visits cost half as much within the cache.
+    """
+    return arcs * (2 + sweeps / 40) + np.minimum(arcs * (4 + sweeps / 16), 7e5)
 
 
 def estimated_seconds(

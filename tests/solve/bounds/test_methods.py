@@ -8,6 +8,7 @@ from signed_matrices import KINDS, as_couplings, frustration_of, random_matrix, 
 from signsplit.kernels.inequalities import Cycles
 from signsplit.solve.bounds.block import Block
 from signsplit.solve.bounds.branching import branch_and_bound
+from signsplit.solve.bounds.certifier import Certifier
 from signsplit.solve.bounds.cycles import Separator
 from signsplit.solve.bounds.greedy import GreedyPacking
 from signsplit.solve.bounds.linear import LinearRelaxation
@@ -93,3 +94,41 @@ def test_unsettled_vectors_do_not_get_past_the_eigenvalue_check(monkeypatch):
     for block, optimum, _ in poorly_started_blocks("reals", 5):
         for _ in METHODS["semidefinite"](block):
             assert block.true_bound() <= optimum * (1 + 1e-13)
+
+
+def test_the_semidefinite_bound_on_a_large_random_graph_is_within_a_tenth():
+    """Cycles cannot pass a third of the weight, about four fifths of the frustration here."""
+    matrix = random_matrix(np.random.default_rng(10), 300, 0.3, "signs")
+    couplings, camps = as_couplings(matrix), np.ones(300, np.int8)
+    block = Block(couplings, camps, GreedyPacking(couplings, camps, 0))
+    steps = METHODS["semidefinite"](block)
+    while not block.by_vectors.bound:
+        next(steps)
+    assert 0.9 < block.true_bound() / frustration_of(matrix, block.camps) < 1
+
+
+def test_the_exact_check_confirms_an_optimum_of_real_weights_and_nothing_less():
+    rng, confirmed = np.random.default_rng(11), 0
+    for _ in range(40):
+        upper = np.triu(rng.normal(0.5, 1, (10, 10)), 1)
+        couplings = as_couplings(upper + upper.T)
+        for rank, camps in enumerate(ranked_partitions(upper + upper.T)[0][:3]):
+            block = Block(couplings, camps, GreedyPacking(couplings, camps, 300))
+            if Certifier(block, Clock()).confirms_best(block.cycles):
+                assert rank == 0
+                confirmed += 1
+    assert confirmed > 10
+
+
+def test_a_packing_that_is_cut_into_many_calls_still_proves(monkeypatch):
+    monkeypatch.setattr("signsplit.solve.bounds.greedy._WORK_PER_CALL", 500)
+    rng = np.random.default_rng(12)
+    upper = np.triu(rng.random((500, 500)) < 0.04, 1) * rng.choice(
+        [1.0, -1.0], (500, 500), p=[0.95, 0.05]
+    )
+    couplings, camps = as_couplings(upper + upper.T), np.ones(500, np.int8)
+    packing = GreedyPacking(couplings, camps, work=0)
+    gaps = list(packing.further())
+    assert len(gaps) > 20
+    assert gaps == sorted(gaps, reverse=True)
+    assert gaps[-1] == 0

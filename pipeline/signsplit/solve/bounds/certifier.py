@@ -56,7 +56,7 @@ class Certifier:
 
         # Give up nearly all that a proof can spare or, short of a proof, a little of the gap.
         spare = paid + half - quarter - block.enough
-        if -1e-3 * block.best < spare < 1e-7 * quarter and self._confirms_best(cycles):
+        if -1e-3 * block.best < spare < 1e-7 * quarter and self.confirms_best(cycles):
             branch.bound = block.best
             return
         stretch = max(0.95 * spare, -self._concession * spare, 1e-7 * quarter) / quarter
@@ -72,7 +72,7 @@ class Certifier:
             stretch *= 3
             yield
 
-    def _confirms_best(self, cycles: Cycles) -> bool:
+    def confirms_best(self, cycles: Cycles) -> bool:
         """Prove the best partition outright, as a stretched bound cannot for real weights.
 
         Charge only cycles that it meets exactly. Moving a set of nodes `z` then adds at least

@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -35,6 +36,8 @@ class Command:
             list(map(str, arguments)),
             env={**os.environ, **(env or {}), "STARTED_BY_TEST": self._tag},
             start_new_session=True,
+            # Tests that run as a background job would hand down its deafness to Ctrl-C.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
             **{"stdout": self._out, "stderr": self._err, **options},
         )
 
@@ -56,6 +59,9 @@ class Command:
         self.process.wait()
         self._out.close()
         self._err.close()
+
+    def has_ended(self):
+        return self.process.poll() is not None
 
     def family(self):
         """This process and all that descend from it and still run, orphans included."""

@@ -25,6 +25,11 @@ _OWN_CLUSTER_CONFIG = {
     "distributed.worker.memory.pause": False,
     "distributed.worker.profile.enabled": False,
 }
+_LOCAL_CLUSTER_CONFIG = {
+    # Dask gives a worker up for good if it is absent this long after a death, even if it has come
+    # back meanwhile and died again. A local worker is always restarted.
+    "distributed.deploy.lost-worker-timeout": "1000h",
+}
 
 
 @contextmanager
@@ -63,6 +68,7 @@ def _start_cluster(settings: ClusterSettings, security: Security | None, opened:
     if issubclass(cluster_class, LocalCluster):
         options |= _local_options(settings)
         opened.enter_context(_main_module_hidden())
+        opened.enter_context(dask.config.set(_LOCAL_CLUSTER_CONFIG))
     options |= settings.cluster_options or {}
     opened.enter_context(dask.config.set(_OWN_CLUSTER_CONFIG))
     try:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection
 from typing import Any, TypeVar
 
 import cloudpickle
-from distributed import Client, KilledWorker
+from distributed import KilledWorker
 from distributed import Future as DaskFuture
 from distributed.client import FutureCancelledError
 from distributed.comm.core import CommClosedError
@@ -34,12 +34,12 @@ class DaskExecutor:
 
     shares_memory = False
 
-    def __init__(self, client: Client, *, elastic: bool, worker_timeout: float) -> None:
+    def __init__(self, client: Any, *, elastic: bool, worker_timeout: float) -> None:
         self.elastic = elastic
         # Called at every wait. It may raise, to end the run.
         self.checkpoint: Callable[[], None] = lambda: None
-        self._client: Any = client
-        self._address = self._client.scheduler.address
+        self._client = client
+        self._address = client.scheduler.address
         self._timeout = worker_timeout
         self._roster: list[dict[str, Any]] = []
         self._roster_read = -_ROSTER_SECONDS

@@ -5,7 +5,7 @@ import logging
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, TypeVar, cast
 
 import httpx
 from prefect import Flow, State, get_client, get_run_logger, task
@@ -73,7 +73,7 @@ def _run_as_task(name: str, stage: Callable[[], _Result]) -> _Result:
         persist_result=False,
         retries=len(RETRY_DELAYS),
         retry_delay_seconds=RETRY_DELAYS,
-        retry_condition_fn=lambda _task, _run, state: may_pass(state.data),
+        retry_condition_fn=lambda _task, _run, state: may_pass(cast(BaseException, state.data)),
     )
     def run_stage() -> None:
         results.append(stage())

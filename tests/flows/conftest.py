@@ -16,9 +16,9 @@ from signsplit.model.run_settings import RunSettings
 from signsplit.model.solver_settings import SolverSettings
 from signsplit.tables.store import read_results
 
-GRAPHS, NODES, ROWS = 6, 60, 240
-# Enough work that the collection is cut into several shards.
-RESTARTS = 4096
+GRAPHS, NODES, ROWS = 8, 40, 120
+# The plan allows for this time and so cuts several shards, but the graphs are proved at once.
+PROVE = 20
 
 
 class Collection:
@@ -27,14 +27,15 @@ class Collection:
     def __init__(self, folder):
         self.folder, self.edges, self.out = folder, folder / "edges.parquet", folder / "out"
         self.notes = folder / "notes"
-        self.arguments = [self.edges, "--out", self.out, "--restarts", RESTARTS]
+        self.arguments = [self.edges, "--out", self.out, "--prove", PROVE]
         self.write()
 
     def write(self, first_weight=1.0):
         """Replace the input. Only the first row of graph g0 varies."""
         rng = np.random.default_rng(0)
         source, target = rng.integers(NODES, size=(2, GRAPHS * ROWS))
-        weight = rng.choice([-1.0, 1.0], GRAPHS * ROWS)
+        noise = rng.choice([-1.0, 1.0], GRAPHS * ROWS, p=[0.05, 0.95])
+        weight = np.where(source % 2 == target % 2, noise, -noise)
         weight[0] = first_weight
         graph_id = np.repeat([f"g{number}" for number in range(GRAPHS)], ROWS)
         table = pa.table(
@@ -48,7 +49,7 @@ class Collection:
         settings = RunSettings(
             inputs=[str(self.edges)],
             out=str(out or self.out),
-            search=SolverSettings(restarts=RESTARTS),
+            search=SolverSettings(prove=PROVE),
             **options,
         )
         with ThreadExecutor(2) as executor:

@@ -15,7 +15,7 @@ WRITE = "batch.results:write_part"
 
 @pytest.fixture
 def second_night(collection):
-    """The collection after a first run, with its input changed. `.check_untouched` checks that run."""
+    """The collection after a first run, which `.check_untouched` checks, with changed input."""
     collection.write(first_weight=-3.0)
     collection.run_here()
     first = collection.result()
@@ -43,7 +43,7 @@ def stalled_run(collection, *options, env=None):
 
 def await_stall(collection, command):
     stalled = collection.notes / "stalled"
-    wait_until(lambda: command.process.poll() or (stalled.exists() and finished_parts(collection)))
+    wait_until(lambda: command.has_ended() or (stalled.exists() and finished_parts(collection)))
     assert command.process.poll() is None, command.err
 
 
@@ -164,13 +164,13 @@ def test_a_passing_storage_error_is_retried_by_the_task_and_then_by_the_stage(co
     )
 
 
-def test_an_input_file_replaced_in_mid_run(second_night, prefect):
-    with stalled_run(second_night, "--workers", 1, env=prefect.env) as command:
+def test_an_input_file_replaced_in_mid_run(second_night):
+    with stalled_run(second_night, "--direct") as command:
         await_stall(second_night, command)
         second_night.write(first_weight=5.0)
         (second_night.notes / "go").touch()
         result = command.finish()
-    assert result.status in (1, 2)
+    assert result.status == 1
     assert "edges.parquet" in result.err.splitlines()[-1]
     second_night.check_untouched()
 
@@ -182,5 +182,24 @@ def test_two_runs_into_one_folder_at_once(collection):
             wait_until(lambda: "Waiting for the run" in second.err)
             (collection.notes / "go").touch()
             assert first.finish().status == 0
-            assert "6 reused" in second.finish().out
+            assert "8 reused" in second.finish().out
     assert collection.result() == collection.undisturbed()
+
+
+def test_a_compile_cache_that_is_cold_and_shared_and_then_read_only(collection, prefect, tmp_path):
+    """The gradient solver has the fewest kernels to compile."""
+
+    def run(*options, env):
+        env = {**env, "SIGNSPLIT_CACHE_DIR": str(tmp_path / "cache")}
+        arguments = [*collection.arguments, "--solver", "gradient", "--fresh", *options]
+        result = signsplit("run", *arguments, env=env)
+        assert result.status == 0, result.err
+        return collection.result(), result.err.count("Compiling")
+
+    cold, announcements = run("--workers", 2, env=prefect.env)
+    assert announcements == 1
+    # Permissions do not bind root, so the fault is planted.
+    read_only = collection.sabotage("refuse_to_write_in_the_cache", "kernels.jit:_cache_root")
+    assert run("--direct", env=read_only) == (cold, 0)
+    assert (collection.notes / "refused-1").exists()
+    assert signsplit("verify", *collection.arguments[:3]).status == 0

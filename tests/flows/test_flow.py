@@ -20,7 +20,7 @@ from pathlib import Path
 import psutil
 from signsplit_flows import partition_graphs
 
-summary = partition_graphs(Path(sys.argv[1]), sys.argv[2], restarts=int(sys.argv[3]), workers=1)
+summary = partition_graphs(Path(sys.argv[1]), sys.argv[2], prove=float(sys.argv[3]), workers=1)
 left = [" ".join(child.cmdline()) for child in psutil.Process().children(recursive=True)]
 print(summary.ok, summary.invalid, [name for name in left if "resource_tracker" not in name])
 """
@@ -30,7 +30,7 @@ def test_with_nothing_configured_it_runs_on_loopback_and_leaves_nothing(collecti
     env = collection.sabotage("stall_after_the_first", "batch.loading:load")
     env["PREFECT_HOME"] = str(tmp_path / "prefect")
     with start_signsplit("run", *collection.arguments, "--workers", 2, env=env) as command:
-        wait_until(lambda: (collection.notes / "stalled").exists() or command.process.poll())
+        wait_until(lambda: (collection.notes / "stalled").exists() or command.has_ended())
         programs = [" ".join(process.cmdline()) for process in command.family()]
         hosts = command.listening_hosts()
         (collection.notes / "go").touch()
@@ -51,7 +51,7 @@ def test_called_from_python_it_returns_a_summary_and_stops_what_it_started(colle
     script.write_text(SCRIPT)
     with Command(sys.executable, script, *collection.arguments[::2]) as command:
         result = command.finish()
-    assert (result.status, result.out) == (0, "5 1 []\n"), result.err
+    assert (result.status, result.out) == (0, "7 1 []\n"), result.err
 
 
 def test_on_a_separate_scheduler_bad_graphs_show_in_prefect(collection, scheduler, prefect):
@@ -62,7 +62,7 @@ def test_on_a_separate_scheduler_bad_graphs_show_in_prefect(collection, schedule
     run = prefect.run_into(collection.out)
     assert (run["state_type"], run["state_name"]) == ("COMPLETED", "CompletedWithBadGraphs")
     (artifact,) = prefect.find("artifacts", flow_runs={"id": {"any_": [run["id"]]}})
-    assert "5 of 6 ok, 1 invalid" in artifact["data"]
+    assert "7 of 8 ok, 1 invalid" in artifact["data"]
     assert "graph 'g0'" in artifact["data"]
     with Client(scheduler, set_as_default=False) as client:
         assert len(client.nthreads()) == 2

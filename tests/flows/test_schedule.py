@@ -25,9 +25,9 @@ def test_the_schedule_fires_and_the_next_run_reuses_what_did_not_change(collecti
         return [run.graphs["reused"].to_pylist() for run in store.runs()]
 
     with start_signsplit("schedule", *collection.arguments, *options, env=env) as command:
-        assert wait_until(reused) == [[False] * 6]
+        assert wait_until(reused) == [[False] * 8]
         collection.write(first_weight=-3.0)
-        wait_until(lambda: [False] + [True] * 5 in reused())
+        wait_until(lambda: [False] + [True] * 7 in reused())
         address = re.search(r"Prefect's UI: (\S+)", command.err)[1]
         with httpx.Client(base_url=address, trust_env=False, follow_redirects=True) as client:
             assert "<html" in client.get("/").text

@@ -82,6 +82,18 @@ def drop_the_connection(function, *args, **kwargs):
     return function(*args, **kwargs)
 
 
+def refuse_to_write_in_the_cache(function):
+    def refuse(event, arguments):
+        if event != "open" or not str(arguments[0]).startswith(os.environ["SIGNSPLIT_CACHE_DIR"]):
+            return
+        if arguments[2] & (os.O_WRONLY | os.O_RDWR):
+            count("refused")
+            raise OSError(errno.EROFS, "Read-only file system")
+
+    sys.addaudithook(refuse)
+    return function()
+
+
 class Planter:
     """Swaps the function as soon as its module has been imported."""
 

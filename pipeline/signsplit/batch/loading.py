@@ -114,7 +114,7 @@ def _read(job: Job, shard: Shard, faults: Faults) -> tuple[GraphBatch, pa.Array]
         no_ids = pa.nulls(0, node_type)
         return canonical_graphs(no_ids, no_ids, np.empty(0), np.zeros(1, np.int64))
     table = read_all(shard.extents, EDGE_ROLES)
-    weight = to_numpy(table["weight"].cast(pa.float64()))
+    weight = to_numpy(table["weight"], np.float64)
     faults |= {graph: ("invalid", why) for graph, why in _flaws(table, weight, shard).items()}
     counts = shard.rows
     if faults:
@@ -122,9 +122,8 @@ def _read(job: Job, shard: Shard, faults: Faults) -> tuple[GraphBatch, pa.Array]
         good[list(faults)] = False
         kept = np.repeat(good, counts)
         table, weight, counts = table.filter(to_arrow(kept)), weight[kept], counts[good]
-    source, target = table["source"].cast(node_type), table["target"].cast(node_type)
-    del table
-    return canonical_graphs(source, target, weight, starts_of(counts))
+    graphs, node_ids = canonical_graphs(table["source"], table["target"], weight, starts_of(counts))
+    return graphs, node_ids.cast(node_type)
 
 
 def _flaws(table: pa.Table, weight: NDArray[np.float64], shard: Shard) -> dict[int, str]:

@@ -1,7 +1,6 @@
 """What a worker does: a whole shard, or one step in the search of a graph that workers share."""
 
 import threading
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -20,16 +19,16 @@ from signsplit.tables import parts
 from signsplit.tables.parts import Part
 
 if TYPE_CHECKING:
-    from signsplit.solve.search import Finding, Search
+    from signsplit.solve.findings import Finding, Opening
+    from signsplit.solve.search import Search
 
 
 @dataclass(frozen=True)
-class Opening:
+class Opened:
     """How a shared graph stands after its first task."""
 
     # None if its settings do not let workers share the search, and only null samples are spread.
-    finding: "Finding | None"
-    seconds: float
+    opening: "Opening | None"
 
 
 @dataclass
@@ -56,7 +55,7 @@ def solve_shard(job: Job, shard: Shard) -> Part:
     return _solve_whole(job, load(job, shard))
 
 
-def open_graph(job: Job, shard: Shard) -> Part | Opening:
+def open_graph(job: Job, shard: Shard) -> Part | Opened:
     """Start on a shared graph, and finish it too if there turns out to be nothing to share."""
     _desks.pop(threading.get_ident(), None)
     loaded = load(job, shard)
@@ -66,12 +65,11 @@ def open_graph(job: Job, shard: Shard) -> Part | Opening:
         return _solve_whole(job, loaded)
     desk = _desks[threading.get_ident()] = _Desk((job.run_id, shard.first), loaded, assignments[0])
     if not _can_share(settings.search):
-        return Opening(None, 0.0)
-    began = time.perf_counter()
+        return Opened(None)
     finding = desk.search.open()
     has_more = finding.blocks_left or settings.search.time_limit or settings.search.prove
     if settings.null_samples or (has_more and not finding.settled):
-        return Opening(finding, time.perf_counter() - began)
+        return Opened(finding)
     return finish_graph(job, shard, [finding], np.empty((1, 0)))
 
 

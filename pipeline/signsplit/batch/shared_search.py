@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 from signsplit.batch import shard_tasks
 from signsplit.batch.dispatch import Dispatcher, Task
 from signsplit.batch.job import Job, Shard
-from signsplit.batch.shard_tasks import Opening
+from signsplit.batch.shard_tasks import Opened
 from signsplit.tables.parts import Part
 
 if TYPE_CHECKING:
-    from signsplit.solve.search import Finding
+    from signsplit.solve.findings import Finding
 
 _TASKS_PER_WORKER = 8
 # Work is cut finer than this for workers that have yet to join.
@@ -88,23 +88,26 @@ class SharedSearch:
     def _settled(self) -> bool:
         return any(finding.settled for finding in self._known)
 
-    def _opened(self, opening: Part | Opening) -> None:
-        if isinstance(opening, Part):
-            self._finished(opening)
+    def _opened(self, opened: Part | Opened) -> None:
+        if isinstance(opened, Part):
+            self._finished(opened)
             return
-        for samples in self._cut(range(self.job.settings.null_samples), opening.seconds):
+        opening = opened.opening
+        # The solver's own count, which leaves out reading and compiling.
+        seconds = float(opening.seconds[0]) if opening else 0.0
+        for samples in self._cut(range(self.job.settings.null_samples), seconds):
             keep = partial(self._sampled, samples)
             self.dispatcher.add(self._task(shard_tasks.sample_nulls, (samples,), keep))
-        if opening.finding is None:
+        if opening is None:
             return
-        self._known.append(opening.finding)
+        self._known.append(opening)
         if self._settings.time_limit:
-            self._deadline = time.monotonic() + self._settings.time_limit - opening.seconds
-        elif not self._settled():
-            for blocks in self._cut(opening.finding.blocks_left, opening.seconds):
+            self._deadline = time.monotonic() + self._settings.time_limit - seconds
+        elif not opening.settled:
+            for blocks in self._cut(opening.blocks_left, seconds):
                 self._blocks_running += 1
-                arguments = (opening.finding, blocks)
-                self.dispatcher.add(self._task(shard_tasks.run_blocks, arguments, self._ran_blocks))
+                task = self._task(shard_tasks.run_blocks, (opening, blocks), self._ran_blocks)
+                self.dispatcher.add(task)
         self._go_on()
 
     def _cut(self, work: range, seconds_each: float) -> list[range]:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 TEXT = pa.large_string()
 
@@ -20,7 +20,7 @@ def to_arrow(values: NDArray[Any], present: NDArray[np.bool_] | None = None) -> 
     return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [validity, packed])
 
 
-def to_numpy(values: pa.Array | pa.ChunkedArray) -> NDArray[Any]:
+def to_numpy(values: pa.Array | pa.ChunkedArray, as_type: DTypeLike | None = None) -> NDArray[Any]:
     """A writable copy of numbers or flags. Nulls become arbitrary values."""
     if values.type == pa.bool_():
         return to_numpy(values.cast(pa.uint8())).view(bool)
@@ -29,7 +29,7 @@ def to_numpy(values: pa.Array | pa.ChunkedArray) -> NDArray[Any]:
         np.frombuffer(chunk.buffers()[1], dtype, len(chunk), chunk.offset * dtype.itemsize)
         for chunk in chunks_of(values)
     ]
-    return np.concatenate(views) if views else np.empty(0, dtype)
+    return np.concatenate(views or [np.empty(0, dtype)], dtype=as_type, casting="unsafe")
 
 
 def texts(values: Sequence[str | None]) -> pa.Array:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from signsplit.kernels import numbering
 from signsplit.model.graph import Camps, GraphBatch
 from signsplit.tables.arrays import chunks_of, spans, starts_of, take, to_arrow, to_numpy
+from signsplit.tables.columns import common_type
 from signsplit.tables.ids import Ids, encode, hash_ids
 
 # Keeps every index into one graph's nodes, rows and id table within 32 bits.
@@ -19,7 +20,7 @@ def canonical_graphs(
 ) -> tuple[GraphBatch, pa.Array]:
     """The graphs whose rows lie end to end, and the id of each of their nodes.
 
-    Both ends have the same integer or string type, and no nulls. `weight` is sorted in place.
+    The ends have no nulls, and one type unless both are signed. `weight` is sorted in place.
     """
     node_starts, sources, targets, node_ids = number_nodes(source, target, row_starts)
     rows, nodes = (np.diff(starts).max(initial=0) for starts in (row_starts, node_starts))
@@ -38,9 +39,7 @@ def number_nodes(
     if source.type == pa.uint64():
         source_keys, target_keys = (_flip_top_bit(to_numpy(end)) for end in (source, target))
     elif pa.types.is_integer(source.type):
-        source_keys, target_keys = (
-            to_numpy(end).astype(np.int64, copy=False) for end in (source, target)
-        )
+        source_keys, target_keys = (to_numpy(end, np.int64) for end in (source, target))
     else:
         names, codes = encode(pa.chunked_array(chunks_of(source) + chunks_of(target), source.type))
         by_name = to_numpy(pc.sort_indices(names)).view(np.int64)
@@ -62,7 +61,7 @@ def number_nodes(
     elif source.type == pa.uint64():
         node_ids = to_arrow(_flip_top_bit(keys).view(np.uint64))
     else:
-        node_ids = to_arrow(keys.astype(source.type.to_pandas_dtype()))
+        node_ids = to_arrow(keys.astype(common_type([source.type, target.type]).to_pandas_dtype()))
     return node_starts, sources, targets, node_ids
 
 

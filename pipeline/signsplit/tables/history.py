@@ -97,7 +97,7 @@ def recall(places: Places, node_type: pa.DataType) -> Recalled | None:
     """Read the results at these places; None if there are none."""
     if not places.parts:
         return None
-    pieces = []
+    pieces: list[pa.Table] = []
     order = np.full(len(places.part), -1)
     for number, part in places.parts.items():
         held = np.flatnonzero(places.part == number)

@@ -16,7 +16,7 @@ Ids: TypeAlias = pa.Array | pa.ChunkedArray
 def hash_ids(ids: Ids) -> NDArray[np.uint64]:
     """A word per id that is the same in every process. All nulls get the same one."""
     if pa.types.is_integer(ids.type):
-        hashes = to_numpy(ids).astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+        hashes = to_numpy(ids, np.uint64) * np.uint64(0x9E3779B97F4A7C15)
     else:
         hashes = np.empty(len(ids), np.uint64)
         first = 0
@@ -62,7 +62,7 @@ def find_by_graph(
 ) -> NDArray[np.int64]:
     """As `find`, for two sets of node ids that each list the same graphs end to end."""
     if ids.type == wanted.type and pa.types.is_integer(ids.type):
-        keys, wanted_keys = (to_numpy(side).astype(np.int64, copy=False) for side in (ids, wanted))
+        keys, wanted_keys = (to_numpy(side, np.int64) for side in (ids, wanted))
     else:
         _, codes = encode(joined([ids, wanted], TEXT))
         keys, wanted_keys = np.split(codes.astype(np.int64), [len(ids)])

@@ -62,7 +62,7 @@ class Rows:
 
 
 def read_all(extents: Sequence[Extent], roles: tuple[Role, ...]) -> pa.Table:
-    return concatenated([table for extent in extents for table in extent.read(roles)])
+    return concatenated([narrowed(table) for extent in extents for table in extent.read(roles)])
 
 
 def concatenated(tables: Sequence[pa.Table]) -> pa.Table:
@@ -71,7 +71,7 @@ def concatenated(tables: Sequence[pa.Table]) -> pa.Table:
 
 
 def narrowed(table: pa.Table) -> pa.Table:
-    """The same values in smaller types where they fit, which about halves a spill."""
+    """The same values in smaller types where they fit, which more than halves their memory."""
     for index, field in enumerate(table.schema):
         if field.name != "graph" and field.type in _NARROWER:
             with suppress(pa.ArrowInvalid):

@@ -24,6 +24,7 @@ FILES_PER_TASK = 500
 # Sorting a bucket of this size stays in the processor's cache.
 _BUCKET_ROWS = 250_000
 _USUAL_BUCKETS = 128
+_USUAL_PIECES = 64
 
 
 @dataclass(frozen=True)
@@ -107,7 +108,9 @@ def _regrouped(
         min(math.ceil(source.rows / _BUCKET_ROWS), _USUAL_BUCKETS),
         math.ceil(source.rows / most_rows),
     )
-    scatters = [partial(grouping.scatter, chunk, buckets, scattered) for chunk in _chunks(source)]
+    # Small pieces are sorted within the cache, but each bucket has to visit every one of them.
+    size = min(max(source.rows * source.row_bytes // _USUAL_PIECES, PIECE_BYTES // 4), PIECE_BYTES)
+    scatters = [partial(grouping.scatter, c, buckets, size, scattered) for c in _chunks(source)]
     by_chunk = run_all(crew, scatters, "reading rows")
     pieces = [piece for pieces in by_chunk for piece in pieces]
     gathers = [
@@ -123,7 +126,7 @@ def _regrouped(
 
 def _section(pieces: Sequence[Spill], bucket: int) -> list[Extent]:
     return [
-        Extent(piece, piece.cuts[bucket], piece.cuts[bucket + 1])
+        Extent(piece.section(bucket), piece.cuts[bucket], piece.cuts[bucket + 1])
         for piece in pieces
         if piece.cuts[bucket] < piece.cuts[bucket + 1]
     ]

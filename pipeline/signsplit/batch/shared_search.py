@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 _TASKS_PER_WORKER = 8
 # Work is cut finer than this for workers that have yet to join.
 _USUAL_TASK_SECONDS = 10.0
+_MOST_TASKS = 10_000
 _ROUNDS = 8
 _LEAST_ROUND_SECONDS = 0.25
 # With less time left than this, a round would end before it began.
@@ -115,7 +116,7 @@ class SharedSearch:
             _TASKS_PER_WORKER * self.dispatcher.crew.size,
             int(len(work) * seconds_each / _USUAL_TASK_SECONDS),
         )
-        pieces = min(wanted, len(work))
+        pieces = min(wanted, len(work), _MOST_TASKS)
         return [
             work[len(work) * k // pieces : len(work) * (k + 1) // pieces] for k in range(pieces)
         ]

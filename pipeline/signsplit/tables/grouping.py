@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from signsplit.tables.arrays import TEXT, joined, take, texts, to_arrow, to_numpy
+from signsplit.tables.arrays import joined, take, texts, to_arrow, to_numpy
 from signsplit.tables.ids import encode, find, hash_ids, order_by_group
 from signsplit.tables.input_file import ALL_ROLES, InputFile
 from signsplit.tables.rows import Extent, concatenated, narrowed, read_all
@@ -71,13 +71,15 @@ def merged(parts: Iterator[Census]) -> Census:
     return Census.of(held).totals()
 
 
-def scatter(extents: Sequence[Extent], buckets: int, folder: str | None) -> list[Spill]:
+def scatter(
+    extents: Sequence[Extent], buckets: int, piece_bytes: int, folder: str | None
+) -> list[Spill]:
     """Spill rows with one section per bucket. A graph's id decides its bucket.
 
     Buckets are ranges of a hash, so that their order stays the same when their number changes.
     """
     spills = []
-    for piece in _pieces(extents):
+    for piece in _pieces(extents, piece_bytes):
         hashes = hash_ids(piece["graph"])
         hashes >>= np.uint64(32)
         hashes *= np.uint64(buckets)
@@ -99,7 +101,7 @@ def gather(
     large_ids = take(census.ids, large)
     spills_by_graph: list[list[Spill]] = [[] for _ in large]
     rest = []
-    for piece in _pieces(extents):
+    for piece in _pieces(extents, PIECE_BYTES):
         owner = find(large_ids, piece["graph"])
         rest.append(piece.filter(to_arrow(owner < 0)))
         for graph in np.unique(owner[owner >= 0]):
@@ -125,8 +127,7 @@ def _runs(extents: Sequence[Extent]) -> Iterator[Census]:
     for extent in extents:
         file = extent.file
         if isinstance(file, InputFile) and "graph" in file.constants:
-            ids = texts([file.constants["graph"]])
-            ids = ids if file.types["graph"] == TEXT else ids.cast(file.types["graph"])
+            ids = texts([file.constants["graph"]]).cast(file.types["graph"])
             yield Census(ids, np.array([extent.stop - extent.first]))
             continue
         for table in extent.read(("graph",)):
@@ -134,14 +135,14 @@ def _runs(extents: Sequence[Extent]) -> Iterator[Census]:
             yield Census(runs.values, np.diff(to_numpy(runs.run_ends), prepend=0).astype(np.int64))
 
 
-def _pieces(extents: Sequence[Extent]) -> Iterator[pa.Table]:
+def _pieces(extents: Sequence[Extent], piece_bytes: int) -> Iterator[pa.Table]:
     held: list[pa.Table] = []
     size = 0
     for extent in extents:
         for table in extent.read(ALL_ROLES):
             size += table.nbytes
             held.append(narrowed(table))
-            if size >= PIECE_BYTES:
+            if size >= piece_bytes:
                 yield concatenated(held)
                 held, size = [], 0
     if held:

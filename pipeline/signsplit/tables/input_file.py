@@ -80,7 +80,9 @@ class InputFile:
                 column = batch[self.columns[role]]
                 if pa.types.is_dictionary(column.type):
                     column = column.dictionary_decode()
-                columns[role] = column.cast(self.types[role], safe=role != "weight")
+                if column.type != self.types[role]:
+                    column = column.cast(self.types[role], safe=role != "weight")
+                columns[role] = column
         table = pa.table(columns)
         if "weight" in roles:
             good = np.isfinite(to_numpy(table["weight"]))

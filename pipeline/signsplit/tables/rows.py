@@ -14,6 +14,7 @@ from signsplit.tables.columns import Role
 from signsplit.tables.input_file import InputFile
 from signsplit.tables.spill import Spill
 
+_WORTH_NARROWING_ROWS = 2_000_000
 _NARROWER = {pa.int64(): pa.int32(), pa.float64(): pa.int8()}
 
 
@@ -62,7 +63,9 @@ class Rows:
 
 
 def read_all(extents: Sequence[Extent], roles: tuple[Role, ...]) -> pa.Table:
-    return concatenated([narrowed(table) for extent in extents for table in extent.read(roles)])
+    tables = (table for extent in extents for table in extent.read(roles))
+    large = sum(extent.stop - extent.first for extent in extents) > _WORTH_NARROWING_ROWS
+    return concatenated(list(map(narrowed, tables) if large else tables))
 
 
 def concatenated(tables: Sequence[pa.Table]) -> pa.Table:

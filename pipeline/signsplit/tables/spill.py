@@ -25,6 +25,7 @@ class Spill:
     content: pa.RecordBatch | str
     # Where its sections start, and where the last one stops.
     cuts: tuple[int, ...]
+    first_section: int = 0
 
     @classmethod
     def of(cls, table: pa.Table, cuts: NDArray[np.int64], folder: str | None) -> Self:
@@ -40,6 +41,10 @@ class Spill:
                 writer.write_batch(batch.slice(first, stop - first))
         return cls(url, tuple(cuts.tolist()))
 
+    def section(self, number: int) -> Self:
+        """Just enough to read one section, which keeps the task that does so small."""
+        return type(self)(self.content, self.cuts[number : number + 2], number)
+
     def read(self, first: int, stop: int, roles: tuple[Role, ...] = ()) -> Iterator[pa.Table]:
         """Rows `first` to `stop - 1`, with the columns that `InputFile.read` gives, or all."""
         if not isinstance(self.content, str):
@@ -47,7 +52,7 @@ class Spill:
             return
         with open_binary(self.content) as file:
             reader = pa.ipc.open_file(file, options=pa.ipc.IpcReadOptions(use_threads=False))
-            for section, (start, end) in enumerate(pairwise(self.cuts)):
+            for section, (start, end) in enumerate(pairwise(self.cuts), self.first_section):
                 if max(start, first) < min(end, stop):
                     batch = reader.get_batch(section)
                     yield _picked(batch[max(first - start, 0) : stop - start], roles)

@@ -9,10 +9,12 @@ import numpy as np
 from signsplit.kernels.couplings import Couplings
 from signsplit.kernels.inequalities import Cycles, settle_accounts
 from signsplit.kernels.jit import Flags, Floats, Int8s, Int64s
-from signsplit.kernels.moves import descend
 from signsplit.kernels.network import HEAVIEST
 from signsplit.kernels.rounding import round_along_tree
 from signsplit.solve.bounds.greedy import GreedyPacking
+from signsplit.solve.clock import Clock
+from signsplit.solve.parts import Partition, Parts
+from signsplit.solve.recombination import recombine
 
 _Result = TypeVar("_Result")
 Steps = Generator[None, None, _Result]
@@ -22,6 +24,7 @@ Steps = Generator[None, None, _Result]
 _CLOSE_ENOUGH = 2.5e-10
 # A step finer than this share of the frustration comes from rounding the weights to units.
 _FINEST_STEP = 2.0**-44
+_FEWEST_NODES_TO_CROSS = 1_000
 
 
 def sums_at(lower: Int64s, upper: Int64s, values: Floats) -> Floats:
@@ -46,7 +49,10 @@ class Block:
     `weights` and the cycles' amounts are floats near 1, each worth `scale` units.
     """
 
-    def __init__(self, couplings: Couplings, camps: Int8s, packing: GreedyPacking) -> None:
+    def __init__(
+        self, couplings: Couplings, camps: Int8s, packing: GreedyPacking, clock: Clock
+    ) -> None:
+        self.clock, self.random = clock, np.random.default_rng(0)
         self.couplings, self.camps, self.frustrated = couplings, camps, packing.costs < 0
         self.edges, self.step, self._root = packing.edges, packing.step, packing.root
         self._true_weights = np.abs(packing.costs)
@@ -94,23 +100,30 @@ class Block:
         return np.equal(together, self.edges.hostile)
 
     def offer_levels(self, levels: Floats) -> None:
-        """Round a relaxation's levels, trusting the clearest first."""
+        """Round a relaxation's levels, trusting the clearest first, with some luck among equals."""
         camps = np.empty_like(self.camps)
-        round_along_tree(self.edges, levels, np.argsort(-np.abs(levels - 0.5)), camps)
+        doubt = self.random.uniform(0, 0.05, len(levels)) - np.abs(levels - 0.5)
+        round_along_tree(self.edges, levels, np.argsort(doubt), camps)
         self.offer(camps)
 
     def offer(self, camps: Int8s) -> None:
-        """Improve `camps` by single moves, and consider them."""
-        descend(self.couplings, np.array([0, len(camps)]), camps, np.empty(1))
-        self.consider(camps)
+        """Improve `camps` and consider them. In a large block they may gain only in places."""
+        parts = Parts(self.couplings, np.array([0, len(camps)]))
+        found = Partition.descended_from(parts, camps)
+        if len(camps) >= _FEWEST_NODES_TO_CROSS:
+            members = [found, Partition.descended_from(parts, self.camps)]
+            found = recombine(
+                parts, members, self.random.integers(2**63, dtype=np.uint64), self.clock
+            )
+        self.consider(found.camps)
 
     def consider(self, camps: Int8s) -> int:
-        """Keep `camps` if they are the best yet. Return a bound on their frustration, in units."""
+        """Keep `camps` if they are as good as any yet. Return a bound on their frustration, in units."""
         frustrated = self.frustrated_by(camps)
         if self.weights[frustrated].sum() * self.scale > 2 * self.best:
             return self.best  # their sum in units might overflow
         value = int(self.units[frustrated].sum())
         self.best = min(self.best, value)
-        if self._true_weights[frustrated].sum() < self._true_weights[self.frustrated].sum():
+        if self._true_weights[frustrated].sum() <= self._true_weights[self.frustrated].sum():
             self.camps, self.frustrated = camps, frustrated
         return value

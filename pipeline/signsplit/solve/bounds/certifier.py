@@ -18,7 +18,6 @@ from signsplit.kernels.semidefinite import Links
 from signsplit.solve.bounds.block import Block, Steps, sums_at
 from signsplit.solve.bounds.branching import Branch
 from signsplit.solve.bounds.cycles import chosen
-from signsplit.solve.clock import Clock
 
 _BLAS = ThreadpoolController()
 _BLAS_LOCK = threading.Lock()  # the thread limit is one setting for the whole process
@@ -34,8 +33,8 @@ def _rounding(size: int, terms: int) -> float:
 
 
 class Certifier:
-    def __init__(self, block: Block, clock: Clock) -> None:
-        self._block, self._clock = block, clock
+    def __init__(self, block: Block) -> None:
+        self._block = block
         # A factorisation cannot be paused, so none is begun that would end past the deadline.
         self._seconds = len(block.camps) ** 3 / 6e10
         self._concession = 0.004
@@ -60,7 +59,7 @@ class Certifier:
             branch.bound = block.best
             return
         stretch = max(0.95 * spare, -self._concession * spare, 1e-7 * quarter) / quarter
-        while self._seconds < self._clock.seconds_left():
+        while self._seconds < block.clock.seconds_left():
             bound = paid + math.floor(half - quarter * (1 + stretch))
             if bound <= max(branch.bound, block.bound):
                 return
@@ -81,7 +80,7 @@ class Certifier:
         """
         block = self._block
         lower, upper = block.edges.lower.astype(np.int64), block.edges.upper.astype(np.int64)
-        if self._seconds > self._clock.seconds_left():
+        if self._seconds > block.clock.seconds_left():
             return False
         worths = block.frustrated[cycles.literals >> 1] ^ (cycles.literals & 1)
         _, room = block.charge(chosen(cycles, np.add.reduceat(worths, cycles.starts[:-1]) == 1))

@@ -23,7 +23,6 @@ class Separator:
 
     def __init__(self, block: Block, tolerance: float, patience: int) -> None:
         self._block, self._tolerance, self._patience = block, tolerance, patience
-        self._random = np.random.default_rng(0)
 
     def everywhere(self, levels: Floats, gains: Floats = NO_GAINS) -> Steps[Cycles]:
         """Try every literal, with more patience from call to call if too few searches succeed."""
@@ -46,7 +45,7 @@ class Separator:
     def at_random(self, levels: Floats, gains: Floats, work: int) -> Cycles:
         """Try as many literals as visiting `work` arcs allows."""
         edges = np.flatnonzero(self._distance(levels) > self._tolerance)
-        return self._search(self._random.permutation(edges), levels, gains, work)[0]
+        return self._search(self._block.random.permutation(edges), levels, gains, work)[0]
 
     def _distance(self, levels: Floats) -> Floats:
         return np.where(self._block.frustrated, 1 - levels, levels)

@@ -12,7 +12,6 @@ from signsplit.kernels.jit import Floats
 from signsplit.solve.bounds.block import Block, Steps
 from signsplit.solve.bounds.branching import Branch
 from signsplit.solve.bounds.cycles import NO_CYCLES, Separator, chosen, joined
-from signsplit.solve.clock import Clock
 
 _SECONDS_PER_CALL = 0.25
 # A row goes once it has been slack in this many solutions running.
@@ -24,8 +23,8 @@ _SLOW = 0.03
 class LinearRelaxation:
     """One LP serves every branch: only the bounds of its columns change."""
 
-    def __init__(self, block: Block, clock: Clock) -> None:
-        self._block, self._clock = block, clock
+    def __init__(self, block: Block) -> None:
+        self._block = block
         self._separator = Separator(block, tolerance=1e-5, patience=64)
         self._columns = np.arange(len(block.weights), dtype=np.int32)
         self._rows, self._idle = NO_CYCLES, np.empty(0, np.int64)
@@ -66,7 +65,7 @@ class LinearRelaxation:
         """Return the levels, and leave the duals as the rows' amounts."""
         highs = self._highs
         while True:
-            seconds = min(max(self._clock.seconds_left(), 1e-3), _SECONDS_PER_CALL)
+            seconds = min(max(self._block.clock.seconds_left(), 1e-3), _SECONDS_PER_CALL)
             highs.setOptionValue("time_limit", highs.getRunTime() + seconds)
             if highs.run() == highspy.HighsStatus.kError:
                 # HiGHS refuses a thread count other than one that this thread has used before.

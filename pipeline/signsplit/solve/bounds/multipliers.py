@@ -48,8 +48,9 @@ def improve_packing(block: Block, standing: Standing) -> Steps[None]:
         standing.bound = bound
         yield
         if rounds % 4 == 0:
-            block.offer_levels(centre)
             estimate = (centre * block.weights).sum() * block.scale
+            if estimate < block.enough:
+                block.offer_levels(centre)
             if abs(estimate - bound) < 0.01 * (block.best - bound) and not len(found.amounts):
                 return
         if block.best - bound < 0.99 * gap_at_last_gain:

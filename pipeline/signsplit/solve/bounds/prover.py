@@ -59,7 +59,7 @@ class Prover:
     def _begin(self, couplings: Couplings, camps: Int8s) -> None:
         arcs = len(couplings.weights)
         packing = GreedyPacking(couplings, camps, arcs * affordable_work(arcs, self._clock, 30))
-        self._block = Block(couplings, camps, packing)
+        self._block = Block(couplings, camps, packing, self._clock)
         self._methods = [self._by_cycles(packing), self._by_vectors()]
         too_large = len(camps) > MOST_SEMIDEFINITE_NODES
         self._charged = [0.0, float("inf") if too_large else _HEAD_START * arcs + 0.002]
@@ -74,12 +74,10 @@ class Prover:
         yield from improve_packing(block, block.by_cycles)
         from signsplit.solve.bounds.linear import LinearRelaxation
 
-        yield from branch_and_bound(block, LinearRelaxation(block, self._clock), block.by_cycles)
+        yield from branch_and_bound(block, LinearRelaxation(block), block.by_cycles)
 
     def _by_vectors(self) -> Steps[None]:
         from signsplit.solve.bounds.semidefinite import SemidefiniteRelaxation
 
         block = self._block
-        yield from branch_and_bound(
-            block, SemidefiniteRelaxation(block, self._clock), block.by_vectors
-        )
+        yield from branch_and_bound(block, SemidefiniteRelaxation(block), block.by_vectors)

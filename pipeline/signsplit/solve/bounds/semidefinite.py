@@ -12,7 +12,6 @@ from signsplit.solve.bounds.block import Block, Steps, sums_at
 from signsplit.solve.bounds.branching import Branch, Ties
 from signsplit.solve.bounds.certifier import Certifier
 from signsplit.solve.bounds.cycles import NO_CYCLES, Separator, in_use, joined
-from signsplit.solve.clock import Clock
 from signsplit.solve.parts import running_totals
 
 # By how much the answer of a level to its cost is overstated, to keep the amounts' steps short.
@@ -29,11 +28,10 @@ class _Start:
 
 
 class SemidefiniteRelaxation:
-    def __init__(self, block: Block, clock: Clock) -> None:
+    def __init__(self, block: Block) -> None:
         self._block = block
         self._separator = Separator(block, tolerance=0.02, patience=64)
-        self._certifier = Certifier(block, clock)
-        self._random = np.random.default_rng(0)
+        self._certifier = Certifier(block)
 
     def tighten(self, branch: Branch, start: _Start | None) -> Steps[tuple[Floats, _Start]]:
         block, ties = self._block, branch.ties
@@ -79,7 +77,9 @@ class SemidefiniteRelaxation:
 
     def _starting_vectors(self, ties: Ties, start: _Start | None) -> Vectors:
         # Noise lets vectors that have collapsed into a few dimensions leave them again.
-        vectors = self._random.normal(0, 0.01, (ties.group.max() + 1, RANK)).astype(np.float32)
+        vectors = self._block.random.normal(0, 0.01, (ties.group.max() + 1, RANK)).astype(
+            np.float32
+        )
         if start is not None:
             np.add.at(vectors, ties.group, start.vectors * ties.side[:, None])
         vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
@@ -87,7 +87,7 @@ class SemidefiniteRelaxation:
 
     def _round_off(self, ties: Ties, vectors: Vectors) -> None:
         """Offer the partition that a random hyperplane makes."""
-        heights = (vectors * self._random.standard_normal(RANK, np.float32)).sum(axis=1)
+        heights = (vectors * self._block.random.standard_normal(RANK, np.float32)).sum(axis=1)
         self._block.offer(np.where(heights[ties.group] < 0, -ties.side, ties.side))
 
     def _estimate(self, links: Links, cycles: Cycles, vectors: Vectors) -> float:

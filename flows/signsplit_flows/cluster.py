@@ -1,16 +1,17 @@
 """Reaching or starting a Dask cluster, and closing what was opened."""
 
+import asyncio
 import logging
 import pkgutil
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from importlib.machinery import ModuleSpec
 from typing import Any
 
 import dask.config
 from dask.system import CPU_COUNT
-from distributed import Client, LocalCluster, Security
+from distributed import Client, LocalCluster, Security, SpecCluster
 from distributed.system import MEMORY_LIMIT
 
 from signsplit.model.errors import InputError, SignsplitError
@@ -18,6 +19,8 @@ from signsplit_flows.cluster_settings import ClusterSettings
 from signsplit_flows.dask_executor import DaskExecutor
 
 _CONNECT_SECONDS = 30
+# By default a core gets a worker only if the machine has this much memory for it.
+_USUAL_WORKER_BYTES = 10**9
 _OWN_CLUSTER_CONFIG = {
     # The stages find out which graph kills workers. Dask's own retries would only kill more.
     "distributed.scheduler.allowed-failures": 0,
@@ -36,11 +39,10 @@ _LOCAL_CLUSTER_CONFIG = {
 def dask_executor(settings: ClusterSettings) -> Iterator[DaskExecutor]:
     security = _security(settings)
     with ExitStack() as opened:
-        # Dask narrates every connection. What matters comes back as an error, except from a
-        # cluster class, which only logs that it could not start a worker.
+        # Dask narrates every connection. What matters comes back as an error.
         logger = logging.getLogger("distributed")
         opened.callback(logger.setLevel, logger.level)
-        logger.setLevel(logging.ERROR if settings.cluster else logging.CRITICAL)
+        logger.setLevel(logging.CRITICAL)
         target: Any = settings.scheduler or _start_cluster(settings, security, opened)
         try:
             client = Client(
@@ -72,17 +74,35 @@ def _start_cluster(settings: ClusterSettings, security: Security | None, opened:
     options |= settings.cluster_options or {}
     opened.enter_context(dask.config.set(_OWN_CLUSTER_CONFIG))
     try:
-        cluster = opened.enter_context(cluster_class(**options))
+        cluster = cluster_class(**options)
     except (TypeError, ValueError) as error:
         raise InputError(f"{name} refused --cluster-options: {error}") from error
+    opened.callback(_close, cluster)
+    if settings.workers or "n_workers" not in options:
+        cluster.scale(settings.workers or 1)
+    if isinstance(cluster, SpecCluster):
+        try:
+            cluster.sync(_submitted, cluster)
+        except (RuntimeError, OSError) as error:
+            raise SignsplitError(f"{name} could not start a worker: {error}") from error
     if settings.max_workers:
         # Dask sizes the cluster to finish the waiting tasks in this time: so, one worker each.
         cluster.adapt(
             minimum=settings.workers or 1, maximum=settings.max_workers, target_duration="10ms"
         )
-    elif settings.workers or "n_workers" not in options:
-        cluster.scale(settings.workers or 1)
     return cluster
+
+
+async def _submitted(cluster: SpecCluster) -> None:
+    """Scaling happens in the background, where nobody would hear that a job was refused."""
+    await cluster
+    await asyncio.gather(*cluster.workers.values())
+
+
+def _close(cluster: Any) -> None:
+    # Dask closes everything first, and then asserts this of workers that never started too.
+    with suppress(AssertionError):
+        cluster.close()
 
 
 def _cluster_class(name: str) -> type:
@@ -98,7 +118,8 @@ def _cluster_class(name: str) -> type:
 
 
 def _local_options(settings: ClusterSettings) -> dict[str, Any]:
-    workers = settings.workers or (1 if settings.max_workers else CPU_COUNT)
+    affordable = max(MEMORY_LIMIT // (settings.worker_memory or _USUAL_WORKER_BYTES), 1)
+    workers = settings.workers or (1 if settings.max_workers else min(CPU_COUNT, affordable))
     return {
         "n_workers": workers,
         "threads_per_worker": 1,

@@ -43,6 +43,8 @@ class ClusterSettings(BaseModel):
             raise ValueError(f"a running scheduler has its own workers; drop {flag(given[0])}")
         if self.cluster and self.worker_memory:
             raise ValueError("--worker-memory is for local workers; use --cluster-options")
+        if self.worker_memory is not None and self.worker_memory < 500_000_000:
+            raise ValueError("--worker-memory must be at least 500MB")
         if self.max_workers and self.max_workers < (self.workers or 1):
             raise ValueError("--max-workers must be at least --workers")
         if (self.tls_ca_file or self.tls_cert or self.tls_key) and not (

@@ -57,7 +57,9 @@ def _run(settings: RunSettings, cluster: ClusterSettings) -> RunSummary | State[
             )
         except CancelledRun:
             return Cancelled(message="Cancelled; nothing was published.")
-    create_markdown_artifact(run_markdown(summary), key="signsplit-summary")
+    create_markdown_artifact(
+        run_markdown(summary), key="signsplit-summary", description=status_line(summary)
+    )
     if summary.ok < summary.graphs:
         return Completed(name=BAD_GRAPHS_STATE, message=status_line(summary), data=summary)
     return summary

@@ -87,6 +87,7 @@ def test_a_bad_graph_gives_status_3_and_its_id_stays_text(call):
         ("run e --out o --restarts 0", "--restarts is 0; it should be greater than or equal to 1"),
         ("run e --out o --time-limit nan", "--time-limit is nan"),
         ("run e --out o --worker-memory lots", "--worker-memory is 'lots'"),
+        ("run e --out o --worker-memory 4", "at least 500MB"),
         ("run e --out o --cluster-options [1]", "--cluster-options is [1]"),
         ("run e --out o --scheduler s --workers 2", "drop --workers"),
         ("run e --out o --scheduler s --direct", "drop it or --scheduler"),

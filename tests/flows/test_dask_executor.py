@@ -141,3 +141,17 @@ def test_wrong_settings_are_explained(settings, message, monkeypatch):
     monkeypatch.setitem(sys.modules, "dask_jobqueue", None)
     with pytest.raises(InputError, match=message), opened(**settings):
         pass
+
+
+def test_a_job_that_the_batch_system_refuses_is_reported_at_once(tmp_path, monkeypatch):
+    sbatch = tmp_path / "sbatch"
+    sbatch.write_text("#!/bin/sh\necho 'invalid partition' >&2\nexit 1\n")
+    sbatch.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    on_loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "dashboard": False}
+    options = {"cores": 1, "memory": "1GB", "scheduler_options": on_loopback}
+    with (
+        pytest.raises(SignsplitError, match="invalid partition"),
+        opened(cluster="dask_jobqueue.SLURMCluster", cluster_options=options),
+    ):
+        pass

@@ -3,35 +3,33 @@
 import numpy as np
 
 from signsplit.kernels.inequalities import Edges
-from signsplit.kernels.jit import Floats, Int8s, Int64s, kernel
+from signsplit.kernels.jit import Floats, Int8s, Int64s, kernel, leaf
 
 
 @kernel
 def round_along_tree(edges: Edges, levels: Floats, order: Int64s, camps: Int8s) -> None:
     """Give each edge in `order` its nearer whole level, unless earlier ones have decided it."""
-    nodes = len(camps)
-    # A union-find forest, in which a node's camp is relative to its parent's.
-    parent = np.empty(nodes, np.int64)
-    for node in range(nodes):
-        parent[node], camps[node] = node, 1
-    for turn in range(len(order) + nodes):
-        if turn < len(order):
-            edge = order[turn]
-            one, other = edges.lower[edge] + 0, edges.upper[edge] + 0
-            sign = -1 if edges.hostile[edge] != (levels[edge] > 0.5) else 1
-        else:
-            one = other = turn - len(order)
-            sign = 1
-        for _ in range(2):
-            relative = 1
-            while parent[one] != one:
-                camps[one] *= camps[parent[one]]
-                parent[one] = parent[parent[one]]
-                relative *= camps[one]
-                one = parent[one]
-            sign *= relative
-            one, other = other, one
+    # A union-find forest. `turn` is a node's camp times its parent's.
+    parent, turn = np.empty(len(camps), np.int64), np.empty(len(camps), np.int64)
+    for node in range(len(camps)):
+        parent[node], turn[node] = node, 1
+    for edge in order:
+        one, ones_side = _root_and_side(parent, turn, edges.lower[edge] + 0)
+        other, others_side = _root_and_side(parent, turn, edges.upper[edge] + 0)
         if one != other:
-            parent[one], camps[one] = other, sign
-        elif turn >= len(order):
-            parent[turn - len(order)], camps[turn - len(order)] = one, relative
+            apart = edges.hostile[edge] != (levels[edge] > 0.5)
+            parent[one], turn[one] = other, ones_side * others_side * (-1 if apart else 1)
+    for node in range(len(camps)):
+        camps[node] = _root_and_side(parent, turn, node)[1]
+
+
+@leaf
+def _root_and_side(parent: Int64s, turn: Int64s, node: int) -> tuple[int, int]:
+    """A node's root, and its camp if the root's is +1. Halves the path on the way."""
+    side = 1
+    while parent[node] != node:
+        turn[node] *= turn[parent[node]]
+        parent[node] = parent[parent[node]]
+        side *= turn[node]
+        node = parent[node]
+    return node, side

@@ -10,6 +10,8 @@ from signsplit.kernels.jit import Floats, Int64s, kernel, leaf
 
 # Added to each edge's length, so that of two equally violated cycles the shorter is found.
 _HOP = 1e-7
+# A search that outgrows this may miss a cycle, which costs no more than a weaker bound.
+_HEAP_SIZE = 1 << 20
 
 
 @kernel
@@ -32,7 +34,7 @@ def find_violated(
     nodes = len(edges.starts) - 1
     # One search leaves each end of the source. Index 2 * state + side holds what a side knows.
     distance, via = np.empty(4 * nodes), np.empty(4 * nodes, np.int64)
-    seen, heap_size = np.zeros(4 * nodes, np.int64), 4 * len(edges.head) + 2
+    seen, heap_size = np.zeros(4 * nodes, np.int64), min(4 * len(edges.head) + 2, _HEAP_SIZE)
     keys, items = np.empty((2, heap_size)), np.empty((2, heap_size), np.int64)
     sizes, spent = np.empty(2, np.int64), np.empty(2, np.int64)
     walk, visited = np.empty(4 * nodes + 2, np.int64), np.zeros(nodes, np.int64)
@@ -87,16 +89,8 @@ def find_violated(
                         best, meeting = length + distance[onward ^ 1], onward >> 1
                         # Half the violation that is still possible will do.
                         settled_for = 2 * best <= floor + limit
-                    if length + keys[1 - side, 0] < best:
-                        place = sizes[side]
-                        while place and keys[side, (place - 1) >> 1] > length:
-                            above = (place - 1) >> 1
-                            keys[side, place], items[side, place] = (
-                                keys[side, above],
-                                items[side, above],
-                            )
-                            place = above
-                        keys[side, place], items[side, place] = length, onward
+                    if length + keys[1 - side, 0] < best and sizes[side] < _HEAP_SIZE:
+                        _sift_up(keys, items, side, sizes[side], length, onward)
                         sizes[side] += 1
                 if settled_for:
                     break
@@ -149,6 +143,15 @@ def _keep_loop(
         slot += 1
     found.starts[cycle + 1], found.amounts[cycle] = slot, 0.0
     return bool(parity and slot - found.starts[cycle] > 2)
+
+
+@leaf
+def _sift_up(keys: Floats, items: Int64s, heap: int, place: int, key: float, item: int) -> None:
+    while place and keys[heap, (place - 1) >> 1] > key:
+        above = (place - 1) >> 1
+        keys[heap, place], items[heap, place] = keys[heap, above], items[heap, above]
+        place = above
+    keys[heap, place], items[heap, place] = key, item
 
 
 @leaf

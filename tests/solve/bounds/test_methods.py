@@ -17,7 +17,7 @@ from signsplit.solve.bounds.semidefinite import SemidefiniteRelaxation
 from signsplit.solve.clock import Clock
 
 METHODS = {
-    "multipliers": lambda block: improve_packing(block, block.by_cycles),
+    "multipliers": improve_packing,
     "linear": lambda block: branch_and_bound(block, LinearRelaxation(block), block.by_cycles),
     "semidefinite": lambda block: branch_and_bound(
         block, SemidefiniteRelaxation(block), block.by_vectors
@@ -134,3 +134,11 @@ def test_a_packing_that_is_cut_into_many_calls_still_proves(monkeypatch):
     assert len(gaps) > 20
     assert gaps == sorted(gaps, reverse=True)
     assert gaps[-1] == 0
+
+
+def test_rounding_recovers_the_partition_behind_blurred_levels():
+    rng = np.random.default_rng(13)
+    for block, optimum, matrix in poorly_started_blocks("reals", 10):
+        levels = block.frustrated_by(ranked_partitions(matrix)[0][0]) * 0.6
+        block.offer_levels(levels + rng.uniform(0, 0.4, len(levels)))
+        assert frustration_of(matrix, block.camps) == pytest.approx(optimum)

@@ -118,7 +118,7 @@ class Block:
         self.consider(found.camps)
 
     def consider(self, camps: Int8s) -> int:
-        """Keep `camps` if they are as good as any yet. Return a bound on their frustration, in units."""
+        """Keep `camps` if none were better. Return a bound on their frustration, in units."""
         frustrated = self.frustrated_by(camps)
         if self.weights[frustrated].sum() * self.scale > 2 * self.best:
             return self.best  # their sum in units might overflow

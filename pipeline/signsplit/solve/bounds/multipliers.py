@@ -7,7 +7,7 @@ block. Levels act as prices: they rise on overloaded edges, and new cycles follo
 import numpy as np
 
 from signsplit.kernels.inequalities import enforce_all
-from signsplit.solve.bounds.block import Block, Standing, Steps
+from signsplit.solve.bounds.block import Block, Steps
 from signsplit.solve.bounds.cycles import Separator, in_use, joined
 
 # What an edge's level rises by when its load grows by its own weight.
@@ -19,11 +19,11 @@ _SWEEPS = 10
 _CENTRES_PER_ROUND = 4
 
 
-def improve_packing(block: Block, standing: Standing) -> Steps[None]:
-    """Raise `standing` until it stalls. The packing is left in `block.cycles`."""
+def improve_packing(block: Block) -> Steps[None]:
+    """Raise the block's cycle bound until it stalls. The packing is left in `block.cycles`."""
     separator = Separator(block, tolerance=1e-3, patience=16)
     gains = _GAIN / np.maximum(block.weights, 1e-9)
-    centre, bound = block.frustrated.astype(float), standing.bound
+    centre, bound = block.frustrated.astype(float), block.by_cycles.bound
     headroom = _GAIN * _HEADROOM if block.step < 1e-7 * block.best else 0.0
     rounds = last_gain = 0
     gap_at_last_gain = block.best - bound
@@ -45,7 +45,7 @@ def improve_packing(block: Block, standing: Standing) -> Steps[None]:
         block.cycles = in_use(cycles)
         paid, room = block.charge(block.cycles, trims=3)
         bound = max(bound, paid + int(np.minimum(room, 0).sum()))
-        standing.bound = bound
+        block.by_cycles.bound = bound
         yield
         if rounds % 4 == 0:
             estimate = (centre * block.weights).sum() * block.scale

@@ -13,8 +13,8 @@ MOST_SEMIDEFINITE_NODES = 5_000
 
 # The method with the higher bound gets this many times the other's time.
 _LEAD = 8.0
-# Cycles alone settle most real networks, so they start ahead by this many seconds per arc.
-_HEAD_START = 1e-6
+# Cycles alone settle most real networks, so they start ahead by so many seconds.
+_HEAD_START, _HEAD_START_PER_ARC = 0.004, 1e-6
 _ARCS_PER_SECOND = 3e7
 
 
@@ -46,6 +46,7 @@ class Prover:
         while not self.finished:
             block = self._block
             vectors = max(block.by_vectors.bound, block.by_vectors.promise)
+            # Until the vectors have said anything, neither method leads.
             leader = int(vectors > block.by_cycles.bound) if vectors else None
             method = int(self._charged[1] < self._charged[0])
             began = working_time()
@@ -60,24 +61,28 @@ class Prover:
         arcs = len(couplings.weights)
         packing = GreedyPacking(couplings, camps, arcs * affordable_work(arcs, self._clock, 30))
         self._block = Block(couplings, camps, packing, self._clock)
-        self._methods = [self._by_cycles(packing), self._by_vectors()]
+        self._methods = [_by_cycles(self._block, packing), _by_vectors(self._block)]
         too_large = len(camps) > MOST_SEMIDEFINITE_NODES
-        self._charged = [0.0, float("inf") if too_large else _HEAD_START * arcs + 0.002]
+        self._charged = [
+            0.0,
+            float("inf") if too_large else _HEAD_START + _HEAD_START_PER_ARC * arcs,
+        ]
 
-    def _by_cycles(self, packing: GreedyPacking) -> Steps[None]:
-        block = self._block
-        for gap in packing.further():
-            block.by_cycles.bound = block.first_best - gap
-            yield
-        block.cycles = packing.cycles(block.scale)
-        del packing  # frees its memory
-        yield from improve_packing(block, block.by_cycles)
-        from signsplit.solve.bounds.linear import LinearRelaxation
 
-        yield from branch_and_bound(block, LinearRelaxation(block), block.by_cycles)
+def _by_cycles(block: Block, packing: GreedyPacking) -> Steps[None]:
+    for gap in packing.further():
+        block.by_cycles.bound = block.first_best - gap
+        yield
+    block.cycles = packing.cycles(block.scale)
+    del packing  # frees its memory
+    yield from improve_packing(block)
+    # HiGHS and SciPy take longer to load than most proofs take, so they wait until needed.
+    from signsplit.solve.bounds.linear import LinearRelaxation
 
-    def _by_vectors(self) -> Steps[None]:
-        from signsplit.solve.bounds.semidefinite import SemidefiniteRelaxation
+    yield from branch_and_bound(block, LinearRelaxation(block), block.by_cycles)
 
-        block = self._block
-        yield from branch_and_bound(block, SemidefiniteRelaxation(block), block.by_vectors)
+
+def _by_vectors(block: Block) -> Steps[None]:
+    from signsplit.solve.bounds.semidefinite import SemidefiniteRelaxation
+
+    yield from branch_and_bound(block, SemidefiniteRelaxation(block), block.by_vectors)

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from signsplit.model.graph import GraphBatch
@@ -15,7 +16,7 @@ WEIGHT_KINDS = {
     "reals": lambda rng, count: rng.normal(size=count),
     "tiny": lambda rng, count: rng.normal(size=count) * 1e-200,
     "huge": lambda rng, count: rng.normal(size=count) * 1e200,
-    "mixed": lambda rng, count: rng.normal(size=count) * 10.0 ** rng.integers(-4, 5, count),
+    "mixed": lambda rng, count: rng.normal(size=count) * 1e5 ** (rng.random(count) < 0.1),
 }
 
 
@@ -54,3 +55,12 @@ def random_rows(rng, nodes, rows, kind="signs"):
     """Rows between random ends, so with loops and parallel rows."""
     source, target = rng.integers(nodes, size=(2, rows)).tolist()
     return list(zip(source, target, WEIGHT_KINDS[kind](rng, rows).tolist(), strict=True))
+
+
+def shared_graphs(path):
+    """By id, the graphs of a public data file."""
+    tables = pd.read_parquet(shared_data(path)).groupby("graph_id")
+    return {
+        name: batch_of(list(zip(rows.source, rows.target, rows.weight, strict=True)))
+        for name, rows in tables
+    }

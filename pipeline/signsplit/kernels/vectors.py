@@ -78,7 +78,10 @@ def _accepted_flips(bits: int) -> Callable[..., Any]:
         limit = build.load(build.bitcast(build.gep(limits, [offset]), window), align=1)
         if bits > 8:
             limit = build.shl(build.sext(limit, lanes), code.splat(lanes.element(WIDE_SHIFT)))
-        return build.bitcast(build.icmp_signed("<=", cost, limit), _I64)
+        flips = build.bitcast(build.icmp_signed("<=", cost, limit), _I64)
+        # An empty statement that LLVM cannot see through. Otherwise it merges the three widths
+        # while they are still masks, which without mask registers it passes on bit by bit.
+        return build.asm(ir.FunctionType(_I64, [_I64]), "", "=r,0", [flips], side_effect=False)
 
     def accepted_flips(
         context: Any,

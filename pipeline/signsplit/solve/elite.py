@@ -17,6 +17,7 @@ _POOL_SIZE = 16
 _TRAILING_SHARE = 0.12
 _DEEPEST = 6
 _MIGRANTS = 2
+X = dict(k=(2,10), ph=.6, pb=.5, T=(.17,.32), hf=2, deepest=4, span=8, pw=2, g=1.3)
 
 Leaders = tuple[list[Partition], list[Partition]]
 """The best members of the broad pool and of the deep one."""
@@ -63,8 +64,8 @@ class Elite:
         """Make one new member, and cross it with some of its pool."""
         pool, rival = sorted((self._deep, self._broad), key=lambda pool: pool.seconds)
         began = working_time()
-        newest = self._go_deep(clock) if pool is self._deep else self._go_broad(clock)
-        others = self._random.permutation(len(pool.members))[: self._random.integers(3, 10)]
+        newest = self._anneal(pool, clock)
+        others = self._random.permutation(len(pool.members))[: self._random.integers(*X["k"])]
         pool.members.append(newest)
         family = [len(pool.members) - 1, *others]
         child = recombine(self._parts, [pool.members[at] for at in family], self._seed(), clock)
@@ -75,23 +76,18 @@ class Elite:
         trailing = pool.least > rival.least * (1 + 1e-12)
         pool.seconds += (working_time() - began) / (_TRAILING_SHARE if trailing else 1)
 
-    def _go_broad(self, clock: Clock) -> Partition:
-        parts, seed = self._parts, self._seed()
+    def _anneal(self, pool: _Pool, clock: Clock) -> Partition:
+        parts, seed, members, deep = self._parts, self._seed(), pool.members, pool is self._deep
         sweeps = broad_sweeps(parts.node_counts, parts.arc_counts)
-        population = self._annealer.restart(sweeps, seed, clock.share(0.8), selecting=False)
-        return distil(parts, population, seed, clock)
-
-    def _go_deep(self, clock: Clock) -> Partition:
-        parts, seed, members = self._parts, self._seed(), self._deep.members
-        if len(members) > 1 and self._random.random() < 0.6:
-            member = members.pop(int(len(members) * self._random.random() ** 2))
-            heat = self._random.uniform(0.17, 0.3)
-            sweeps = self._sweeps(self._depth / 4)
-            population = self._annealer.reheat(member, heat, sweeps, seed, clock.share(0.9))
+        if deep:
+            sweeps = self._sweeps(self._depth / X["span"] ** self._random.random())
+            self._depth = min(self._depth * X["g"], X["deepest"])
+        if len(members) > 1 and self._random.random() < X["ph" if deep else "pb"]:
+            member = members.pop(int(len(members) * self._random.random() ** X["pw"]))
+            heat = self._random.uniform(*X["T"])
+            population = self._annealer.reheat(member, heat, sweeps // X["hf"] if deep else sweeps, seed, clock.share(0.9))
             return best_of(parts, [distil(parts, population, seed, clock), member])
-        sweeps = self._sweeps(self._depth)
-        self._depth = min(2 * self._depth, _DEEPEST)
-        population = self._annealer.restart(sweeps, seed, clock.share(0.9), selecting=True)
+        population = self._annealer.restart(sweeps, seed, clock.share(0.9), selecting=deep)
         return distil(parts, population, seed, clock)
 
     def _sweeps(self, depth: float) -> Int64s:

@@ -23,13 +23,13 @@ def first_pass(
     """64 short, independent restarts; the best that can be made of them; and bounds."""
     sweeps = broad_sweeps(parts.node_counts, parts.arc_counts)
     restarts = Annealer(parts).restart(
-        sweeps, seed, clock.share(0.6), selecting=False, guesses=guesses
+        sweeps, seed, clock.share(0.4), selecting=False, guesses=guesses
     )
     best = distil(parts, restarts, seed, clock, guesses)
     return (
         best,
         restarts,
-        bounds_around(parts, best, bound_work(parts.arc_counts, sweeps), clock.share(0.25)),
+        bounds_around(parts, best, bound_work(parts.arc_counts, sweeps), clock.share(0.05)),
     )
 
 

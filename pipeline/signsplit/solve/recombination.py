@@ -10,7 +10,8 @@ from signsplit.kernels.netting import net_rows
 from signsplit.kernels.streams import stream
 from signsplit.solve.annealer import Annealer, enumerable
 from signsplit.solve.clock import Clock
-from signsplit.solve.effort import SECONDS_PER_ARC, broad_sweeps
+from signsplit.solve.effort import SECONDS_PER_ARC, broad_sweeps, deep_sweeps
+Y = dict(deep=False)
 from signsplit.solve.parts import Partition, Parts, best_of
 from signsplit.solve.population import Population, camps_in, in_every_lane, lane_mask, with_lanes
 from signsplit.solve.reduction import reduce
@@ -55,7 +56,7 @@ def recombine(
         return best
     words = with_lanes(np.zeros(parts.nodes, np.uint64), [member.camps for member in members])
     parents = lane_mask(np.arange(len(members))).repeat(len(parts))
-    return _cross(parts, best, words, parents, seed, clock, depth=2)
+    return _cross(parts, best, words, parents, seed, clock, depth=2, deep=Y["deep"])
 
 
 def _affordable(parts: Parts, clock: Clock) -> bool:
@@ -70,6 +71,7 @@ def _cross(
     seed: np.uint64,
     clock: Clock,
     depth: int,
+    deep: bool = False,
 ) -> Partition:
     """Contract the edges on which `best` and the parent lanes agree, and search what is left."""
     edges = len(parts.couplings.weights) // 2
@@ -84,8 +86,8 @@ def _cross(
     small, seed = reduction.parts, stream(seed)
     found = Partition.descended_from(small, np.ones(small.nodes, np.int8))
     if len(small):
-        sweeps = broad_sweeps(small.node_counts, small.arc_counts)
-        population = Annealer(small).restart(sweeps, seed, clock.share(0.7), selecting=False)
+        sweeps = (deep_sweeps if deep else broad_sweeps)(small.node_counts, small.arc_counts)
+        population = Annealer(small).restart(sweeps, seed, clock.share(0.7), selecting=deep)
         found = distil(small, population, seed, clock, [found], depth - 1)
     flips = camps_in(reduction.restored(in_every_lane(found.camps)))
     # The new one first: moving on along a tie gives later steps something new to work on.

@@ -1,0 +1,84 @@
+"""The vector kernels against plain NumPy, on this processor and as compiled for older ones."""
+
+import os
+import platform
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from builders import batch_of, random_rows
+from signsplit.kernels.annealing import Schedule, cool, limit_table
+from signsplit.solve.annealer import Annealer
+from signsplit.solve.parts import Parts
+from signsplit.solve.population import Population
+from signsplit.solve.reduction import couplings_of
+
+NODES = 3000
+
+
+@pytest.fixture(scope="module")
+def parts():
+    """Small whole weights, which round exactly, with nodes that need each width of lane."""
+    random = np.random.default_rng(0)
+    rows = random_rows(random, NODES, 2 * NODES) + [(k, (k + 1) % NODES, 4) for k in range(NODES)]
+    for hub, spokes in ((0, NODES), (1, 200)):
+        rows += [(hub, k, random.choice([-1, 1])) for k in range(spokes)]
+    return Parts(couplings_of(batch_of(rows)), np.array([0, NODES]))
+
+
+def random_words():
+    return np.random.default_rng(1).integers(2**64, size=NODES, dtype=np.uint64)
+
+
+def spins_of(words):
+    return 1 - 2 * (words[:, None] >> np.arange(64, dtype=np.uint64) & 1).astype(int)
+
+
+def cooled(parts, schedule, stretches):
+    words, rounded = random_words(), Annealer(parts)._rounded
+    assert set(rounded.bits) == {8, 16, 32}
+    for stretch in stretches:
+        cool(parts.couplings, rounded, parts.starts, limit_table(), words, schedule, stretch)
+    return words
+
+
+def test_a_cold_sweep_makes_each_move_that_loses_nothing(parts):
+    starts, neighbours, weights = parts.couplings
+    spins = spins_of(random_words())
+    for node in range(NODES):
+        arcs = slice(starts[node], starts[node + 1])
+        spins[node] *= np.where(spins[node] * (weights[arcs] @ spins[neighbours[arcs]]) <= 0, -1, 1)
+    words = cooled(parts, Schedule(np.array([1]), 0.4, 0.06, False, np.uint64(0)), [(0, 1)])
+    assert (spins_of(words) == spins).all()
+
+
+def test_lanes_are_scored_exactly(parts):
+    starts, neighbours, weights = parts.couplings
+    spins, source = spins_of(random_words()), np.arange(NODES).repeat(np.diff(starts))
+    expected = np.maximum(-weights[:, None] * spins[source] * spins[neighbours], 0).sum(axis=0) / 2
+    assert (Population.scored(parts, random_words()).values == expected).all()
+
+
+def test_stretches_add_up_and_cooling_gains(parts):
+    schedule = Schedule(np.array([100]), 0.4, 0.06, True, np.uint64(0))
+    words = cooled(parts, schedule, [(0, 100)])
+    assert (cooled(parts, schedule, [(0, 7), (7, 60), (60, 500)]) == words).all()
+    quenched = cooled(parts, schedule, [(98, 100)] * 50)
+    assert Population.scored(parts, words).values.max() < Population.scored(parts, quenched).values.min()
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="names x86 processors")
+@pytest.mark.parametrize(
+    ("processor", "features"), [("generic", ""), ("haswell", "+avx2")], ids=["generic", "AVX2"]
+)
+def test_older_processors(processor, features, tmp_path):
+    environment = {
+        "NUMBA_CPU_NAME": processor,
+        "NUMBA_CPU_FEATURES": features,
+        "SIGNSPLIT_CACHE_DIR": str(tmp_path),
+    }
+    command = [sys.executable, "-m", "pytest", "-q", __file__, "-k", "not older_processors"]
+    run = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True)
+    assert "3 passed" in run.stdout, run.stdout

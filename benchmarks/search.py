@@ -56,7 +56,9 @@ def by_graph(runs, reference):
 
 def summary(means, seconds):
     table = means.groupby(["solver", "limit"]).agg(
-        mean_seconds=("seconds", "mean"), at_best_known=("reached", "sum"), summed_gap=("gap", "sum")
+        mean_seconds=("seconds", "mean"),
+        at_best_known=("reached", "sum"),
+        summed_gap=("gap", "sum"),
     )
     peers = means.drop("signsplit", level="solver")
     if len(peers):
@@ -102,7 +104,9 @@ def main():
     runs.to_csv(f"{stem}-runs.csv", index=False)
     table.to_csv(f"{stem}.csv")
     plot(table, len(graphs), f"{stem}.png")
-    print("Mean gap by graph", means.gap.unstack(["solver", "limit"]).round(1).to_string(), sep="\n")
+    print(
+        "Mean gap by graph", means.gap.unstack(["solver", "limit"]).round(1).to_string(), sep="\n"
+    )
     print(table.round(3).to_string())
     ours = runs[runs.solver == "signsplit"]
     allowed = (ours.limit / 10).clip(lower=0.01)

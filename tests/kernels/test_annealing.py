@@ -66,7 +66,10 @@ def test_stretches_add_up_and_cooling_gains(parts):
     words = cooled(parts, schedule, [(0, 100)])
     assert (cooled(parts, schedule, [(0, 7), (7, 60), (60, 500)]) == words).all()
     quenched = cooled(parts, schedule, [(98, 100)] * 50)
-    assert Population.scored(parts, words).values.max() < Population.scored(parts, quenched).values.min()
+    assert (
+        Population.scored(parts, words).values.max()
+        < Population.scored(parts, quenched).values.min()
+    )
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="names x86 processors")

@@ -51,7 +51,9 @@ def test_pins_hold_and_the_rest_is_optimal(kind):
     pinned = np.concatenate(pins).astype(np.int8)
     found = solve_batch(batch_of(*graphs), SolverSettings(), pins=pinned)
     least = [
-        oracle.least_frustration(rows, {n: p for n, p in zip(nodes_of(rows), own, strict=True) if p})
+        oracle.least_frustration(
+            rows, {n: p for n, p in zip(nodes_of(rows), own, strict=True) if p}
+        )
         for rows, own in zip(graphs, pins, strict=True)
     ]
     assert found.scores.frustration == close_to(least)

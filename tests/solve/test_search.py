@@ -124,7 +124,9 @@ def test_scaling_the_weights_scales_the_result():
 def test_the_defaults_reach_every_proved_optimum_of_a_real_network():
     reference = pd.read_csv(shared_data("reference.csv"), index_col="graph_id")
     proved = reference[(reference.family == "signed-real") & (reference.status == "proved")]
-    graphs = {name: graph for file in set(proved.file) for name, graph in shared_graphs(file).items()}
+    graphs = {
+        name: graph for file in set(proved.file) for name, graph in shared_graphs(file).items()
+    }
     found = [solve_batch(graphs[name], SolverSettings()) for name in proved.index]
     assert [each.scores.frustration[0] for each in found] == proved.published_frustration.tolist()
     assert len(found) == 51

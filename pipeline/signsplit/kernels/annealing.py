@@ -66,8 +66,8 @@ def limit_table() -> Int8s:
     variates = 0.8 - 0.6 * np.log((shuffled[np.arange(_ROW) % size] + 0.5) / size)
     temperatures = _COLDEST * np.exp(_LEVEL_STEP * np.arange(_LEVELS))
     temperatures[0] = 0
-    limits = np.outer(temperatures.astype(np.float32), variates.astype(np.float32))
-    return np.minimum(limits, 127).astype(np.int8).ravel()
+    limits: Int8s = np.outer(temperatures, variates).clip(max=127).astype(np.int8)
+    return limits.ravel()
 
 
 @leaf

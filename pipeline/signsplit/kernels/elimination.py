@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from signsplit.kernels.couplings import Couplings
-from signsplit.kernels.jit import Floats, Int8s, Int32s, Int64s, UInt32s, Words, kernel, leaf
+from signsplit.kernels.jit import Floats, Int8s, Int32s, Int64s, UInt32s, Words, kernel, leaf, signed
 
 # A node is as the couplings list it, or has lost or gained edges, or is gone.
 INTACT, EDITED, TO_REVISIT, GONE = range(4)
@@ -133,7 +133,7 @@ def eliminate(couplings: Couplings, edits: Edits, ballots: UInt32s) -> int:
                 # Following the heaviest edge gains at least what all the others could lose.
                 if not _may_merge(degree, couplings.starts[node + 1] - couplings.starts[node]):
                     continue
-                leader = others[heaviest] if degree else np.uint32(node)
+                leader = signed(others[heaviest]) if degree else node
                 sign = -1.0 if degree and weights[heaviest] < 0 else 1.0
                 for voter in range(1, 4):
                     ballots[removed, voter] = _vote(leader, sign)
@@ -171,7 +171,7 @@ def find_parts(
     A balanced component is settled by the traversal: its camps are left in `settled`.
     """
     nodes = len(edits.state)
-    queue, rank = np.empty(nodes, np.uint32), np.empty(nodes, np.uint8)
+    queue, rank = np.empty(nodes + 1, np.uint32), np.empty(nodes + 1, np.uint8)
     class_starts = np.empty(2 * _DEGREE_CLASSES + 1, np.int64)
     parts = 0
     for root in range(nodes):
@@ -180,16 +180,19 @@ def find_parts(
         queue[0], rank[0], settled[root] = root, 0, 1
         head, tail, balanced = 0, 1, True
         while head < tail:
-            node = np.int64(queue[head])
+            node = signed(queue[head])
             degree = _gather(couplings, edits, node)
-            for entry in range(degree):
+            own_camp, parity = settled[node], rank[head]
+            for entry in range(np.uint64(degree)):
+                # No branches, as none here could be predicted: a known node's slot is reused.
                 other = edits.others[entry]
-                camp = settled[node] if edits.weights[entry] > 0 else -settled[node]
-                if settled[other] == 0:
-                    queue[tail], rank[tail], settled[other] = other, 1 - rank[head], camp
-                    tail += 1
-                balanced &= settled[other] == camp
-            rank[head] += 2 * max(_DEGREE_CLASSES - 1 - degree, 0)
+                camp = own_camp * (1 - 2 * (edits.weights[entry] < 0))
+                known = settled[other]
+                queue[np.uint64(tail)], rank[np.uint64(tail)] = other, 1 - parity
+                settled[other] = known + camp * (known == 0)
+                tail += known == 0
+                balanced &= known != -camp
+            rank[head] = parity + 2 * max(_DEGREE_CLASSES - 1 - degree, 0)
             head += 1
         if balanced:
             continue
@@ -217,7 +220,7 @@ def copy_kept(couplings: Couplings, edits: Edits, kept: UInt32s, copy: Couplings
         number[kept[position]] = position
     arcs = copy.starts[0] = 0
     for position in range(len(kept)):
-        degree = _gather(couplings, edits, np.int64(kept[position]))
+        degree = _gather(couplings, edits, signed(kept[position]))
         for entry in range(np.uint64(degree)):
             copy.neighbours[np.uint64(arcs) + entry] = number[edits.others[entry]]
             copy.weights[np.uint64(arcs) + entry] = edits.weights[entry]

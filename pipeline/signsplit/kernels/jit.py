@@ -28,6 +28,9 @@ UInt32s = NDArray[np.uint32]
 Words = NDArray[np.uint64]
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
+# Casts for indices, which to a type checker stay ints. An unsigned one skips the test for a
+# negative index, but turns to a float when it meets a signed one.
+signed, unsigned = cast(Callable[[Any], int], np.int64), cast(Callable[[Any], int], np.uint64)
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
@@ -57,7 +60,7 @@ class _WorkingTime:
 
 
 _working_time = _WorkingTime()
-working_time = _working_time.now
+working_time, off_the_clock = _working_time.now, _working_time.paused
 
 
 def helper(function: _Function) -> _Function:
@@ -84,7 +87,7 @@ def kernel(function: _Function, **options: bool) -> _Function:
     def compile_through_cache(signature: object) -> object:
         folder = _cache_root() / _source_digest(function.__module__.rpartition(".")[2])
         # Processes that fill one cache at once can leave it pointing at the wrong code.
-        with _working_time.paused(), _cache_lock():
+        with off_the_clock(), _cache_lock():
             if not any(folder.glob(f"*/*.{function.__name__}-*.nbi")):
                 _announce_compiling()
             users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from signsplit.kernels.couplings import Couplings
-from signsplit.kernels.jit import Flags, Floats, Int64s, Words, kernel, leaf
+from signsplit.kernels.jit import Flags, Floats, Int64s, Words, kernel, leaf, unsigned
 from signsplit.kernels.streams import scramble
 from signsplit.kernels.vectors import LANES, add_frustrated_weight
 
@@ -53,7 +53,7 @@ def replace_laggards(
     """Overwrite the `count` worst lanes of a part with copies of its `count` best."""
     _sum_frustrated(couplings, words, first, stop, sums)
     for _ in range(count):
-        leader = laggard = np.uint64(0)
+        leader = laggard = unsigned(0)
         least, most = np.inf, -np.inf
         for lane in range(np.uint64(LANES)):
             if sums[lane] < least:
@@ -68,22 +68,26 @@ def replace_laggards(
 
 
 @kernel
-def wander(couplings: Couplings, part_starts: Int64s, words: Words, sweeps: int) -> None:
+def wander(couplings: Couplings, node_starts: Int64s, words: Words) -> None:
     """Make, with even odds, each single move that costs nothing, in every lane but lane 0."""
-    starts, _, weights = couplings
+    starts, neighbours, weights = couplings
     sums = np.empty(LANES)
-    for part in range(len(part_starts) - 1):
-        first, stop = part_starts[part], part_starts[part + 1]
-        for sweep in range(sweeps):
-            for node in range(first, stop):
-                half = 0.0
-                for arc in range(starts[node], starts[node + 1]):
-                    half += abs(weights[arc]) / 2
+    for graph in range(len(node_starts) - 1):
+        first = node_starts[graph]
+        for node in range(first, node_starts[graph + 1]):
+            word, content, frustrated, alike = words[node], 0.0, 0.0, True
+            for arc in range(np.uint64(starts[node]), np.uint64(starts[node + 1])):
+                apart = word ^ words[neighbours[arc]]
+                agreement = -weights[arc] if apart & np.uint64(1) else weights[arc]
+                content, frustrated = content + max(agreement, 0), frustrated - min(agreement, 0)
+                alike &= apart + np.uint64(1) <= np.uint64(1)
+            free = ALL_LANES if content == frustrated else np.uint64(0)
+            if not alike:
                 _sum_frustrated(couplings, words, node, node + 1, sums)
                 free = np.uint64(0)
                 for lane in range(LANES):
-                    free |= np.uint64(sums[lane] == half) << np.uint64(lane)
-                words[node] ^= free & scramble(np.uint64(sweep), node - first) & ~np.uint64(1)
+                    free |= np.uint64(2 * sums[lane] == content + frustrated) << np.uint64(lane)
+            words[node] ^= free & scramble(np.uint64(0), node - first) & ~np.uint64(1)
 
 
 @kernel

@@ -3,7 +3,7 @@
 import numpy as np
 
 from signsplit.kernels.couplings import Couplings
-from signsplit.kernels.jit import Floats, Int8s, Int32s, Int64s, Words, kernel
+from signsplit.kernels.jit import Floats, Int8s, Int32s, Int64s, Words, kernel, signed
 
 
 @kernel
@@ -20,7 +20,7 @@ def descend(couplings: Couplings, part_starts: Int64s, camps: Int8s, values: Flo
         count = stop - first
         while count:
             count -= 1
-            node = np.int64(waiting[count])
+            node = signed(waiting[count])
             is_waiting[node] = False
             arcs = range(np.uint64(starts[node]), np.uint64(starts[node + 1]))
             frustrated = content = 0.0
@@ -70,7 +70,7 @@ def contract(
                 continue
             queue[0], block[root], head, tail = root, blocks, 0, 1
             while head < tail:
-                member = np.int64(queue[head])
+                member = signed(queue[head])
                 head += 1
                 for arc in range(np.uint64(starts[member]), np.uint64(starts[member + 1])):
                     other = neighbours[arc]

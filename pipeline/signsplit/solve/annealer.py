@@ -1,7 +1,6 @@
 """Anneal 64 restarts of every part."""
 
 import functools
-from collections.abc import Sequence
 
 import numpy as np
 
@@ -53,12 +52,13 @@ class Annealer:
         clock: Clock,
         *,
         selecting: bool,
-        guesses: Sequence[Partition] = (),
+        guess: Partition | None = None,
     ) -> Population:
-        """Cool from random camps, but for the first lanes, which start from `guesses`."""
+        """Cool from random camps, but for lane 0, which starts from `guess`."""
         words = np.empty(self.parts.nodes, np.uint64)
         scatter(self.parts.starts, seed, words)
-        words = with_lanes(words, [guess.camps for guess in guesses])
+        if guess is not None:
+            words = with_lanes(words, [guess.camps])
         return self._cool(words, Schedule(sweeps, _HOT, _COLD, selecting, seed), clock)
 
     def reheat(

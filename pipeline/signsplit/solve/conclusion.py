@@ -23,9 +23,10 @@ def concluded(
     known: Sequence[Finding],
 ) -> Solutions:
     # Lane 0 holds the answer, and the others a tied restart where there is one.
-    tied = np.where(best.values < opening.best.values, 0, opening.tied_lanes) & ~np.uint64(1)
-    tied = problem.parts.per_node(tied)
-    scores, agreement = problem.restored(opening.ties & tied | in_every_lane(best.camps) & ~tied)
+    lanes = np.where(best.values < opening.best.values, 0, opening.tied_lanes) & ~np.uint64(1)
+    words = in_every_lane(best.camps)
+    words ^= (words ^ opening.ties) & problem.parts.per_node(lanes)
+    scores, agreement = problem.restored(words)
     gaps = problem.gaps(best.values, bounds)
 
     anneals = opening.anneals + sum(each.anneals for each in known if isinstance(each, Exploration))

@@ -1,6 +1,7 @@
 """An elite of partitions that keeps improving for as long as it is given."""
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,12 +13,11 @@ from signsplit.solve.effort import broad_sweeps, deep_sweeps
 from signsplit.solve.parts import Partition, Parts, best_of
 from signsplit.solve.recombination import distil, recombine
 
-_POOL_SIZE = 16
+_POOL_SIZE, _MIGRANTS = 16, 2
 # The pool that is behind still gets this share of the other's time, so it can catch up.
-_TRAILING_SHARE = 0.12
-_DEEPEST = 6
-_MIGRANTS = 2
-X = dict(k=(2,10), ph=.6, pb=.5, T=(.17,.32), hf=2, deepest=4, span=8, pw=2, g=1.3)
+_TRAILING_SHARE = 0.15
+# The range of heats for a reheat: from barely melting a member to forgetting most of it.
+_REHEATS = 0.17, 0.32
 
 Leaders = tuple[list[Partition], list[Partition]]
 """The best members of the broad pool and of the deep one."""
@@ -26,27 +26,40 @@ Leaders = tuple[list[Partition], list[Partition]]
 @dataclass
 class _Pool:
     members: list[Partition]
+    """The best first."""
+    restart_sweeps: Iterator[Int64s]
+    reheat_sweeps: Iterator[Int64s]
+    deep: bool
     seconds: float = 0.0
 
     @property
     def least(self) -> float:
         return self.members[0].total if self.members else np.inf
 
+    def keep_best(self) -> None:
+        self.members = sorted(self.members, key=lambda member: member.total)[:_POOL_SIZE]
+
 
 class Elite:
-    """Two pools race for the time.
+    """Two pools race for the time. Each restarts, reheats its members and crosses them.
 
-    The broad one crosses many short, independent anneals, which wins where good partitions differ
-    in small regions, as on lattices. The deep one runs long anneals with selection and reheats its
-    members, which wins where they have little in common.
+    The broad one has many short, independent anneals, which wins where good partitions differ in
+    small regions, as on lattices. The deep one has long anneals with selection, which wins where
+    they have little in common.
     """
 
     def __init__(self, parts: Parts, first: Partition, seed: np.uint64) -> None:
         self._parts, self._annealer = parts, Annealer(parts)
         self._random = np.random.default_rng(seed)
-        self._broad, self._deep = _Pool([first]), _Pool([])
-        # The next deep anneal's sweeps, as a multiple of `deep_sweeps`.
-        self._depth = 1.0
+        short = itertools.repeat(broad_sweeps(parts.node_counts, parts.arc_counts))
+        long = deep_sweeps(parts.node_counts, parts.arc_counts)
+        self._broad = _Pool([first], short, short, deep=False)
+        self._deep = _Pool(
+            [],
+            _now_and_then_longer(long),
+            _now_and_then_longer(np.maximum(long // 8, 16)),
+            deep=True,
+        )
         self.best = first
 
     def leaders(self) -> Leaders:
@@ -57,46 +70,44 @@ class Elite:
         for pool, migrants in zip((self._broad, self._deep), leaders, strict=True):
             # One of equal frustration is most likely a copy, and copies crowd out variety.
             totals = {member.total for member in pool.members}
-            pool.members = _fittest(pool.members + [m for m in migrants if m.total not in totals])
+            pool.members += [migrant for migrant in migrants if migrant.total not in totals]
+            pool.keep_best()
             self.best = best_of(self._parts, [self.best, *migrants])
 
     def step(self, clock: Clock) -> None:
-        """Make one new member, and cross it with some of its pool."""
-        pool, rival = sorted((self._deep, self._broad), key=lambda pool: pool.seconds)
+        """Anneal one member, new or old, and cross it with some of its pool."""
         began = working_time()
+        pool, rival = sorted((self._deep, self._broad), key=lambda pool: pool.seconds)
         newest = self._anneal(pool, clock)
-        others = self._random.permutation(len(pool.members))[: self._random.integers(*X["k"])]
+        others = self._random.permutation(len(pool.members))[: self._random.integers(2, 10)]
         pool.members.append(newest)
         family = [len(pool.members) - 1, *others]
-        child = recombine(self._parts, [pool.members[at] for at in family], self._seed(), clock)
+        parents = [pool.members[at] for at in family]
+        child = recombine(self._parts, parents, self._seed(), clock, deep=pool.deep)
         # A child is much like its best parent. Beside it, it would crowd out the other kinds.
         pool.members[min(family, key=lambda at: pool.members[at].total)] = child
-        pool.members = _fittest(pool.members)
+        pool.keep_best()
         self.best = best_of(self._parts, [self.best, child])
         trailing = pool.least > rival.least * (1 + 1e-12)
         pool.seconds += (working_time() - began) / (_TRAILING_SHARE if trailing else 1)
 
     def _anneal(self, pool: _Pool, clock: Clock) -> Partition:
-        parts, seed, members, deep = self._parts, self._seed(), pool.members, pool is self._deep
-        sweeps = broad_sweeps(parts.node_counts, parts.arc_counts)
-        if deep:
-            sweeps = self._sweeps(self._depth / X["span"] ** self._random.random())
-            self._depth = min(self._depth * X["g"], X["deepest"])
-        if len(members) > 1 and self._random.random() < X["ph" if deep else "pb"]:
-            member = members.pop(int(len(members) * self._random.random() ** X["pw"]))
-            heat = self._random.uniform(*X["T"])
-            population = self._annealer.reheat(member, heat, sweeps // X["hf"] if deep else sweeps, seed, clock.share(0.9))
+        """A fresh partition, or a member that is taken out of the pool and reheated."""
+        parts, seed, cooling = self._parts, self._seed(), clock.share(0.9)
+        if len(pool.members) > 1 and self._random.random() < (0.85 if pool.deep else 0.5):
+            member = pool.members.pop(int(len(pool.members) * self._random.random() ** 2))
+            heat, sweeps = self._random.uniform(*_REHEATS), next(pool.reheat_sweeps)
+            population = self._annealer.reheat(member, heat, sweeps, seed, cooling)
             return best_of(parts, [distil(parts, population, seed, clock), member])
-        population = self._annealer.restart(sweeps, seed, clock.share(0.9), selecting=deep)
+        sweeps = next(pool.restart_sweeps)
+        population = self._annealer.restart(sweeps, seed, cooling, selecting=pool.deep)
         return distil(parts, population, seed, clock)
-
-    def _sweeps(self, depth: float) -> Int64s:
-        usual = deep_sweeps(self._parts.node_counts, self._parts.arc_counts)
-        return np.maximum(usual * depth, 16).astype(np.int64)
 
     def _seed(self) -> np.uint64:
         return self._random.integers(2**64, dtype=np.uint64)
 
 
-def _fittest(members: Sequence[Partition]) -> list[Partition]:
-    return sorted(members, key=lambda member: member.total)[:_POOL_SIZE]
+def _now_and_then_longer(sweeps: Int64s) -> Iterator[Int64s]:
+    """Each length comes half as often as the one before, since the best is not known."""
+    for turn in itertools.count(1):
+        yield (sweeps * (turn & -turn) ** (2 / 3)).astype(np.int64)

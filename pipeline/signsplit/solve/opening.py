@@ -1,7 +1,5 @@
 """The search that every graph gets, all parts of a batch at once."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from signsplit.kernels.jit import Floats
@@ -18,19 +16,15 @@ _REHEAT = 0.2
 
 
 def first_pass(
-    parts: Parts, guesses: Sequence[Partition], seed: np.uint64, clock: Clock
+    parts: Parts, guess: Partition, seed: np.uint64, clock: Clock
 ) -> tuple[Partition, Population, Floats]:
     """64 short, independent restarts; the best that can be made of them; and bounds."""
     sweeps = broad_sweeps(parts.node_counts, parts.arc_counts)
-    restarts = Annealer(parts).restart(
-        sweeps, seed, clock.share(0.4), selecting=False, guesses=guesses
-    )
-    best = distil(parts, restarts, seed, clock, guesses)
-    return (
-        best,
-        restarts,
-        bounds_around(parts, best, bound_work(parts.arc_counts, sweeps), clock.share(0.05)),
-    )
+    restarts = Annealer(parts).restart(sweeps, seed, clock.share(0.4), selecting=False, guess=guess)
+    best = distil(parts, restarts, seed, clock, guess)
+    # Where the restarts disagree, more search follows, and packing around its result does better.
+    work = bound_work(parts.arc_counts, sweeps) * restarts.concurs_with(best)
+    return best, restarts, bounds_around(parts, best, work, clock.share(0.3))
 
 
 def second_pass(
@@ -42,11 +36,14 @@ def second_pass(
     best, seed = recombine(parts, [first, deep], stream(seed, 0), clock), stream(seed, 1)
     reheated = annealer.reheat(best, _REHEAT, sweeps // 2, seed, clock)
     best = best_of(parts, [best, distil(parts, reheated, seed, clock)])
-    return best, bounds_around(parts, best, bound_work(parts.arc_counts, sweeps), clock)
+    work = bound_work(
+        parts.arc_counts, broad_sweeps(parts.node_counts, parts.arc_counts) + 2 * sweeps
+    )
+    return best, bounds_around(parts, best, work, clock)
 
 
 def bounds_around(parts: Parts, best: Partition, work: Floats, clock: Clock) -> Floats:
-    """Lower bounds from so much work, or less if time is short. They are tight only near an optimum."""
+    """Lower bounds from so much work, or less if time is short. Tight only near an optimum."""
     exact = enumerable(parts)
     work = np.where(exact, 0, work)
     work *= np.clip(clock.seconds_left() * BOUND_WORK_PER_SECOND / (work.sum() + 1), 0, 1)

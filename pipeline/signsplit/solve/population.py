@@ -52,7 +52,8 @@ def lane_mask(lanes: Int64s) -> Words:
 
 
 def camps_in(words: Words, lane_bit: Words | int = 1) -> Camps:
-    return np.int8(1) - np.int8(2) * (words & lane_bit != 0).view(np.int8)
+    camps: Camps = 1 - 2 * (words & lane_bit != 0).view(np.int8)
+    return camps
 
 
 def in_every_lane(camps: Camps) -> Words:

@@ -3,6 +3,7 @@
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from signsplit.kernels.jit import Flags, Floats, Words
 from signsplit.kernels.lanes import face_lane_zero, wander
@@ -43,13 +44,14 @@ class Problem:
         sums[self.graph_of_part[firsts]] = np.add.reduceat(per_part, firsts)
         return sums
 
-    def first_guesses(self, settings: SolverSettings, start: Camps | None) -> list[Partition]:
-        """The given start, with its gaps filled, and the gradient method's answer."""
-        guesses = list(gradient_camps(self._anchors.graphs, settings, range(1)))
-        if start is not None:
-            guesses.insert(0, self._anchors.anchored(np.where(start == 0, guesses[0], start)))
-        kept = self._reduction.kept
-        return [Partition.descended_from(self.parts, camps[kept]) for camps in guesses]
+    def projected(self, camps: Camps) -> Partition:
+        """A partition of the parts that is no worse than `camps` with the pins applied."""
+        kept = self._anchors.anchored(camps)[self._reduction.kept]
+        return Partition.descended_from(self.parts, kept)
+
+    def gradient_answer(self, settings: SolverSettings) -> Camps:
+        camps: Camps = gradient_camps(self._anchors.graphs, settings, range(1))[0]
+        return camps_in(self._anchors.released(in_every_lane(camps)))
 
     @cached_property
     def fixed_cost(self) -> Floats:
@@ -79,7 +81,7 @@ class Problem:
             return np.zeros(len(self.graphs), np.bool_)
         return self.fixed_cost + self.per_graph(values) <= target * (1 + 1e-12)
 
-    def restored(self, ties: Words) -> tuple[Scores, np.ndarray[tuple[int], np.dtype[np.float32]]]:
+    def restored(self, ties: Words) -> tuple[Scores, NDArray[np.float32]]:
         """Score lane 0 of equally good partitions, and give each node's agreement with it.
 
         Unless pins decide, the larger camp is +1.
@@ -87,7 +89,7 @@ class Problem:
         graphs = self.graphs
         face_lane_zero(self.parts.starts, ties)
         words = self._reduction.restored(ties)
-        wander(self._couplings, graphs.node_starts, words, 2)
+        wander(self._couplings, graphs.node_starts, words)
         words = self._anchors.released(words)
         camps = camps_in(words)
         agreement = np.bitwise_count(~(words ^ in_every_lane(camps))) / np.float32(LANES)

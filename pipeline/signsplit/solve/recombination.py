@@ -11,7 +11,6 @@ from signsplit.kernels.streams import stream
 from signsplit.solve.annealer import Annealer, enumerable
 from signsplit.solve.clock import Clock
 from signsplit.solve.effort import SECONDS_PER_ARC, broad_sweeps, deep_sweeps
-Y = dict(deep=False)
 from signsplit.solve.parts import Partition, Parts, best_of
 from signsplit.solve.population import Population, camps_in, in_every_lane, lane_mask, with_lanes
 from signsplit.solve.reduction import reduce
@@ -25,11 +24,13 @@ def distil(
     population: Population,
     seed: np.uint64,
     clock: Clock,
-    rivals: Sequence[Partition] = (),
+    rival: Partition | None = None,
     depth: int = 2,
 ) -> Partition:
-    """The best of `rivals` and the lanes, crossed with other lanes in parts where they disagree."""
-    best = best_of(parts, [*rivals, population.best(parts)])
+    """The best of `rival` and the lanes, crossed with other lanes in parts where they disagree."""
+    best = population.best(parts)
+    if rival is not None:
+        best = best_of(parts, [rival, best])
     unsure = ~(population.concurs_with(best) | enumerable(parts))
     if depth == 0 or not unsure.any() or not _affordable(parts, clock):
         return best
@@ -48,7 +49,7 @@ def distil(
 
 
 def recombine(
-    parts: Parts, members: Sequence[Partition], seed: np.uint64, clock: Clock
+    parts: Parts, members: Sequence[Partition], seed: np.uint64, clock: Clock, *, deep: bool = False
 ) -> Partition:
     """A partition at least as good, in each part, as any of up to 64 members."""
     best = best_of(parts, members)
@@ -56,7 +57,7 @@ def recombine(
         return best
     words = with_lanes(np.zeros(parts.nodes, np.uint64), [member.camps for member in members])
     parents = lane_mask(np.arange(len(members))).repeat(len(parts))
-    return _cross(parts, best, words, parents, seed, clock, depth=2, deep=Y["deep"])
+    return _cross(parts, best, words, parents, seed, clock, depth=2, deep=deep)
 
 
 def _affordable(parts: Parts, clock: Clock) -> bool:
@@ -78,7 +79,7 @@ def _cross(
     block = np.empty(parts.nodes, np.int32)
     rows = np.empty(edges, np.int32), np.empty(edges, np.int32), np.empty(edges)
     blocks, count = contract(parts.couplings, parts.starts, words, parents, best.camps, block, rows)
-    source, target, weight = (column[:count] for column in rows)
+    source, target, weight = rows[0][:count], rows[1][:count], rows[2][:count]
     reduction = reduce(
         net_rows(np.array([0, blocks]), np.array([0, count]), source, target, weight)
     )
@@ -88,7 +89,7 @@ def _cross(
     if len(small):
         sweeps = (deep_sweeps if deep else broad_sweeps)(small.node_counts, small.arc_counts)
         population = Annealer(small).restart(sweeps, seed, clock.share(0.7), selecting=deep)
-        found = distil(small, population, seed, clock, [found], depth - 1)
+        found = distil(small, population, seed, clock, found, depth - 1)
     flips = camps_in(reduction.restored(in_every_lane(found.camps)))
     # The new one first: moving on along a tie gives later steps something new to work on.
     return best_of(parts, [Partition.descended_from(parts, best.camps * flips[block]), best])

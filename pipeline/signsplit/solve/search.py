@@ -6,7 +6,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from signsplit.kernels.jit import Flags, Floats, working_time
+from signsplit.kernels.jit import Flags, Floats, Int64s, off_the_clock, working_time
 from signsplit.kernels.streams import stream
 from signsplit.model.graph import Camps, GraphBatch
 from signsplit.model.solutions import Solutions
@@ -32,7 +32,7 @@ _MOST_PARENTS = 8
 
 
 class _Stream(IntEnum):
-    FIRST_PASS, SECOND_PASS, RESTARTS, ELITE, GATHERING = range(5)
+    FIRST_PASS, SECOND_PASS, RESTARTS, ELITE, GATHERING, START = range(6)
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ class Search:
         self._problem = Problem(graphs, pins)
         self._left: _Remainder | None = None
         self._elite: Elite | None = None
-        self._age, self._next_bound_age = 0.0, 0.02
+        self._age, self._next_bound_age = 0.0, 0.01
 
     def run(self) -> Solutions:
         """All the steps, in this process."""
@@ -87,9 +87,9 @@ class Search:
     def open(self) -> Opening:
         """The default search. Under a time limit alone, only its first pass."""
         problem, parts, settings = self._problem, self._problem.parts, self._settings
-        guesses = problem.first_guesses(settings, self._start)
+        guess = problem.gradient_answer(settings)
         best, restarts, bounds = first_pass(
-            parts, guesses, self._seed(_Stream.FIRST_PASS), self._clock
+            parts, problem.projected(guess), self._seed(_Stream.FIRST_PASS), self._clock
         )
         seconds = self._shared_out(self._began, problem.graphs.row_counts)
 
@@ -105,6 +105,11 @@ class Search:
             best = best.replacing(parts, doubtful, better)
             bounds[doubtful] = np.maximum(bounds[doubtful], higher)
             seconds += self._shared_out(began, self._arcs_in(doubtful))
+
+        if self._start is not None:
+            began = working_time()
+            best = self._crossed_with(np.where(self._start == 0, guess, self._start), best, bounds)
+            seconds += self._shared_out(began, problem.graphs.row_counts)
 
         open_parts = problem.open_parts(best.values, bounds, settings.target)
         lane_values = np.empty((len(problem.graphs), 0))
@@ -170,7 +175,7 @@ class Search:
                 anneals += 1
             else:
                 self._next_bound_age = _BOUND_SPACING * age
-                ample = left.parts.arc_counts * 1e6
+                ample = np.multiply(left.parts.arc_counts, 1e6)
                 found = bounds_around(
                     left.parts, elite.best, ample, clock.within(_BOUND_SHARE * age)
                 )
@@ -188,7 +193,8 @@ class Search:
 
     def prove(self, known: Sequence[Finding], seconds: float, share: int, shares: int) -> Finding:
         """Work on the proof of one of `shares` shares of the graph's independent blocks."""
-        from signsplit.solve.bounds.proof import prove
+        with off_the_clock():
+            from signsplit.solve.bounds.proof import prove
 
         began, left = working_time(), self._remainder(known)
         camps = self._gathered(known).camps
@@ -219,6 +225,13 @@ class Search:
         solutions = concluded(problem, self._settings, best, bounds, opening, known)
         solutions.seconds[:] += self._shared_out(began, problem.graphs.row_counts)
         return solutions
+
+    def _crossed_with(self, start: Camps, best: Partition, bounds: Floats) -> Partition:
+        """The start comes in last, so that it cannot draw the search away from a better answer."""
+        parts, unproved = self._problem.parts, bounds < best.values
+        members = [each.select(parts, unproved) for each in (self._problem.projected(start), best)]
+        crossed = recombine(parts.select(unproved), members, self._seed(_Stream.START), self._clock)
+        return best.replacing(parts, unproved, crossed)
 
     def _gathered(self, known: Sequence[Finding]) -> Partition:
         """The cross of the best partitions of the open parts."""
@@ -259,6 +272,6 @@ class Search:
         return stream(self._settings.seed, *path)
 
     @staticmethod
-    def _shared_out(began: float, work: Floats) -> Floats:
+    def _shared_out(began: float, work: Floats | Int64s) -> Floats:
         """The time since `began`, split over graphs that were handled in the same calls."""
         return (working_time() - began) / max(work.sum(), 1) * work

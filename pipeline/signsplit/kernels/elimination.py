@@ -5,7 +5,17 @@ from typing import NamedTuple
 import numpy as np
 
 from signsplit.kernels.couplings import Couplings
-from signsplit.kernels.jit import Floats, Int8s, Int32s, Int64s, UInt32s, Words, kernel, leaf, signed
+from signsplit.kernels.jit import (
+    Floats,
+    Int8s,
+    Int32s,
+    Int64s,
+    UInt32s,
+    Words,
+    kernel,
+    leaf,
+    signed,
+)
 
 # A node is as the couplings list it, or has lost or gained edges, or is gone.
 INTACT, EDITED, TO_REVISIT, GONE = range(4)

@@ -274,4 +274,4 @@ class Search:
     @staticmethod
     def _shared_out(began: float, work: Floats | Int64s) -> Floats:
         """The time since `began`, split over graphs that were handled in the same calls."""
-        return (working_time() - began) / max(work.sum(), 1) * work
+        return np.multiply(work, (working_time() - began) / max(work.sum(), 1), dtype=np.float64)

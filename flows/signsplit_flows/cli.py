@@ -56,7 +56,7 @@ def demo(out: str, direct: bool) -> int:
     status = _run({"inputs": [edges], "out": out}, direct)
     table = Table(*_DEMO_COLUMNS, box=None, pad_edge=False)
     for row in read_results(out).read("graphs", _DEMO_COLUMNS).slice(0, 5).to_pylist():
-        table.add_row(*map(str, row.values()))
+        table.add_row(*(f"{v:g}" if isinstance(v, float) else str(v) for v in row.values()))
     Console().print("", table)
     _print(["", f"Open {write_report(out)} in a browser to see more."])
     return status

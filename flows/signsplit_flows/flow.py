@@ -18,6 +18,7 @@ from pydantic import Field
 
 from signsplit.model.run_settings import RunSettings
 from signsplit.model.summary import RunSummary
+from signsplit.tables.input_file import without_secrets
 from signsplit.tables.retries import may_pass
 from signsplit_flows import server
 from signsplit_flows.cluster_settings import ClusterSettings
@@ -135,12 +136,16 @@ class _SelfServingFlow(Flow[..., Any]):
             return super().__call__(**parameters, return_state=return_state, wait_for=wait_for)
 
     def serialize_parameters(self, parameters: dict[str, Any]) -> dict[str, Any]:
-        """The server refuses a large record, and the run's manifest lists the inputs anyway."""
-        inputs = parameters.get("inputs")
-        if isinstance(inputs, list) and len(inputs) > RECORDED_INPUTS:
-            shown = [*inputs[:RECORDED_INPUTS], f"and {len(inputs) - RECORDED_INPUTS} more"]
-            parameters = {**parameters, "inputs": shown}
-        return super().serialize_parameters(parameters)
+        """What the server records: no password, and not so many paths that it would refuse."""
+
+        def recorded(value: Any) -> Any:
+            if isinstance(value, list):
+                more = len(value) - RECORDED_INPUTS
+                rest = [f"and {more} more"] if more > 0 else []
+                return [*map(recorded, value[:RECORDED_INPUTS]), *rest]
+            return without_secrets(value) if isinstance(value, str) else value
+
+        return super().serialize_parameters({k: recorded(v) for k, v in parameters.items()})
 
 
 # Prefect builds its form and its validation from the signature, and this one is built from the

@@ -109,3 +109,13 @@ def test_the_form_in_the_ui_has_each_parameters_type_limits_and_meaning():
     assert schema.properties["solver"]["enum"] == ["auto", "gradient"]
     assert schema.properties["max_invalid"]["maximum"] == 1
     assert all(field["description"] for field in schema.properties.values())
+
+
+def test_passwords_in_urls_are_not_recorded():
+    from signsplit_flows import partition_graphs
+
+    given = {"inputs": ["sftp://me:secret@host/edges"], "out": "sftp://me:secret@host/out"}
+    assert partition_graphs.serialize_parameters(given) == {
+        "inputs": ["sftp://me@host/edges"],
+        "out": "sftp://me@host/out",
+    }

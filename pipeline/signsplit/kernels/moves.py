@@ -17,10 +17,12 @@ def descend(couplings: Couplings, part_starts: Int64s, camps: Int8s, values: Flo
         first, stop = part_starts[part], part_starts[part + 1]
         for node in range(first, stop):
             waiting[node - first], is_waiting[node] = node, True
-        count = stop - first
+        # A ring, first in first out: a node waits for many neighbours' moves before its next turn.
+        size = count = stop - first
+        head = 0
         while count:
-            count -= 1
-            node = signed(waiting[count])
+            node = signed(waiting[head])
+            head, count = head + 1 if head + 1 < size else 0, count - 1
             is_waiting[node] = False
             arcs = range(np.uint64(starts[node]), np.uint64(starts[node + 1]))
             frustrated = content = 0.0
@@ -34,7 +36,8 @@ def descend(couplings: Couplings, part_starts: Int64s, camps: Int8s, values: Flo
                 camps[node], frustrated_at[node] = -camps[node], content
                 for arc in arcs:
                     if not is_waiting[neighbours[arc]]:
-                        waiting[count], is_waiting[neighbours[arc]] = neighbours[arc], True
+                        tail = head + count if head + count < size else head + count - size
+                        waiting[tail], is_waiting[neighbours[arc]] = neighbours[arc], True
                         count += 1
         values[part] = 0
         for node in range(first, stop):

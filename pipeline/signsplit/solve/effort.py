@@ -14,6 +14,8 @@ SECONDS_PER_ARC = 2.5e-8
 BOUND_WORK_PER_SECOND = 2e8
 _SECONDS_PER_ARC_SWEEP = 6e-10
 _FEWEST_SWEEPS = 16
+# Beyond this, a part gets so few sweeps that merely setting up a packing would pass its share.
+_MOST_BOUNDED_ARCS = 10_000_000
 
 _Counts = NDArray[np.int64]
 
@@ -37,7 +39,8 @@ def bound_work(arcs: _Counts, sweeps: _Counts) -> NDArray[np.float64]:
 
     This comes to about a fifth of the search's time. Visits cost half as much within the cache.
     """
-    return arcs * (2 + sweeps / 40) + np.minimum(arcs * (4 + sweeps / 16), 7e5)
+    work = arcs * (2 + sweeps / 40) + np.minimum(arcs * (4 + sweeps / 16), 7e5)
+    return np.where(arcs <= _MOST_BOUNDED_ARCS, work, 0)
 
 
 def estimated_seconds(

@@ -41,7 +41,8 @@ def find_blocks(couplings: Couplings, order: Int64s, block_of: Int64s, anchors: 
             else:
                 lowest[node] = min(lowest[node], order[other])
     blocks = 0
-    for node in found:
+    for place in range(len(found)):
+        node = found[place]
         if parent[node] < 0:
             block_of[node] = -1
         elif lowest[node] >= order[parent[node]]:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from signsplit.kernels.couplings import Couplings
-from signsplit.kernels.jit import Floats, Int8s, Int64s, helper, lean_kernel
+from signsplit.kernels.jit import Floats, Int8s, Int64s, helper, lean_kernel, signed
 from signsplit.kernels.network import SHUT, Network, lay_out, list_edges, root_scale
 from signsplit.kernels.paths import LOW_HALF, carry, find_bridge, find_obstacle, write_cycle
 
@@ -82,8 +82,8 @@ def _pack_triangles(net: Network, nodes: int, gap: int, budget: int) -> Progress
         for arc in range(np.uint64(middle[node]), np.uint64(begin[node + 1])):
             other, demand = head[arc], edge[arc]
             # The busier end is marked once for all its demands, and the other end is scanned.
-            first, degree = np.int64(begin[other]), np.int64(middle[other] - begin[other])
-            if degree + (other > node) > np.int64(middle[node] - begin[node]):
+            first, degree = signed(begin[other]), signed(middle[other] - begin[other])
+            if degree + (other > node) > signed(middle[node] - begin[node]):
                 continue
             if not marked:
                 marked = True
@@ -134,7 +134,7 @@ def _pack_paths(net: Network, nodes: int, step: int, progress: Progress) -> Prog
                 lap, left_in_lap = lap + 1, waiting
             if budget <= 0 or not waiting or lap - last_gain > _IDLE_LAPS:
                 break
-            demand, may_evict = np.int64(net.demands[front]), lap >= FIRST_EVICTING_LAP
+            demand, may_evict = signed(net.demands[front]), lap >= FIRST_EVICTING_LAP
             front = front + 1 if front + 1 < places else 0
             waiting, left_in_lap = waiting - 1, left_in_lap - 1
 
@@ -151,7 +151,7 @@ def _pack_paths(net: Network, nodes: int, step: int, progress: Progress) -> Prog
                 budget -= cost
                 if cycle >= 0:
                     amount = -net.amounts[cycle]
-                    evicted = np.int64(net.cycle_edges[net.cycle_starts[cycle]])
+                    evicted = signed(net.cycle_edges[net.cycle_starts[cycle]])
             # A search starts from its ends even if they are shut.
             for end in (net.lower[demand], net.upper[demand]):
                 net.seen[end] = SHUT if lap == 0 and net.spare[end] <= 0 else 0

@@ -6,7 +6,7 @@ half. Marks only grow, so nothing is cleared between searches.
 
 import numpy as np
 
-from signsplit.kernels.jit import helper, leaf
+from signsplit.kernels.jit import helper, leaf, signed
 from signsplit.kernels.network import SHUT, Network
 
 LOW_HALF = (1 << 32) - 1
@@ -54,8 +54,8 @@ def find_bridge(net: Network, demand: int, mark: int) -> tuple[int, int, int]:
     while this_next < this_end:
         node, rival = queue[np.uint64(this_next)], queue[np.uint64(that_next)]
         degree, rivals = (
-            np.int64(middle[node] - begin[node]),
-            np.int64(middle[rival] - begin[rival]),
+            signed(middle[node] - begin[node]),
+            signed(middle[rival] - begin[rival]),
         )
         if this_cost + degree > that_cost + rivals:
             this_next, that_next, this_end, that_end = that_next, this_next, that_end, this_end
@@ -67,7 +67,7 @@ def find_bridge(net: Network, demand: int, mark: int) -> tuple[int, int, int]:
             other = net.head[arc]
             word = seen[other]
             if word >> 32 == theirs:
-                return np.int64(net.edge[arc]), this_end, this_cost + that_cost
+                return signed(net.edge[arc]), this_end, this_cost + that_cost
             # Always writing, and keeping only new nodes, saves a branch that cannot be predicted.
             new = word < mark << 32
             seen[other] = word + new * ((own | net.edge[arc]) - word)

@@ -1,7 +1,7 @@
 """The proof of one block: a race between the cycle bound and the semidefinite bound."""
 
 from signsplit.kernels.couplings import Couplings
-from signsplit.kernels.jit import Int8s, working_time
+from signsplit.kernels.jit import Int8s, off_the_clock, working_time
 from signsplit.solve.bounds.block import Block, Steps
 from signsplit.solve.bounds.branching import branch_and_bound
 from signsplit.solve.bounds.greedy import GreedyPacking
@@ -77,12 +77,14 @@ def _by_cycles(block: Block, packing: GreedyPacking) -> Steps[None]:
     del packing  # frees its memory
     yield from improve_packing(block)
     # HiGHS and SciPy take longer to load than most proofs take, so they wait until needed.
-    from signsplit.solve.bounds.linear import LinearRelaxation
+    with off_the_clock():
+        from signsplit.solve.bounds.linear import LinearRelaxation
 
     yield from branch_and_bound(block, LinearRelaxation(block), block.by_cycles)
 
 
 def _by_vectors(block: Block) -> Steps[None]:
-    from signsplit.solve.bounds.semidefinite import SemidefiniteRelaxation
+    with off_the_clock():
+        from signsplit.solve.bounds.semidefinite import SemidefiniteRelaxation
 
     yield from branch_and_bound(block, SemidefiniteRelaxation(block), block.by_vectors)

@@ -1,5 +1,6 @@
 """The `signsplit` command. Each command imports what it needs, so that `--help` is instant."""
 
+import gc
 import os
 import signal
 import sys
@@ -179,6 +180,8 @@ def main() -> None:
     """Run a command, and turn whatever goes wrong into one line and an exit status."""
     # A service manager's or batch system's request to stop gets the same clean-up as Ctrl-C.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Imports make most of this process's objects, and collecting among them finds nothing.
+    gc.set_threshold(100_000)
     show_log_lines()
     try:
         status = signsplit.main(prog_name="signsplit", standalone_mode=False)
@@ -190,6 +193,7 @@ def main() -> None:
             raise
         click.echo(f"error: {printable(' '.join(_describe(error).splitlines()))}", err=True)
         status = WRONG_CALL if isinstance(error, InputError | click.UsageError) else FAILURE
+    gc.freeze()  # Spares the last collections, as the interpreter exits.
     sys.exit(status)
 
 

@@ -26,12 +26,16 @@ _OWN_CLUSTER_CONFIG = {
     "distributed.scheduler.allowed-failures": 0,
     # Workers hold no results that a pause could free, so it would last for ever.
     "distributed.worker.memory.pause": False,
+    # Watching itself costs each process a few percent of a core.
     "distributed.worker.profile.enabled": False,
+    "distributed.admin.tick.interval": "500ms",
 }
 _LOCAL_CLUSTER_CONFIG = {
     # Dask gives a worker up for good if it is absent this long after a death, even if it has come
     # back meanwhile and died again. A local worker is always restarted.
     "distributed.deploy.lost-worker-timeout": "1000h",
+    # Dask's setting makes glibc map and unmap every large array, and fault each page in again.
+    "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None,
 }
 
 

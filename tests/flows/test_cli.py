@@ -1,5 +1,6 @@
 """The command line: options, exit statuses, messages and start-up."""
 
+import gc
 import logging
 import os
 import pty
@@ -20,7 +21,8 @@ from signsplit_flows import cli
 def call(monkeypatch, capsys, tmp_path):
     """Run the command line in this process, in an empty folder, and give status, out and err."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(signal, "signal", lambda *_: None)
+    for module, name in [(signal, "signal"), (gc, "set_threshold"), (gc, "freeze")]:
+        monkeypatch.setattr(module, name, lambda *_: None)
     logger = logging.getLogger("signsplit")
     for name in ("handlers", "propagate"):
         monkeypatch.setattr(logger, name, getattr(logger, name))

@@ -23,7 +23,8 @@ ENV PATH=/opt/signsplit/bin:$PATH \
     PREFECT_SERVER_CONCURRENCY_LEASE_STORAGE=prefect.server.concurrency.lease_storage.filesystem \
     DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES=0 \
     DASK_DISTRIBUTED__WORKER__MEMORY__PAUSE=False \
-    DASK_DISTRIBUTED__NANNY__PRE_SPAWN_ENVIRON__MALLOC_TRIM_THRESHOLD_=None
+    MALLOC_TRIM_THRESHOLD_=67108864 \
+    MALLOC_MMAP_THRESHOLD_=33554432
 COPY deploy/prefect.yaml ./
 
 # Compile the kernels by using them. They fit this CPU model; on another, the first run compiles.

@@ -9,8 +9,8 @@ from collections.abc import Callable, Collection
 from typing import Any, TypeVar
 
 import cloudpickle
-from distributed import KilledWorker
 from distributed import Future as DaskFuture
+from distributed import KilledWorker
 from distributed.client import FutureCancelledError
 from distributed.comm.core import CommClosedError
 from distributed.system import MEMORY_LIMIT

@@ -101,13 +101,15 @@ def searched(
     job: Job, assignment: Assignment, solutions: Solutions, nulls: NDArray[np.float64]
 ) -> Answers:
     """Align what a search found with the last good partitions, and add the analyses."""
-    graphs, camp = assignment.graphs, solutions.scores.camp
+    graphs, camp, agreement = assignment.graphs, solutions.scores.camp, solutions.agreement
     facts = {name: getattr(solutions, name) for name in _SEARCH_FACTS}
     facts["reused"] = np.zeros(len(graphs), bool)
     if assignment.start is not None:
+        from signsplit.analysis.agreement import realigned_agreement
         from signsplit.analysis.continuity import align_camps
 
-        camp = align_camps(graphs, camp, assignment.start, pins=assignment.pins)
+        found, camp = camp, align_camps(graphs, camp, assignment.start, pins=assignment.pins)
+        agreement = realigned_agreement(graphs, agreement, found, camp, assignment.pins)
     if job.settings.null_samples:
         from signsplit.analysis.significance import significance
 
@@ -116,9 +118,7 @@ def searched(
         from signsplit.analysis.triangles import count_triangles
 
         facts |= asdict(count_triangles(graphs))
-    return Answers(
-        assignment.picks, camp, solutions.agreement, facts, solutions.restart_frustration
-    )
+    return Answers(assignment.picks, camp, agreement, facts, solutions.restart_frustration)
 
 
 def recalled_answers(

@@ -34,6 +34,7 @@ def align_series(plan: Plan, parts: Sequence[Part], crew: Crew) -> list[Part]:
 
 
 def _align(job: Job, shard: Shard, solved: Places) -> Part:
+    from signsplit.analysis.agreement import realigned_agreement
     from signsplit.analysis.continuity import align_camps
 
     loaded = load(job, shard)
@@ -53,6 +54,9 @@ def _align(job: Job, shard: Shard, solved: Places) -> Part:
     in_order = align_camps(chain, answers.camp[nodes], unknown, pins=pins, earlier=earlier)
     camp = np.empty_like(in_order)
     camp[nodes] = in_order
+    agreement = realigned_agreement(
+        loaded.graphs, answers.agreement, answers.camp, camp, loaded.pins
+    )
 
     previous = np.append(in_order, np.int8(0))[earlier]
     moved = counts[0] + np.flatnonzero((previous != in_order)[counts[0] :])
@@ -72,4 +76,4 @@ def _align(job: Job, shard: Shard, solved: Places) -> Part:
             in_order[left],
         ),
     }
-    return write_part(job, loaded, replace(answers, camp=camp), tables)
+    return write_part(job, loaded, replace(answers, camp=camp, agreement=agreement), tables)

@@ -1,5 +1,6 @@
 """The `signsplit` command. Each command imports what it needs, so that `--help` is instant."""
 
+import errno
 import gc
 import os
 import signal
@@ -202,6 +203,8 @@ def _describe(error: Exception) -> str:
         return error.format_message()
     if isinstance(error, click.Abort):
         return "interrupted; run the same command again to resume."
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return f"out of disk space ({error}); free some, and run the same command again."
     if isinstance(error, SignsplitError | OSError):
         return str(error)
     return f"unexpected {type(error).__name__}: {error} (SIGNSPLIT_TRACEBACK=1 shows where)"

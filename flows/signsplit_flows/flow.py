@@ -28,10 +28,9 @@ from signsplit_flows.summary_text import run_markdown, status_line
 
 _Result = TypeVar("_Result")
 
-BAD_GRAPHS_STATE = "CompletedWithBadGraphs"
-RETRY_DELAYS = [2.0, 20.0, 120.0]
-_CANCEL_POLL_SECONDS = 3.0
 RECORDED_INPUTS = 100
+_RETRY_DELAYS = [2.0, 20.0, 120.0]
+_CANCEL_POLL_SECONDS = 3.0
 
 
 def _partition_graphs(*arguments: Any, **named: Any) -> RunSummary | State[Any]:
@@ -62,7 +61,7 @@ def _run(settings: RunSettings, cluster: ClusterSettings) -> RunSummary | State[
         run_markdown(summary), key="signsplit-summary", description=status_line(summary)
     )
     if summary.ok < summary.graphs:
-        return Completed(name=BAD_GRAPHS_STATE, message=status_line(summary), data=summary)
+        return Completed(name="CompletedWithBadGraphs", message=status_line(summary), data=summary)
     return summary
 
 
@@ -74,8 +73,8 @@ def _run_as_task(name: str, stage: Callable[[], _Result]) -> _Result:
         name=name,
         cache_policy=NO_CACHE,
         persist_result=False,
-        retries=len(RETRY_DELAYS),
-        retry_delay_seconds=RETRY_DELAYS,
+        retries=len(_RETRY_DELAYS),
+        retry_delay_seconds=_RETRY_DELAYS,
         retry_condition_fn=lambda _task, _run, state: may_pass(cast(BaseException, state.data)),
     )
     def run_stage() -> None:
@@ -130,9 +129,8 @@ class _SelfServingFlow(Flow[..., Any]):
         self, *arguments: Any, return_state: bool = False, wait_for: Any = None, **named: Any
     ) -> Any:
         parameters = with_plain_paths(_SIGNATURE.bind(*arguments, **named).arguments)
-        with (
-            nullcontext() if server.is_configured() else Launch().ready(*settings_from(parameters))
-        ):
+        served = server.is_configured() or flow_run.id  # A subflow uses its parent's server.
+        with nullcontext() if served else Launch().ready(*settings_from(parameters)):
             return super().__call__(**parameters, return_state=return_state, wait_for=wait_for)
 
     def serialize_parameters(self, parameters: dict[str, Any]) -> dict[str, Any]:

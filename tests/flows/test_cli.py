@@ -21,6 +21,7 @@ from signsplit_flows import cli
 def call(monkeypatch, capsys, tmp_path):
     """Run the command line in this process, in an empty folder, and give status, out and err."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(os, "environ", os.environ.copy())
     for module, name in [(signal, "signal"), (gc, "set_threshold"), (gc, "freeze")]:
         monkeypatch.setattr(module, name, lambda *_: None)
     logger = logging.getLogger("signsplit")

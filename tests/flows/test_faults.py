@@ -147,7 +147,7 @@ def test_a_full_disk(second_night):
     env = second_night.sabotage("fill_the_disk", WRITE)
     result = signsplit("run", *second_night.arguments, "--direct", "--workers", 1, env=env)
     assert result.status == 1
-    assert "File too large" in result.err.splitlines()[-1]
+    assert "out of disk space" in result.err.splitlines()[-1]
     second_night.check_untouched()
     second_night.run_here(fresh=True)
     assert second_night.result() == second_night.undisturbed()

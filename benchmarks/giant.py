@@ -16,27 +16,27 @@ from workloads import write_giant
 
 
 def peer_attempts(edges, value, budget):
-    """(sweeps, seconds, frustration) of anneals, until one reaches `value` or time is up.
+    """(sweeps, frustration, seconds, CPU seconds) of anneals, up to `value` or the budget.
 
     Each is charged for reading the rows and building the model, but not for the earlier anneals.
     """
-    began = time.perf_counter()
+    began, cpu_began = time.perf_counter(), time.process_time()
     rows = pd.read_parquet(edges, columns=["source", "target", "weight"])
     codes, nodes = pd.factorize(np.append(rows.source, rows.target))
     (u, v), w = codes.reshape(2, -1), rows.weight.to_numpy()
     couplings = u[u != v], v[u != v], -w[u != v]
     model = dimod.BQM.from_numpy_vectors(np.zeros(len(nodes)), couplings, 0, "SPIN")
-    set_up = time.perf_counter() - began
+    set_up, cpu_set_up = time.perf_counter() - began, time.process_time() - cpu_began
     sweeps, seconds, frustration = 4, 0.0, np.inf
     while frustration > value and time.perf_counter() - began + seconds < budget:
-        started = time.perf_counter()
+        started, cpu_started = time.perf_counter(), time.process_time()
         samples = SimulatedAnnealingSampler().sample(
             model, num_sweeps=sweeps, beta_range=HAND_SET_BETAS, seed=0
         )
-        seconds = time.perf_counter() - started
+        seconds, cpu_seconds = time.perf_counter() - started, time.process_time() - cpu_started
         camp = samples.record.sample[0][np.argsort(list(samples.variables))]
         frustration = np.abs(w[w * camp[u] * camp[v] < 0]).sum()
-        yield sweeps, set_up + seconds, frustration
+        yield sweeps, frustration, set_up + seconds, cpu_set_up + cpu_seconds
         sweeps *= 4
 
 
@@ -58,16 +58,19 @@ def main():
         [
             ("planted camps", f"{planted:,}"),
             ("signsplit --direct", f"{value:,.0f}", *ours.cells()),
-            *((f"dwave-samplers, {n} sweeps", f"{f:,.0f}", f"{s:.1f}") for n, s, f in attempts),
+            *(
+                (f"dwave-samplers, {n} sweeps", f"{f:,.0f}", f"{s:.1f}", f"{c:.1f}")
+                for n, f, s, c in attempts
+            ),
         ],
     )
     for name, wanted in (("the planted value", planted), ("signsplit's value", value)):
-        reached = [seconds for _, seconds, frustration in attempts if frustration <= wanted]
+        reached = [seconds for _, frustration, seconds, _ in attempts if frustration <= wanted]
         if reached:
             print(f"the peer reaches {name} in {reached[0] / ours.seconds:.1f} times our time")
         elif attempts:
             print(
-                f"the peer misses {name} after {attempts[-1][1] / ours.seconds:.1f} times our time"
+                f"the peer misses {name} after {attempts[-1][2] / ours.seconds:.1f} times our time"
             )
 
 

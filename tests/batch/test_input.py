@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from runs import camps_of, collection, graphs_of, run, settings_for, table_of, write
+from runs import camps_of, collection, graphs_of, run, settings_for, shuffled, table_of, write
 from signsplit import read_results
 from signsplit.model.errors import InputError
 from signsplit.tables.input_file import without_secrets
@@ -91,6 +91,15 @@ def test_files_may_differ_in_their_types_and_names(tmp_path, out):
     result = run(tmp_path / "in", out)
     assert graphs_of(result)["g"]["cut"] == 3.75
     assert set(camps_of(result)["g"]) == {1, 2, 3, 4}
+
+
+@pytest.mark.parametrize("weight", [256.0, -129.0, 0.5, 2.0**32, 1e-300])
+def test_one_wide_value_among_narrow_ones_survives_regrouping(tmp_path, out, small_pieces, weight):
+    rows = shuffled([*collection(20), ("g3", 2**32, 1, weight), ("g3", 2**32, 2**32, -abs(weight))])
+    result = run(write(tmp_path / "e.parquet", rows), out)
+    assert ("g3", 2**32, 2**32, -abs(weight)) in [
+        tuple(row.values()) for row in result.frustrated_edges.to_pylist()
+    ]
 
 
 def test_mixed_ids_become_strings_and_the_log_says_so(tmp_path, out, caplog):

@@ -12,7 +12,7 @@ from signsplit.batch.executor import stop_requested
 from signsplit.batch.job import Job
 from signsplit.batch.loading import LoadedShard
 from signsplit.model.graph import Camps, GraphBatch
-from signsplit.model.solutions import Solutions, StopReason
+from signsplit.model.solutions import Scores, Solutions, StopReason
 from signsplit.model.solver_settings import SolverSettings
 from signsplit.tables.arrays import spans, take, texts, to_numpy
 from signsplit.tables.canonical import select_graphs
@@ -68,6 +68,8 @@ class Answers:
     # Columns of `graphs`.
     facts: dict[str, NDArray[Any]]
     restart_frustration: NDArray[np.float64]
+    # The solver's own, which are good only while `camp` is still the array that they scored.
+    scores: Scores | None = None
 
 
 def assignments(job: Job, loaded: LoadedShard) -> list[Assignment]:
@@ -118,7 +120,9 @@ def searched(
         from signsplit.analysis.triangles import count_triangles
 
         facts |= asdict(count_triangles(graphs))
-    return Answers(assignment.picks, camp, agreement, facts, solutions.restart_frustration)
+    return Answers(
+        assignment.picks, camp, agreement, facts, solutions.restart_frustration, solutions.scores
+    )
 
 
 def recalled_answers(

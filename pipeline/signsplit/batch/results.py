@@ -39,7 +39,9 @@ def write_part(
     job: Job, loaded: LoadedShard, answers: Answers, extra: Mapping[str, pa.Table] | None = None
 ) -> Part:
     """Score the answers from the true weights, and write them. `extra` adds or replaces tables."""
-    scores = score(loaded.graphs, answers.camp)
+    scores = answers.scores
+    if scores is None or scores.camp is not answers.camp:
+        scores = score(loaded.graphs, answers.camp)
     tables = {
         "graphs": _graphs(job, loaded, answers, scores),
         "nodes": nodes_table(loaded, scores, answers.agreement),

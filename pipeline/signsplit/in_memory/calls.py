@@ -6,6 +6,7 @@ from typing import Any, Literal, TypedDict, Unpack
 
 import numpy as np
 
+from signsplit.analysis.agreement import realigned_agreement
 from signsplit.analysis.continuity import align_camps
 from signsplit.analysis.significance import null_frustrations, significance
 from signsplit.analysis.triangles import count_triangles
@@ -121,9 +122,10 @@ def _solve(
         raise InputError(f"pins has {stranger!r}, which is not a node of the graph.")
 
     solved = solve_batch(batch, settings, start=start, pins=held)
-    scores = solved.scores
+    scores, agreement = solved.scores, solved.agreement
     if start is not None:
         scores = score(batch, align_camps(batch, scores.camp, start, pins=held))
+        agreement = realigned_agreement(batch, agreement, solved.scores.camp, scores.camp, held)
     per_graph = {
         **{name: getattr(scores, name) for name in ("frustration", "energy", "cut", "balance")},
         **{
@@ -140,7 +142,7 @@ def _solve(
         nodes,
         scores.camp,
         scores.margin,
-        solved.agreement,
+        agreement,
         stop_reason=StopReason(solved.stop_reason[0]).name.lower(),
         _graph=batch,
         _frustrated=scores.frustrated,

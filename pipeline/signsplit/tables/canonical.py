@@ -1,5 +1,7 @@
 """Edge columns as canonical graphs, which do not depend on the order of the rows."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -14,6 +16,8 @@ from signsplit.tables.ids import Ids, encode, hash_ids
 # Keeps every index into one graph's nodes, rows and id table within 32 bits.
 MAX_ROWS = 350_000_000
 
+_Keys = NDArray[np.int64]
+
 
 def canonical_graphs(
     source: Ids, target: Ids, weight: NDArray[np.float64], row_starts: NDArray[np.int64]
@@ -22,47 +26,46 @@ def canonical_graphs(
 
     The ends have no nulls, and one type unless both are signed. `weight` is sorted in place.
     """
-    node_starts, sources, targets, node_ids = number_nodes(source, target, row_starts)
-    rows, nodes = (np.diff(starts).max(initial=0) for starts in (row_starts, node_starts))
-    spares = np.empty(rows, np.int32), np.empty(rows, np.int32), np.empty(rows)
-    counters = np.empty(nodes + 1, np.int32), np.empty(nodes + 1, np.int32)
-    numbering.sort_rows(node_starts, row_starts, sources, targets, weight, *spares, *counters)
-    return GraphBatch(node_starts, row_starts, sources, targets, weight), node_ids
-
-
-def number_nodes(
-    source: Ids, target: Ids, row_starts: NDArray[np.int64]
-) -> tuple[NDArray[np.int64], NDArray[np.int32], NDArray[np.int32], pa.Array]:
-    """Node starts, each row's ends as numbers within its graph, and the nodes' ids in order."""
-    rows = len(source)
-    names = None
-    if source.type == pa.uint64():
-        source_keys, target_keys = (_flip_top_bit(to_numpy(end)) for end in (source, target))
-    elif pa.types.is_integer(source.type):
-        source_keys, target_keys = (to_numpy(end, np.int64) for end in (source, target))
-    else:
-        names, codes = encode(pa.chunked_array(chunks_of(source) + chunks_of(target), source.type))
-        by_name = to_numpy(pc.sort_indices(names)).view(np.int64)
-        ranks = np.empty_like(by_name)
-        ranks[by_name] = np.arange(len(names))
-        source_keys, target_keys = ranks[codes[:rows]], ranks[codes[rows:]]
-
+    source_keys, target_keys, ids_of = _as_keys(source, target)
+    rows, most_rows = len(weight), np.diff(row_starts).max(initial=0)
     sources, targets = np.empty(rows, np.int32), np.empty(rows, np.int32)
     node_starts = np.zeros(len(row_starts), np.int64)
     # Sized for the worst case. The pages that stay untouched cost nothing.
     keys, arrival = np.empty(2 * rows, np.int64), np.empty(2 * rows, np.int32)
-    table = np.empty(6 * np.diff(row_starts).max(initial=0), np.int32)
+    table = np.empty(6 * most_rows, np.int32)
     numbering.number_ends(
         source_keys, target_keys, row_starts, sources, targets, keys, node_starts, table, arrival
     )
-    keys = keys[: node_starts[-1]]
-    if names is not None:
-        node_ids = take(names, by_name[keys])
-    elif source.type == pa.uint64():
-        node_ids = to_arrow(_flip_top_bit(keys).view(np.uint64))
-    else:
-        node_ids = to_arrow(keys.astype(common_type([source.type, target.type]).to_pandas_dtype()))
-    return node_starts, sources, targets, node_ids
+    # The ends' keys are spent, and their memory is quicker to use again than new memory is.
+    spare_ends = source_keys.view(np.int32)
+    spares = spare_ends[:rows], spare_ends[rows:], target_keys.view(np.float64)
+    by_low, by_high = np.empty((2, np.diff(node_starts).max(initial=0) + 1), np.int32)
+    numbering.sort_rows(node_starts, row_starts, sources, targets, weight, *spares, by_low, by_high)
+    graphs = GraphBatch(node_starts, row_starts, sources, targets, weight)
+    return graphs, ids_of(keys[: node_starts[-1]])
+
+
+def _as_keys(source: Ids, target: Ids) -> tuple[_Keys, _Keys, Callable[[_Keys], pa.Array]]:
+    """Both ends as new arrays of integers that sort as the ids do, and the way back."""
+    if source.type == pa.uint64():
+        return (
+            _flip_top_bit(to_numpy(source)),
+            _flip_top_bit(to_numpy(target)),
+            lambda keys: to_arrow(_flip_top_bit(keys).view(np.uint64)),
+        )
+    if pa.types.is_integer(source.type):
+        dtype = common_type([source.type, target.type]).to_pandas_dtype()
+        return (
+            to_numpy(source, np.int64),
+            to_numpy(target, np.int64),
+            lambda keys: to_arrow(keys.astype(dtype)),
+        )
+    names, codes = encode(pa.chunked_array(chunks_of(source) + chunks_of(target), source.type))
+    by_name = to_numpy(pc.sort_indices(names), np.int64)
+    ranks = np.empty_like(by_name)
+    ranks[by_name] = np.arange(len(names))
+    rows = len(source)
+    return ranks[codes[:rows]], ranks[codes[rows:]], lambda keys: take(names, by_name[keys])
 
 
 def select_graphs(graphs: GraphBatch, picks: NDArray[np.int64]) -> GraphBatch:

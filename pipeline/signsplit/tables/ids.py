@@ -15,6 +15,7 @@ Ids: TypeAlias = pa.Array | pa.ChunkedArray
 
 def hash_ids(ids: Ids) -> NDArray[np.uint64]:
     """A word per id that is the same in every process. All nulls get the same one."""
+    hashes: NDArray[np.uint64]
     if pa.types.is_integer(ids.type):
         hashes = to_numpy(ids, np.uint64) * np.uint64(0x9E3779B97F4A7C15)
     else:

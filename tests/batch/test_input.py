@@ -2,6 +2,7 @@
 
 import datetime
 import decimal
+import functools
 import math
 
 import pyarrow as pa
@@ -14,6 +15,7 @@ from signsplit.model.errors import InputError
 from signsplit.tables.input_file import without_secrets
 from signsplit.tables.source import check_input
 
+PLUS_TWO = datetime.timezone(datetime.timedelta(hours=2))
 PAIR = [("a", "b", -1.0)]
 
 
@@ -56,7 +58,10 @@ def test_ids_come_back_exactly(tmp_path, out, kind, ids, graphs):
     assert result.nodes.schema.types[:2] == [expected, expected]
 
 
-@pytest.mark.parametrize("kind", [datetime.date, datetime.datetime])
+@pytest.mark.parametrize(
+    "kind",
+    [datetime.date, datetime.datetime, functools.partial(datetime.datetime, tzinfo=PLUS_TWO)],
+)
 def test_dates_name_graphs(tmp_path, out, kind):
     days = [kind(2020, 1, 2), kind(2019, 5, 6)]
     edges = write(tmp_path / "e.parquet", [(day, *PAIR[0]) for day in days * 2])
@@ -86,7 +91,7 @@ def test_files_may_differ_in_their_types_and_names(tmp_path, out):
     write(tmp_path / "in/1.parquet", [("g", 1, 2, -3)])
     narrow = pa.array([2], pa.uint8()), pa.array([3], pa.uint64())
     write(tmp_path / "in/2.parquet", pa.table([["g"], *narrow, [-0.5]], ["graph", "u", "v", "w"]))
-    write(tmp_path / "in/3.parquet", [("g", 3, 4, decimal.Decimal("-0.25"))])
+    write(tmp_path / "in/3.parquet.gzip", [("g", 3, 4, decimal.Decimal("-0.25"))])
     write(tmp_path / "in/4.parquet", table_of([("g", None, None, None)])[:0])
     result = run(tmp_path / "in", out)
     assert graphs_of(result)["g"]["cut"] == 3.75

@@ -185,7 +185,7 @@ def test_pins_hold_through_reruns(tmp_path, form):
     for side in (1, -1):
         pinned = [("007", "a", side), ("007", "c", -side)]
         if form == "csv":
-            lines = ["\ufeffGraph_ID,node,camp", *(f"{g},{n},{c:+}" for g, n, c in pinned)]
+            lines = ["\ufeffGraph_ID,node,camp", *(f"{g},{n}, {c:+}" for g, n, c in pinned)]
             pins.write_text("\r\n".join(lines))
         else:
             write(pins, pinned, ("graph_id", "node", "camp"))

@@ -57,6 +57,8 @@ def plain_type(role: Role, kind: pa.DataType, column: str, where: str) -> pa.Dat
     elif types.is_string(kind) or types.is_large_string(kind) or types.is_string_view(kind):
         return TEXT
     elif role == "graph":
+        if types.is_timestamp(kind) and kind.tz:
+            return pa.timestamp(kind.unit, "UTC")  # The only zone that Parquet itself keeps.
         if types.is_date(kind) or types.is_timestamp(kind):
             return kind
         rule = "graph ids must be strings, integers or dates"

@@ -1,6 +1,7 @@
 """From the paths, globs and URLs that a user gives to a list of files."""
 
 import functools
+import logging
 import os
 import posixpath
 import re
@@ -14,7 +15,10 @@ from signsplit.model.errors import InputError
 from signsplit.tables import store_files
 from signsplit.tables.store import is_store
 
-_SUFFIXES = (".parquet", ".parq", ".pq")
+_SUFFIX = re.compile(
+    r"\.(parquet|parq|pq)(\.(gzip|gz|snappy|zstd|zst|lz4|brotli))?$", re.IGNORECASE
+)
+_log = logging.getLogger(__name__)
 
 
 def list_files(inputs: Sequence[str]) -> list[str]:
@@ -32,7 +36,7 @@ def starts_like_parquet(url: str) -> bool:
 
 
 def has_parquet_suffix(url: str) -> bool:
-    return url.lower().endswith(_SUFFIXES)
+    return bool(_SUFFIX.search(url))
 
 
 def import_advice(url: str) -> str:
@@ -68,6 +72,10 @@ def _expand(given: str) -> list[str]:
     if not parquet:
         others = f" It has {min(urls)}. {import_advice(min(urls))}" if urls else ""
         raise InputError(f"{given} has no Parquet files.{others}")
+    if skipped := set(urls).difference(parquet):
+        _log.info(
+            "Skipping what is not named as Parquet (%d), such as %s.", len(skipped), min(skipped)
+        )
     return parquet
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from signsplit.model.errors import InputError, SignsplitError
@@ -85,7 +86,7 @@ def pins_from(table: pa.Table, where: str) -> Pins:
     if any(column is not None and column.null_count for column in (graphs, nodes, camps)):
         raise InputError(f"{where} has an empty cell; each pin needs all its values.")
     try:
-        camp = to_numpy(camps.cast(pa.float64()))
+        camp = to_numpy(pc.utf8_trim_whitespace(camps.cast(TEXT)).cast(pa.float64()))
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
         camp = np.zeros(1)
     if not (np.abs(camp) == 1).all():

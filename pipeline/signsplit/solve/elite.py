@@ -16,6 +16,9 @@ from signsplit.solve.recombination import distil, recombine
 _POOL_SIZE, _MIGRANTS = 16, 2
 # The pool that is behind still gets this share of the other's time, so it can catch up.
 _TRAILING_SHARE = 0.15
+# Partitions that differ in at most this share of the nodes count as one.
+_ALIKE = 0.02
+_PATIENCE = 100
 # The range of heats for a reheat: from barely melting a member to forgetting most of it.
 _REHEATS = 0.17, 0.32
 
@@ -31,13 +34,21 @@ class _Pool:
     reheat_sweeps: Iterator[Int64s]
     deep: bool
     seconds: float = 0.0
+    steps: int = 0
+    stalls_at: int = _PATIENCE
 
     @property
     def least(self) -> float:
         return self.members[0].total if self.members else np.inf
 
-    def keep_best(self) -> None:
-        self.members = sorted(self.members, key=lambda member: member.total)[:_POOL_SIZE]
+    def admit(self, newcomer: Partition) -> None:
+        """Of partitions that are nearly alike only the best stays, or they crowd out variety."""
+        nodes = len(newcomer.camps)
+        apart = [np.count_nonzero(newcomer.camps != member.camps) for member in self.members]
+        alike = [min(count, nodes - count) <= _ALIKE * nodes for count in apart]
+        if all(newcomer.total <= twin.total for twin in itertools.compress(self.members, alike)):
+            others = (member for member, twin in zip(self.members, alike, strict=True) if not twin)
+            self.members = sorted([newcomer, *others], key=lambda each: each.total)[:_POOL_SIZE]
 
 
 class Elite:
@@ -45,7 +56,7 @@ class Elite:
 
     The broad one has many short, independent anneals, which wins where good partitions differ in
     small regions, as on lattices. The deep one has long anneals with selection, which wins where
-    they have little in common.
+    they have little in common. A pool that stalls lets the other work on the best partition.
     """
 
     def __init__(self, parts: Parts, first: Partition, seed: np.uint64) -> None:
@@ -68,26 +79,31 @@ class Elite:
     def welcome(self, leaders: Leaders) -> None:
         """Take in another worker's best."""
         for pool, migrants in zip((self._broad, self._deep), leaders, strict=True):
-            # One of equal frustration is most likely a copy, and copies crowd out variety.
-            totals = {member.total for member in pool.members}
-            pool.members += [migrant for migrant in migrants if migrant.total not in totals]
-            pool.keep_best()
+            for migrant in migrants:
+                pool.admit(migrant)
             self.best = best_of(self._parts, [self.best, *migrants])
 
     def step(self, clock: Clock) -> None:
         """Anneal one member, new or old, and cross it with some of its pool."""
         began = working_time()
         pool, rival = sorted((self._deep, self._broad), key=lambda pool: pool.seconds)
-        newest = self._anneal(pool, clock)
-        others = self._random.permutation(len(pool.members))[: self._random.integers(2, 10)]
-        pool.members.append(newest)
-        family = [len(pool.members) - 1, *others]
-        parents = [pool.members[at] for at in family]
+        record, newest = pool.least, self._anneal(pool, clock)
+        drawn = self._random.permutation(len(pool.members))[: self._random.integers(2, 10)]
+        parents = [newest, *(pool.members[at] for at in drawn)]
         child = recombine(self._parts, parents, self._seed(), clock, deep=pool.deep)
-        # A child is much like its best parent. Beside it, it would crowd out the other kinds.
-        pool.members[min(family, key=lambda at: pool.members[at].total)] = child
-        pool.keep_best()
+        # The child is much like its best parent, and takes its place.
+        elder = min(parents, key=lambda parent: parent.total)
+        pool.members = [member for member in pool.members if member is not elder]
+        for newcomer in [child] if elder is newest else [child, newest]:
+            pool.admit(newcomer)
         self.best = best_of(self._parts, [self.best, child])
+
+        pool.steps += 1
+        stalled = pool.steps >= pool.stalls_at
+        if stalled or pool.least < record:
+            pool.stalls_at = max(_PATIENCE, 2 * pool.steps)
+        if stalled:
+            rival.admit(self.best)
         trailing = pool.least > rival.least * (1 + 1e-12)
         pool.seconds += (working_time() - began) / (_TRAILING_SHARE if trailing else 1)
 

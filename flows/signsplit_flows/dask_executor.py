@@ -9,6 +9,7 @@ from collections.abc import Callable, Collection
 from typing import Any, TypeVar
 
 import cloudpickle
+import tenacity
 from distributed import Future as DaskFuture
 from distributed import KilledWorker
 from distributed.client import FutureCancelledError
@@ -140,6 +141,12 @@ class DaskExecutor:
         return roster
 
     def _ask(self, request: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
+        # One broken connection of the client's pool says nothing about the scheduler.
+        @tenacity.retry(
+            retry=tenacity.retry_if_exception_type(CommClosedError),
+            stop=tenacity.stop_after_attempt(3),
+            reraise=True,
+        )
         async def ask() -> Any:
             return await request(*arguments, **options)
 

@@ -108,7 +108,7 @@ def plan(
         seconds += settings.null_samples * estimated_seconds(nodes, rows, unproved)
     seconds[list(refusals)] = 0
 
-    total = seconds.sum()
+    total = float(seconds.sum())
     share = max(total / (_SHARDS_PER_WORKER * crew.size), _LEAST_SHARD_SECONDS)
     spread = (seconds > share) & (crew.size > 1 or crew.executor.elastic)
     longest = min(share, max(_USUAL_SHARD_SECONDS, total / _MOST_SHARDS))

@@ -96,10 +96,11 @@ def plan(
     settings, rows = job.settings, collection.census.rows
     nodes = rows // _USUAL_ROWS_PER_NODE + 1
     memory = job.memory_needed(nodes, rows)
-    if settings.series and 2 * memory.sum() > job.memory_per_worker:
+    all_at_once = 2 * int(memory.sum())
+    if settings.series and all_at_once > job.memory_per_worker:
         raise InputError(
             f"--series aligns all graphs on one worker, which needs about "
-            f"{as_size(2 * memory.sum())} of memory and has {as_size(job.memory_per_worker)}."
+            f"{as_size(all_at_once)} of memory and has {as_size(job.memory_per_worker)}."
         )
     refusals = job.refusals(np.ones_like(rows), rows)
     seconds = estimated_seconds(nodes, rows, settings.search) + _HANDLING_SECONDS_PER_ROW * rows

@@ -8,6 +8,7 @@ import numpy as np
 from signsplit.kernels.couplings import Couplings
 from signsplit.kernels.jit import Int8s, Int32s, Int64s, Words, kernel, leaf
 from signsplit.kernels.lanes import replace_laggards
+from signsplit.kernels.prefetching import prefetch
 from signsplit.kernels.streams import scramble
 from signsplit.kernels.vectors import (
     LANES,
@@ -26,6 +27,7 @@ _WIDE_FIELD = 100 << WIDE_SHIFT
 # A node's temperature is the heat times its own field, and a little more where that field is
 # large for its part: hubs would otherwise freeze first, and at random.
 _HUB_HEAT = 0.25
+_CACHED_NODES, _ARCS_AHEAD = 300_000, 96
 # Selection replaces this many lanes each time, and waits at least this many sweeps between times.
 _LAGGARDS, _SELECTION_SWEEPS, _MOST_SELECTIONS = 6, 30, 150
 
@@ -98,18 +100,18 @@ def round_couplings(couplings: Couplings, part_starts: Int64s, rounded: RoundedC
                     min(smallest, abs(weights[arc])),
                 )
             # Units are a power of two times the smallest weight, so that ties stay ties.
-            base = max(smallest, largest * 2.0**-30)
+            per_base = 1 / max(smallest, largest * 2.0**-30, 1e-300)
             size = squares = 0.0
             for arc in arcs:
-                size += abs(weights[arc] / base)
-                squares += (weights[arc] / base) ** 2
+                size += abs(weights[arc] * per_base)
+                squares += (weights[arc] * per_base) ** 2
             field = math.sqrt(squares)
             scale, bits = _power_of_two_below(127 / size), 8
             while True:
                 total = reach = 0
                 error = 0.0
                 for arc in arcs:
-                    exact = weights[arc] / base * scale
+                    exact = weights[arc] * per_base * scale
                     whole = int(np.rint(exact))
                     rounded.pulls[arc] = _packed(-2 * whole, bits)
                     total, reach = total + whole, reach + abs(whole)
@@ -123,7 +125,7 @@ def round_couplings(couplings: Couplings, part_starts: Int64s, rounded: RoundedC
             rounded.totals[node], rounded.bits[node] = _packed(total, bits), bits
             in_table_units = field * scale / (1 if bits == 8 else 1 << WIDE_SHIFT)
             rounded.levels[node] = int(math.log(in_table_units / _COLDEST) / _LEVEL_STEP + 0.5)
-            log_fields[node] = math.log(field * base)
+            log_fields[node] = math.log(field / per_base)
             typical += log_fields[node] / (stop - first)
         for node in range(first, stop):
             above = min(max(log_fields[node] - typical, -1.0), 2.0)
@@ -156,7 +158,7 @@ def cool(
     for part in range(len(sweeps)):
         first, last = part_starts[part], part_starts[part + 1]
         nodes = range(np.uint64(first), np.uint64(last))
-        warm_sweeps = sweeps[part] - 2
+        warm_sweeps, beyond_cache = sweeps[part] - 2, last - first > _CACHED_NODES
         interval = max(_SELECTION_SWEEPS, sweeps[part] // _MOST_SELECTIONS)
         for sweep in range(stretch[0], min(stretch[1], sweeps[part])):
             heat_level = -4 * _LEVELS
@@ -170,6 +172,9 @@ def cool(
                 level = min(max(levels[node] + heat_level, 0), _LEVELS - 1)
                 window = level * _ROW + np.int64(state >> np.uint64(64 - _WINDOW_BITS))
                 start, stop = starts[node], starts[node + np.uint64(1)]
+                if beyond_cache:
+                    for arc in range(start + _ARCS_AHEAD, min(stop + _ARCS_AHEAD, starts[last])):
+                        prefetch(words, neighbours[np.uint64(arc)])
                 word, total = words[node], totals[node]
                 if bits[node] == 8:
                     flips = flips_in_8_bits(

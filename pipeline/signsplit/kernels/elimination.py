@@ -16,6 +16,7 @@ from signsplit.kernels.jit import (
     leaf,
     signed,
 )
+from signsplit.kernels.prefetching import AHEAD, prefetch
 
 # A node is as the couplings list it, or has lost or gained edges, or is gone.
 INTACT, EDITED, TO_REVISIT, GONE = range(4)
@@ -97,6 +98,17 @@ def _gather(couplings: Couplings, edits: Edits, node: int) -> int:
         others[degree], weights[degree] = others[listed], weights[listed]
         degree += weights[listed] != 0
     return degree
+
+
+@leaf
+def _look_ahead(couplings: Couplings, nodes: UInt32s, position: int, stop: int) -> None:
+    """Fetch what gathering the coming nodes will need: first where it is, later the edges."""
+    if position + AHEAD < stop:
+        prefetch(couplings.starts, nodes[position + AHEAD])
+        arc = couplings.starts[nodes[position + AHEAD // 2]]
+        prefetch(couplings.neighbours, arc)
+        prefetch(couplings.weights, arc)
+        prefetch(couplings.weights, arc + 8)
 
 
 @leaf
@@ -191,6 +203,7 @@ def find_parts(
         head, tail, balanced = 0, 1, True
         while head < tail:
             node = signed(queue[head])
+            _look_ahead(couplings, queue, head, tail)
             degree = _gather(couplings, edits, node)
             own_camp, parity = settled[node], rank[head]
             for entry in range(np.uint64(degree)):
@@ -230,6 +243,7 @@ def copy_kept(couplings: Couplings, edits: Edits, kept: UInt32s, copy: Couplings
         number[kept[position]] = position
     arcs = copy.starts[0] = 0
     for position in range(len(kept)):
+        _look_ahead(couplings, kept, position, len(kept))
         degree = _gather(couplings, edits, signed(kept[position]))
         for entry in range(np.uint64(degree)):
             copy.neighbours[np.uint64(arcs) + entry] = number[edits.others[entry]]

@@ -4,6 +4,7 @@ import numpy as np
 
 from signsplit.kernels.couplings import Couplings
 from signsplit.kernels.jit import Floats, Int32s, Int64s, UInt32s, kernel
+from signsplit.kernels.prefetching import AHEAD, prefetch
 
 
 def net_rows(
@@ -40,6 +41,10 @@ def _list_both_ways(
         for node in range(first, node_starts[graph + 1]):
             starts[node + 2] += starts[node + 1]
         for row in rows:
+            if row + np.uint64(AHEAD) < row_starts[graph + 1]:
+                coming = max(source[row + np.uint64(AHEAD)], target[row + np.uint64(AHEAD)])
+                prefetch(neighbours, starts[first + coming + 1])
+                prefetch(weights, starts[first + coming + 1])
             one, other = first + source[row], first + target[row]
             if one != other:
                 for _ in range(2):

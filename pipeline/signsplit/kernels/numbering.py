@@ -6,8 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from signsplit.kernels.jit import Floats, Int32s, Int64s, Words, kernel, leaf
+from signsplit.kernels.prefetching import AHEAD, prefetch
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+_CACHED_ROWS = 50_000
 
 
 @leaf
@@ -111,6 +113,13 @@ def number_ends(
         node_starts[graph + 1] = offset + count
 
 
+@leaf
+def _fetch_row(source: Int32s, target: Int32s, weight: Floats, row: int) -> None:
+    prefetch(source, row)
+    prefetch(target, row)
+    prefetch(weight, row)
+
+
 @kernel
 def sort_rows(
     node_starts: Int64s,
@@ -139,13 +148,22 @@ def sort_rows(
         for node in range(nodes):
             by_low[node + 1] += by_low[node]
             by_high[node + 1] += by_high[node]
+        large = stop - first > _CACHED_ROWS
         for row in range(first, stop):
+            if large and row + 2 * AHEAD < stop:
+                prefetch(by_high, max(source[row + 2 * AHEAD], target[row + 2 * AHEAD]))
+                coming = by_high[max(source[row + AHEAD], target[row + AHEAD])]
+                _fetch_row(spare_source, spare_target, spare_weight, coming)
             u, v = source[row], target[row]
             place = by_high[max(u, v)]
             by_high[max(u, v)] = place + 1
             # Adding zero turns -0.0 into 0.0, so that equal weights have equal bits.
             spare_source[place], spare_target[place], spare_weight[place] = u, v, weight[row] + 0.0
         for row in range(stop - first):
+            if large and row + 2 * AHEAD < stop - first:
+                prefetch(by_low, min(spare_source[row + 2 * AHEAD], spare_target[row + 2 * AHEAD]))
+                coming = first + by_low[min(spare_source[row + AHEAD], spare_target[row + AHEAD])]
+                _fetch_row(source, target, weight, coming)
             u, v = spare_source[row], spare_target[row]
             place = first + by_low[min(u, v)]
             by_low[min(u, v)] += 1

@@ -1,5 +1,6 @@
 """dwave-samplers and openjij, each running one long anneal of a graph."""
 
+import time
 from dataclasses import dataclass
 
 import dimod
@@ -19,7 +20,7 @@ HAND_SET_BETAS = (0.1, 5.0)
 class Anneal:
     frustration: float
     seconds: float
-    """The time that the peer itself reports for sampling, so without its set-up."""
+    """What the peer reports for sampling, so without its set-up, less any wait for a core."""
 
 
 class Peer:
@@ -32,6 +33,7 @@ class Peer:
         self._betas = tuple(beta / unit for beta in HAND_SET_BETAS) if hand_set else None
 
     def anneal(self, sweeps: int, seed: int) -> Anneal:
+        began, cpu_began = time.perf_counter(), time.thread_time()
         if self._name == "dwave-samplers":
             samples = SimulatedAnnealingSampler().sample(
                 self._model, num_sweeps=sweeps, beta_range=self._betas, seed=seed
@@ -43,12 +45,13 @@ class Peer:
                 self._model, num_sweeps=sweeps, beta_min=hot, beta_max=cold, seed=seed
             )
             seconds = samples.info["execution_time"] / 1e6
+        seconds *= (time.thread_time() - cpu_began) / (time.perf_counter() - began)
         best = samples.first.sample
         camps = np.array([best[node] for node in range(len(best))], np.int8)
         return Anneal(score(self._graph, camps).frustration[0], seconds)
 
     def sweeps_per_second(self) -> float:
         sweeps = 50
-        while (seconds := self.anneal(sweeps, seed=0).seconds) < 0.1:
-            sweeps *= 4
+        while (seconds := self.anneal(sweeps, seed=0).seconds) < 0.2:
+            sweeps *= 3
         return sweeps / seconds

@@ -86,7 +86,7 @@ def main():
     parser.add_argument("--graphs", nargs="+", help="only these ids")
     parser.add_argument("--reference", type=Path, default=SHARED_DATA / "reference.csv")
     parser.add_argument("--seconds", type=float, default=10)
-    parser.add_argument("--seeds", type=int, default=4)
+    parser.add_argument("--seeds", type=int, default=2)
     parser.add_argument("--peer-seeds", type=int, default=2, help="0 leaves the peers out")
     parser.add_argument("--jobs", type=int, default=1, help="graphs measured at once")
     options = parser.parse_args()

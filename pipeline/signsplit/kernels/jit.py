@@ -87,7 +87,8 @@ def kernel(function: _Function, **options: bool) -> _Function:
     def compile_through_cache(signature: object) -> object:
         folder = _cache_root() / _source_digest(function.__module__.rpartition(".")[2])
         # Processes that fill one cache at once can leave it pointing at the wrong code.
-        with off_the_clock(), _cache_lock():
+        # As a singleton the lock is reentrant; it is not kept, since it would not survive a fork.
+        with off_the_clock(), FileLock(_cache_root() / "lock", is_singleton=True):
             if not any(folder.glob(f"*/*.{function.__name__}-*.nbi")):
                 _announce_compiling()
             users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
@@ -127,11 +128,6 @@ def _cache_root() -> Path:
             shutil.copyfile(cached, copy)
         return private
     return root
-
-
-@functools.cache
-def _cache_lock() -> FileLock:
-    return FileLock(_cache_root() / "lock", is_singleton=True)
 
 
 @functools.cache

@@ -67,9 +67,12 @@ class Command:
         """This process and all that descend from it and still run, orphans included."""
         return [
             process
-            for process in psutil.process_iter(["environ"])
+            for process in psutil.process_iter(["environ", "cmdline"])
             if (process.info["environ"] or {}).get("STARTED_BY_TEST") == self._tag
         ]
+
+    def programs(self):
+        return [" ".join(process.info["cmdline"] or []) for process in self.family()]
 
     def listening_hosts(self):
         hosts = []

@@ -179,8 +179,17 @@ def _print(lines: Iterable[str]) -> None:
 
 def main() -> None:
     """Run a command, and turn whatever goes wrong into one line and an exit status."""
+    interrupted = False
+
+    def interrupt(*_: object) -> None:
+        nonlocal interrupted
+        interrupted = True  # Libraries may turn the exception into one of their own.
+        raise KeyboardInterrupt
+
     # A service manager's or batch system's request to stop gets the same clean-up as Ctrl-C.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for number in (signal.SIGINT, signal.SIGTERM):
+        if signal.getsignal(number) is not signal.SIG_IGN:
+            signal.signal(number, interrupt)
     # Imports make most of this process's objects, and collecting among them finds nothing.
     gc.set_threshold(100_000)
     show_log_lines()
@@ -192,7 +201,12 @@ def main() -> None:
     except Exception as error:
         if os.environ.get("SIGNSPLIT_TRACEBACK"):
             raise
-        click.echo(f"error: {printable(' '.join(_describe(error).splitlines()))}", err=True)
+        cause = (
+            "interrupted; run the same command again to resume."
+            if interrupted
+            else _describe(error)
+        )
+        click.echo(f"error: {printable(' '.join(cause.splitlines()))}", err=True)
         status = WRONG_CALL if isinstance(error, InputError | click.UsageError) else FAILURE
     gc.freeze()  # Spares the last collections, as the interpreter exits.
     sys.exit(status)
@@ -201,8 +215,6 @@ def main() -> None:
 def _describe(error: Exception) -> str:
     if isinstance(error, click.UsageError):
         return error.format_message()
-    if isinstance(error, click.Abort):
-        return "interrupted; run the same command again to resume."
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
         return f"out of disk space ({error}); free some, and run the same command again."
     if isinstance(error, SignsplitError | OSError):

@@ -3,15 +3,18 @@
 import asyncio
 import logging
 import pkgutil
+import signal
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 from importlib.machinery import ModuleSpec
+from multiprocessing import resource_tracker
 from typing import Any
 
 import dask.config
 from dask.system import CPU_COUNT
 from distributed import Client, LocalCluster, Security, SpecCluster
+from distributed.core import Status
 from distributed.system import MEMORY_LIMIT
 
 from signsplit.model.errors import InputError, SignsplitError
@@ -71,19 +74,23 @@ def _start_cluster(settings: ClusterSettings, security: Security | None, opened:
     name = settings.cluster or "distributed.LocalCluster"
     cluster_class = _cluster_class(name)
     options: dict[str, Any] = {"security": security} if security else {}
-    if issubclass(cluster_class, LocalCluster):
-        options |= _local_options(settings)
+    workers = settings.workers or 1
+    local = issubclass(cluster_class, LocalCluster)
+    if local:
+        workers = settings.workers or (1 if settings.max_workers else _affordable_workers(settings))
+        options |= _local_options(settings.worker_memory, settings.max_workers or workers)
         opened.enter_context(_main_module_hidden())
         opened.enter_context(dask.config.set(_LOCAL_CLUSTER_CONFIG))
     options |= settings.cluster_options or {}
     opened.enter_context(dask.config.set(_OWN_CLUSTER_CONFIG))
     try:
-        cluster = cluster_class(**options)
+        with _children_deaf_to_ctrl_c() if local else nullcontext():
+            cluster = cluster_class(**options)
+            opened.callback(_close, cluster)
     except (TypeError, ValueError) as error:
         raise InputError(f"{name} refused --cluster-options: {error}") from error
-    opened.callback(_close, cluster)
-    if settings.workers or "n_workers" not in options:
-        cluster.scale(settings.workers or 1)
+    if settings.workers or not options.get("n_workers"):
+        cluster.scale(workers)
     if isinstance(cluster, SpecCluster):
         try:
             cluster.sync(_submitted, cluster)
@@ -91,22 +98,23 @@ def _start_cluster(settings: ClusterSettings, security: Security | None, opened:
             raise SignsplitError(f"{name} could not start a worker: {error}") from error
     if settings.max_workers:
         # Dask sizes the cluster to finish the waiting tasks in this time: so, one worker each.
-        cluster.adapt(
-            minimum=settings.workers or 1, maximum=settings.max_workers, target_duration="10ms"
-        )
+        cluster.adapt(minimum=workers, maximum=settings.max_workers, target_duration="10ms")
     return cluster
 
 
 async def _submitted(cluster: SpecCluster) -> None:
     """Scaling happens in the background, where nobody would hear that a job was refused."""
-    await cluster
+    await asyncio.shield(cluster)  # Cancelled half-way, it could not be closed.
     await asyncio.gather(*cluster.workers.values())
 
 
 def _close(cluster: Any) -> None:
-    # Dask closes everything first, and then asserts this of workers that never started too.
-    with suppress(AssertionError):
+    try:
         cluster.close()
+    except AssertionError:
+        # Dask closes everything, then trips over workers that never started, and would wait for
+        # the unfinished closing when the interpreter exits.
+        cluster.status = Status.closed
 
 
 def _cluster_class(name: str) -> type:
@@ -121,15 +129,17 @@ def _cluster_class(name: str) -> type:
     return found
 
 
-def _local_options(settings: ClusterSettings) -> dict[str, Any]:
-    affordable = max(MEMORY_LIMIT // (settings.worker_memory or _USUAL_WORKER_BYTES), 1)
-    workers = settings.workers or (1 if settings.max_workers else min(CPU_COUNT, affordable))
+def _affordable_workers(settings: ClusterSettings) -> int:
+    by_memory = MEMORY_LIMIT // (settings.worker_memory or _USUAL_WORKER_BYTES)
+    return max(min(CPU_COUNT, by_memory), 1)
+
+
+def _local_options(worker_memory: int | None, most_workers: int) -> dict[str, Any]:
     return {
-        "n_workers": workers,
+        # Workers come later, so that a start that is interrupted leaves a cluster to close.
+        "n_workers": 0,
         "threads_per_worker": 1,
-        "memory_limit": int(
-            settings.worker_memory or MEMORY_LIMIT // (settings.max_workers or workers)
-        ),
+        "memory_limit": int(worker_memory or MEMORY_LIMIT // most_workers),
         "host": "127.0.0.1",
         # Left alone, the scheduler's web server listens on every interface.
         "dashboard_address": "127.0.0.1:0",
@@ -169,3 +179,20 @@ def _main_module_hidden() -> Iterator[None]:
         yield
     finally:
         main.__spec__ = spec
+
+
+@contextmanager
+def _children_deaf_to_ctrl_c() -> Iterator[None]:
+    """Ctrl-C reaches the whole process group, and the driver is the one to act on it.
+
+    Threads that start in here keep the signal blocked, and so do the processes that they start.
+    """
+    if sys.platform == "win32":
+        yield
+        return
+    resource_tracker.ensure_running()  # Starting it later would lift the block.
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)

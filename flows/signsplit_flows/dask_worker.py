@@ -4,7 +4,6 @@ import gc
 import importlib
 import logging
 import pickle
-import signal
 import threading
 from typing import Any
 
@@ -16,8 +15,6 @@ from signsplit.batch.executor import stop_requested
 
 def dask_setup(worker: Worker) -> None:
     """Prepare a local worker process. Dask calls this by name, as a preload."""
-    # Ctrl-C reaches the whole process group, and the driver is the one to act on it.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
     # Import while Prefect's server is still starting, and spare the collector all those objects.
     gc.disable()
     importlib.import_module("signsplit.batch.stages")

@@ -129,6 +129,15 @@ def test_an_interruption_stops_everything(second_night, prefect, options, stop):
     second_night.check_untouched()
 
 
+def test_ctrl_c_while_the_workers_and_the_server_start(collection):
+    with start_signsplit("run", *collection.arguments, "--workers", 1) as command:
+        wait_until(lambda: any("spawn_main" in program for program in command.programs()))
+        os.killpg(command.process.pid, signal.SIGINT)
+        result = command.finish(seconds=60)
+    assert result.status == 1
+    assert result.err.strip() == "error: interrupted; run the same command again to resume."
+
+
 def test_cancelling_in_prefect_stops_everything(second_night, prefect):
     with stalled_run(second_night, "--workers", 1, env=prefect.env) as command:
         await_stall(second_night, command)

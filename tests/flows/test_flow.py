@@ -31,7 +31,7 @@ def test_with_nothing_configured_it_runs_on_loopback_and_leaves_nothing(collecti
     env["PREFECT_HOME"] = str(tmp_path / "prefect")
     with start_signsplit("run", *collection.arguments, "--workers", 2, env=env) as command:
         wait_until(lambda: (collection.notes / "stalled").exists() or command.has_ended())
-        programs = [" ".join(process.cmdline()) for process in command.family()]
+        programs = command.programs()
         hosts = command.listening_hosts()
         (collection.notes / "go").touch()
         result = command.finish()

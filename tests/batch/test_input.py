@@ -146,6 +146,31 @@ def test_a_file_that_is_named_twice_counts_once_and_links_are_followed(tmp_path,
     assert {name: row["edges"] for name, row in graphs_of(result).items()} == {"g": 1, "h": 1}
 
 
+@pytest.mark.parametrize("pattern", ["*/*.parquet", "**/*.parquet"])
+def test_a_glob_may_start_in_a_folder_whose_name_looks_like_one(tmp_path, out, pattern):
+    write(tmp_path / "in[1]/part/e.parquet", [("mine", *PAIR[0])])
+    write(tmp_path / "in1/part/e.parquet", [("other", *PAIR[0])])
+    assert set(graphs_of(run(tmp_path / "in[1]" / pattern, out))) == {"mine"}
+
+
+@pytest.mark.parametrize("pattern", ["", "*/*.parquet"])
+def test_linked_folders_are_entered_and_a_loop_ends(tmp_path, out, pattern):
+    write(tmp_path / "in/own/a.parquet", [("g", *PAIR[0])])
+    write(tmp_path / "elsewhere/b.parquet", [("h", *PAIR[0])])
+    (tmp_path / "in/linked").symlink_to(tmp_path / "elsewhere")
+    (tmp_path / "in/own/up").symlink_to("..")
+    result = run(tmp_path / "in" / pattern, out)
+    assert {name: row["edges"] for name, row in graphs_of(result).items()} == {"g": 1, "h": 1}
+
+
+def test_links_into_a_store_are_separate_files_but_an_alias_is_not(tmp_path, out):
+    stored, own = write(tmp_path / "store/3f", PAIR), write(tmp_path / "in/wed.parquet", PAIR)
+    for name, target in (("mon", stored), ("tue", stored), ("newest", own)):
+        (tmp_path / f"in/{name}.parquet").symlink_to(target)
+    result = run(tmp_path / "in", out, grouping="graph-per-file")
+    assert set(graphs_of(result)) == {"mon", "tue", "wed"}
+
+
 @pytest.mark.parametrize("pattern", ["", "*", "**/*.parquet"])
 def test_results_inside_the_input_are_never_read_as_edges(tmp_path, pattern):
     write(tmp_path / "data/e.parquet", [("g", u, v, -1) for u, v in ("ab", "bc", "ca")])

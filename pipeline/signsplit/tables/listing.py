@@ -1,12 +1,14 @@
 """From the paths, globs and URLs that a user gives to a list of files."""
 
 import functools
+import glob
 import logging
 import os
 import posixpath
 import re
 import shlex
 from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 
 from fsspec import AbstractFileSystem
 from fsspec.spec import has_magic
@@ -26,8 +28,38 @@ def list_files(inputs: Sequence[str]) -> list[str]:
     found: dict[str, str] = {}
     for given in inputs:
         for url in _expand(given):
-            found.setdefault(url if "://" in url else os.path.realpath(url), url)
-    return sorted(found.values(), key=lambda url: (_natural_key(url), url))
+            folder, name = posixpath.split(url)
+            found.setdefault(url if "://" in url else f"{os.path.realpath(folder)}/{name}", url)
+    # A link to a listed file is another name for it. Links into a store of content, as DVC and
+    # git-annex make, are files of their own even where they are equal.
+    urls = [
+        url
+        for url in found.values()
+        if "://" in url or not (Path(url).is_symlink() and os.path.realpath(url) in found)
+    ]
+    return sorted(urls, key=lambda url: (_natural_key(url), url))
+
+
+def matches(filesystem: AbstractFileSystem, pattern: str) -> tuple[str, dict[str, bool]]:
+    """The folder that a glob starts in, and whether each of its matches is a folder.
+
+    A folder that exists is taken by its name, so that one such as `data [old]` can hold the glob.
+    """
+    names = pattern.split("/")
+    fixed = 0
+    while fixed < len(names) - 1 and (
+        not has_magic(names[fixed]) or filesystem.isdir("/".join(names[: fixed + 1]))
+    ):
+        fixed += 1
+    escaped = "/".join([*map(glob.escape, names[:fixed]), *names[fixed:]])
+    if store_files.is_local(filesystem) and "**" not in pattern:
+        # As in a shell, `*` enters linked folders and `**` does not. fsspec enters none.
+        paths = glob.glob(escaped, include_hidden=True)  # noqa: PTH207 - takes a whole pattern.
+        found = {filesystem._strip_protocol(path): Path(path).is_dir() for path in sorted(paths)}
+    else:
+        details = filesystem.glob(escaped, detail=True)
+        found = {path: each["type"] == "directory" for path, each in details.items()}
+    return "/".join(names[:fixed]), found
 
 
 def starts_like_parquet(url: str) -> bool:
@@ -53,10 +85,10 @@ def _expand(given: str) -> list[str]:
     if filesystem.isdir(root):
         paths = list(_files_under(filesystem, root))
     elif has_magic(root):
+        root, found = matches(filesystem, root)
         paths = []
-        for path, details in filesystem.glob(root, detail=True).items():
-            paths += _files_under(filesystem, path) if details["type"] == "directory" else [path]
-        root = posixpath.dirname(re.split(r"[*?[]", root)[0])
+        for path, is_folder in found.items():
+            paths += _files_under(filesystem, path) if is_folder else [path]
     else:
         raise InputError(f"{given} does not exist.")
 
@@ -88,7 +120,14 @@ def _files_under(filesystem: AbstractFileSystem, folder: str) -> Iterator[str]:
         raise InputError(f"cannot list {error.filename}: {error.strerror}.")
 
     # fsspec would pass over linked and unreadable folders in silence.
+    seen = set()
     for parent, folders, files in os.walk(folder, onerror=refuse, followlinks=True):
+        if (real := os.path.realpath(parent)) in seen:
+            folders.clear()
+            continue
+        seen.add(real)
+        # Real folders first, so that they and not their links give the files their names.
+        folders.sort(key=lambda name: (Path(parent, name).is_symlink(), name))
         folders[:] = [name for name in folders if not _is_hidden(name)]
         yield from (f"{parent}/{name}" for name in files)
 

@@ -15,6 +15,7 @@ from signsplit.tables.edge_file import check_edge_file_name, write_edge_file
 from signsplit.tables.importing.file_edges import FileEdges, whole_numbers
 from signsplit.tables.importing.formats import read_file
 from signsplit.tables.importing.spellings import near_twins, refuse_twins
+from signsplit.tables.listing import matches
 from signsplit.tables.store_files import locate
 
 _EXTENSIONS = (
@@ -97,7 +98,7 @@ def _matches(path: str) -> list[str]:
     filesystem, inner = locate(path)
     if not re.search(r"[*?[]", inner) or filesystem.exists(inner):
         return [path]
-    found = sorted(filesystem.glob(inner))
+    found = sorted(matches(filesystem, inner)[1])
     return [filesystem.unstrip_protocol(name) if "://" in path else name for name in found] or [
         path
     ]

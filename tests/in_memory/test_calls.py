@@ -151,6 +151,7 @@ def test_graphs_without_edges(graph):
         (network([(1, 2, "friend")]), {}, "must hold numbers"),
         (network(EXAMPLE), {"pins": {"1": 1}}, "not a node"),
         (network(EXAMPLE), {"pins": {1: 0}}, r"\+1 or -1"),
+        (network(EXAMPLE), {"restarts": 0}, "restarts is 0; it should be"),
         (np.ones((5, 3)), {}, "square"),
         (np.array([[0, np.inf], [1, 0]]), {}, r"inf at \[0, 1\]"),
     ],
@@ -158,6 +159,15 @@ def test_graphs_without_edges(graph):
 def test_bad_input_is_named(graph, options, message):
     with pytest.raises(InputError, match=message):
         signsplit.partition(graph, **options)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [({"time_limt": 1}, "no option 'time_limt'"), ({"pins": [1, 2]}, "must map nodes to camps")],
+)
+def test_a_wrong_call_is_named(options, message):
+    with pytest.raises(TypeError, match=message):
+        signsplit.partition(network(EXAMPLE), **options)
 
 
 def test_a_networkx_graph_needs_no_other_heavy_library():

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Mapping
 from typing import Any, Literal, TypedDict, Unpack
 
 import numpy as np
+from pydantic import ValidationError
 
 from signsplit.analysis.agreement import realigned_agreement
 from signsplit.analysis.continuity import align_camps
@@ -102,7 +103,7 @@ def _solve(
     weight_column: str | None = None,
     **search: Any,
 ) -> Partition:
-    settings = SolverSettings(**search)
+    settings = _settings_from(search)
     if null_samples < 0:
         raise InputError(f"null_samples is {null_samples}; it cannot be negative.")
     chosen: ChosenColumns = {
@@ -150,9 +151,22 @@ def _solve(
     )
 
 
+def _settings_from(search: Mapping[str, Any]) -> SolverSettings:
+    for name in search.keys() - SolverSettings.model_fields.keys():
+        raise TypeError(f"there is no option {name!r}; see help(signsplit.partition).")
+    try:
+        return SolverSettings(**search)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        rule = problem["msg"].replace("Input should", "it should")
+        raise InputError(f"{problem['loc'][0]} is {problem['input']!r}; {rule}.") from None
+
+
 def _camps_of(given: Mapping[Any, int] | None, nodes: list[Hashable], name: str) -> Camps | None:
     if given is None:
         return None
+    if not hasattr(given, "keys"):
+        raise TypeError(f"{name} must map nodes to camps, as a result's `camps` does.")
     camps = dict(given)
     for node, camp in camps.items():
         if camp not in (1, -1):

@@ -159,6 +159,34 @@ def test_verify_notices_a_wrong_result(tmp_path, table, column, change, complain
         verify(settings_for(edges, tmp_path / "out"), threads)
 
 
+def with_a_stray_row(table):
+    stray = pa.Table.from_pylist([table.to_pylist()[0] | {"graph_id": "other"}], table.schema)
+    return pa.concat_tables([table, stray])
+
+
+def called_optimal_without_a_bound(table):
+    rows = [row | {"optimal": True, "lower_bound": 0} for row in table.to_pylist()]
+    return pa.Table.from_pylist(rows, table.schema)
+
+
+@pytest.mark.parametrize(
+    ("table", "change", "suffix", "complaint"),
+    [
+        ("nodes", lambda table: table[1:], "", "nodes/part.*damaged"),
+        ("nodes", with_a_stray_row, "", "nodes/part.*damaged"),
+        ("nodes", lambda table: table, " copy", "no part of the run"),
+        ("frustrated_edges", with_a_stray_row, "", "unlisted graph"),
+        ("graphs", called_optimal_without_a_bound, "", "called optimal"),
+    ],
+)
+def test_verify_notices_lost_and_added_rows(tmp_path, table, change, suffix, complaint):
+    edges = write(tmp_path / "e.parquet", FIVE_RIVALS)
+    (path,) = run(edges, tmp_path / "out").files(table)
+    write(path + suffix, change(pq.read_table(path)))
+    with ThreadExecutor(1) as threads, pytest.raises(SignsplitError, match=complaint):
+        verify(settings_for(edges, tmp_path / "out"), threads)
+
+
 @pytest.mark.parametrize(
     ("rows", "complaint"),
     [
@@ -196,6 +224,22 @@ def test_pins_hold_through_reruns(tmp_path, form):
     assert (graphs["007"]["reused"], graphs["7"]["reused"]) == (False, True)
 
 
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("Graph Id, Node, Camp\n7, Ann Lee , \u22121\n", "utf-8"),
+        ("sep=;\r\nPins;;\r\nyear;node;camp\r\n;;\r\n7;Ann Lee;-1\r\n  \r\n", "utf-8-sig"),
+        ("node\tcamp\tgraph_id\tnote\rAnn Lee\t-1.0\t7\r", "utf-16"),
+    ],
+)
+def test_pins_as_people_save_them_hold_in_their_own_graph_alone(tmp_path, text, encoding):
+    rows = [(year, "Ann Lee", "bo", 1) for year in (7, 8)]
+    edges = write(tmp_path / "e.parquet", rows, ("year", "source", "target", "weight"))
+    (pins := tmp_path / "pins.csv").write_bytes(text.encode(encoding))
+    camps = camps_of(run(edges, tmp_path / "out", graph_column="year", pins=str(pins)))
+    assert (camps[7]["Ann Lee"], camps[8]["Ann Lee"]) == (-1, 1)
+
+
 def test_pins_without_a_graph_hold_in_every_graph_and_strays_are_reported(tmp_path, caplog):
     edges = write(tmp_path / "e.parquet", [("g", 1, 2, -1), ("h", 2, 3, 1)])
     pins = write(tmp_path / "pins.parquet", [(2, -1), (99, 1)], ("node", "camp"))
@@ -209,7 +253,11 @@ def test_pins_without_a_graph_hold_in_every_graph_and_strays_are_reported(tmp_pa
     [
         ("node,side\na,1", "needs the columns"),
         ("node,camp\na,left", "must be [+]1 or -1"),
-        ("node,camp\na,0", "must be [+]1 or -1"),
+        ("node,camp\na,0", "node 'a' the camp '0'"),
+        ("node,camp\n,1", "empty cell"),
+        ("node,camp\nLee, Ann,1", "line 2 has more cells"),
+        ('node,camp\n"a,1\nb,1', "nor CSV"),
+        ("", "needs the columns"),
         ("node,camp\na,1\na,-1", "pins node 'a' to both camps"),
     ],
 )

@@ -1,5 +1,6 @@
 """Checking a published run against its input."""
 
+import posixpath
 import uuid
 from dataclasses import replace
 from functools import partial
@@ -27,6 +28,7 @@ from signsplit.tables.ids import find
 from signsplit.tables.source import check_input, with_absolute_paths
 from signsplit.tables.spill import Spill
 from signsplit.tables.store import RunStore, read_results
+from signsplit.tables.store_results import PublishedRun
 
 # Of a graph's summed |w|. Another release may add in another order.
 _TOLERANCE = 1e-9
@@ -38,6 +40,7 @@ def verify(settings: RunSettings, executor: Executor, *, progress: Progress | No
     Columns are found as that run found them, unless `settings` names others.
     """
     run = read_results(settings.out)
+    _refuse_stray_files(run)
     given = settings.model_dump(include=set(InputSettings.model_fields), exclude_defaults=True)
     as_run = {name: run.manifest["settings"][name] for name in InputSettings.model_fields}
     settings = with_absolute_paths(RunSettings(**as_run | given, out=settings.out))
@@ -58,6 +61,16 @@ def verify(settings: RunSettings, executor: Executor, *, progress: Progress | No
     finally:
         store_files.remove_tree(scratch)
     return len(ids)
+
+
+def _refuse_stray_files(run: PublishedRun) -> None:
+    """Plain readers take every file in a table's folder for part of it."""
+    for table in ("graphs", "nodes", "frustrated_edges"):
+        folder = posixpath.dirname(run.files(table)[0])
+        listed = set(map(posixpath.basename, run.files(table)))
+        for name in store_files.names_in(folder):
+            if name not in listed and not name.startswith((".", "_")):
+                raise SignsplitError(f"{folder}/{name} is no part of the run; remove it.")
 
 
 def _verify_shard(job: Job, shard: Shard) -> None:
@@ -95,6 +108,9 @@ def _verify_partitions(loaded: LoadedShard, published: Recalled, places: Places)
         _require(skipped | close, ids, f"has a published {name} that its camps do not give")
     bounded = to_numpy(rows["lower_bound"]) <= scores.frustration + slack
     _require(skipped | bounded, ids, "has a lower bound above its frustration")
+    closed = to_numpy(rows["lower_bound"]) >= scores.frustration - slack
+    claimed = to_numpy(rows["optimal"])
+    _require(skipped | closed | ~claimed, ids, "is called optimal, but its bound leaves a gap")
 
     expected = {
         "nodes": nodes_table(loaded, scores, np.zeros(len(camp), np.float32)).select(
@@ -104,6 +120,10 @@ def _verify_partitions(loaded: LoadedShard, published: Recalled, places: Places)
     }
     checked = np.flatnonzero(~skipped)
     parts = [files for files in places.parts.values() if not isinstance(files, Spill)]
+    for files, listed in zip(parts, history.read_ids(parts), strict=True):
+        owner = history.read_part(files["frustrated_edges"], ["graph_id"])["graph_id"]
+        if (find(joined([listed], listed.type), owner) < 0).any():
+            raise SignsplitError(f"{files['frustrated_edges']} has rows of an unlisted graph.")
     for name, table in expected.items():
         found = [history.read_part(files[name], table.column_names) for files in parts]
         _compare(name, table, pa.concat_tables(found), take(ids, checked), slack[checked])

@@ -74,9 +74,13 @@ def read_part(url: str, columns: list[str] | None = None) -> pa.Table:
         with open_parquet(url) as file:
             return file.read(columns, use_threads=False)
     except (FileNotFoundError, InputError) as error:
-        raise InputError(
-            f"{url}, a result of the last run, is missing or damaged. Restore it or pass --fresh."
-        ) from error
+        raise _damaged(url) from error
+
+
+def _damaged(url: str) -> InputError:
+    return InputError(
+        f"{url}, a result of the last run, is missing or damaged. Restore it or pass --fresh."
+    )
 
 
 def read_ids(parts: Sequence[PartFiles]) -> list[pa.ChunkedArray]:
@@ -129,6 +133,10 @@ def _records(files: PartFiles, node_type: pa.DataType) -> pa.Table:
     nodes = read_part(files["nodes"], ["node", "camp", "agreement"])
     ok = find(texts(["ok"]), graphs["status"]) == 0
     starts = starts_of(to_numpy(graphs["nodes"]) * ok)
+    if len(graphs) != len(state):
+        raise _damaged(files["graphs"])
+    if len(nodes) != starts[-1]:
+        raise _damaged(files["nodes"])
     kept_starts, kept_ids = _flattened(state["last_good_nodes"])
     # The `ok` graphs' nodes come first and the others' last good ones after, each in order.
     both = np.append(starts, starts[-1] + kept_starts[1:])
@@ -142,6 +150,8 @@ def _records(files: PartFiles, node_type: pa.DataType) -> pa.Table:
     if "restarts" in files:
         restarts = joined(read_part(files["restarts"], ["frustration"]).columns, pa.float64())
         restart_counts = to_numpy(graphs["restarts"]) * ok
+        if len(restarts) != restart_counts.sum():
+            raise _damaged(files["restarts"])
     return pa.table(
         {
             **dict(zip(graphs.column_names, graphs.columns, strict=True)),

@@ -1,19 +1,25 @@
 """The table that fixes chosen nodes to a camp."""
 
+import csv
 import functools
+import io
+import json
+import logging
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from signsplit.model.errors import InputError, SignsplitError
 from signsplit.model.graph import Camps
 from signsplit.tables import listing, store_files
-from signsplit.tables.arrays import TEXT, joined, take, to_numpy
-from signsplit.tables.columns import ALIASES, plain_type
+from signsplit.tables.arrays import TEXT, joined, take, texts
+from signsplit.tables.columns import plain_type
 from signsplit.tables.input_file import open_binary, open_parquet, stamp_of
+
+_MOST_TITLE_LINES = 100
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -56,42 +62,49 @@ class PinsFile:
 
     url: str
     stamp: str
+    graph_column: str | None
     rows: int
 
     def read(self) -> Pins:
-        return _read(self.url, self.stamp)
+        return _read(self.url, self.stamp, self.graph_column)
 
 
-def check_pins(url: str) -> PinsFile:
+def check_pins(url: str, graph_column: str | None) -> PinsFile:
+    """`graph_column` is the input's own name for that column, which the pins may use too."""
     url = store_files.absolute(url)
     try:
         stamp = stamp_of(url)
-        return PinsFile(url, stamp, len(_read(url, stamp).camp))
+        pins = _read(url, stamp, graph_column)
     except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
         raise InputError(f"cannot read the pins: {error}.") from error
+    if pins.graph_ids is None:
+        _log.info("%s has no graph column, so each pin holds in every graph with that node.", url)
+    return PinsFile(url, stamp, graph_column, len(pins.camp))
 
 
-def pins_from(table: pa.Table, where: str) -> Pins:
-    """Check a table of `node`, `camp` and optionally `graph_id`. `where` names it in errors."""
+def _pins_from(table: pa.Table, where: str, graph_column: str | None) -> Pins:
+    from signsplit.tables.importing.columns import role_of
+
     names = {name.lower().strip(): name for name in table.column_names}
     if not {"node", "camp"} <= names.keys():
         raise InputError(
             f"{where} needs the columns 'node' and 'camp', and may have 'graph_id'; "
             f"it has {', '.join(map(repr, table.column_names))}."
         )
-    graph_column = next((names[name] for name in ALIASES["graph"] if name in names), None)
+    usual = next((name for name in names.values() if role_of(name) == "graph"), None)
+    graph_column = names.get(graph_column.lower(), usual) if graph_column else usual
     nodes, camps = table[names["node"]], table[names["camp"]]
     plain_type("source", nodes.type, names["node"], where)
     graphs = joined([table[graph_column]], TEXT) if graph_column else None
     if any(column is not None and column.null_count for column in (graphs, nodes, camps)):
         raise InputError(f"{where} has an empty cell; each pin needs all its values.")
-    try:
-        camp = to_numpy(pc.utf8_trim_whitespace(camps.cast(TEXT)).cast(pa.float64()))
-    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
-        camp = np.zeros(1)
-    if not (np.abs(camp) == 1).all():
-        raise InputError(f"{where}: each camp must be +1 or -1.")
     node_ids = joined([nodes], TEXT)
+    camp = np.array(list(map(_camp_in, camps.to_pylist())), np.int8)
+    for bad in np.flatnonzero(camp == 0)[:1]:
+        raise InputError(
+            f"{where} gives node {node_ids[bad].as_py()!r} the camp {camps[bad].as_py()!r}; "
+            "each camp must be +1 or -1."
+        )
 
     first_rows: dict[tuple[str | None, str], int] = {}
     graph_names = [None] * len(camp) if graphs is None else graphs.to_pylist()
@@ -101,30 +114,58 @@ def pins_from(table: pa.Table, where: str) -> Pins:
             raise InputError(f"{where} pins node {node!r}{within} to both camps; keep one.")
     rows = np.fromiter(first_rows.values(), np.int64)
     graph_ids = None if graphs is None else take(graphs, rows)
-    return Pins(graph_ids, take(node_ids, rows), camp[rows].astype(np.int8))
+    return Pins(graph_ids, take(node_ids, rows), camp[rows])
+
+
+def _camp_in(cell: object) -> int:
+    """+1 or -1, or 0 for anything else."""
+    try:
+        value = float(str(cell).replace("\u2212", "-"))
+    except ValueError:
+        return 0
+    return int(value) if abs(value) == 1 else 0
 
 
 @functools.lru_cache(maxsize=1)
-def _read(url: str, stamp: str) -> Pins:
+def _read(url: str, stamp: str, graph_column: str | None) -> Pins:
     if listing.has_parquet_suffix(url) or listing.starts_like_parquet(url):
         with open_parquet(url) as file:
             table = file.read()
     else:
-        table = _read_csv(url)
+        try:
+            table = _read_text(url)
+        except (UnicodeDecodeError, csv.Error) as error:
+            raise InputError(f"{url} is neither Parquet nor CSV in UTF-8: {error}.") from error
     if stamp_of(url) != stamp:
         raise SignsplitError(f"{url} changed during the run, so nothing was published.")
-    return pins_from(table, url)
+    return _pins_from(table, url, graph_column)
 
 
-def _read_csv(url: str) -> pa.Table:
-    from pyarrow import csv
+def _read_text(url: str) -> pa.Table:
+    """The trimmed cells below the header, as text, so that an id such as 007 stays as typed."""
+    from signsplit.tables.importing.layout import DELIMITERS, split_line
 
     with open_binary(url) as file:
-        content = file.read_buffer()
-    try:
-        # As text, so that an id such as 007 stays as typed.
-        as_text = dict.fromkeys(csv.open_csv(pa.BufferReader(content)).schema.names, TEXT)
-        options = csv.ConvertOptions(column_types=as_text)
-        return csv.read_csv(pa.BufferReader(content), convert_options=options)
-    except (pa.ArrowInvalid, UnicodeDecodeError) as error:
-        raise InputError(f"{url} is neither Parquet nor comma-separated UTF-8: {error}.") from error
+        content = file.read()
+    lines = list(io.StringIO(content.decode(json.detect_encoding(content)), newline=None))
+    headers = (
+        (number, mark)
+        for number, line in enumerate(lines[:_MOST_TITLE_LINES])
+        for mark in DELIMITERS.values()
+        if {"node", "camp"} <= set(split_line(line.lower(), mark))
+    )
+    start, mark = next(headers, (0, ","))
+    reader = csv.reader(lines[start:], delimiter=mark, skipinitialspace=True, strict=True)
+    names = [name.strip() for name in next(reader, [])]
+    rows = []
+    for cells in ([cell.strip() for cell in row] for row in reader):
+        if any(cells[len(names) :]):
+            raise InputError(
+                f"{url}: line {start + reader.line_num} has more cells than the header "
+                f"{', '.join(map(repr, names))}; quote any id that holds {mark!r}."
+            )
+        if any(cells):
+            rows.append(cells + [""] * (len(names) - len(cells)))
+    return pa.table(
+        {name: texts([row[at] or None for row in rows]) for at, name in enumerate(names)}
+    )

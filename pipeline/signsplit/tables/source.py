@@ -61,7 +61,7 @@ def check_input(settings: InputSettings) -> Source:
     """Find the files and check each one's columns. Raises `InputError` for unusable input."""
     pins = None
     if isinstance(settings, RunSettings) and settings.pins:
-        pins = check_pins(settings.pins)
+        pins = check_pins(settings.pins, settings.graph_column)
     try:
         urls = retried(listing.list_files, settings.inputs)
         urls = [url for url in urls if pins is None or url != pins.url]

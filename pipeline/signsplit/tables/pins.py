@@ -96,8 +96,10 @@ def _pins_from(table: pa.Table, where: str, graph_column: str | None) -> Pins:
     nodes, camps = table[names["node"]], table[names["camp"]]
     plain_type("source", nodes.type, names["node"], where)
     graphs = joined([table[graph_column]], TEXT) if graph_column else None
-    if any(column is not None and column.null_count for column in (graphs, nodes, camps)):
-        raise InputError(f"{where} has an empty cell; each pin needs all its values.")
+    for column in (graphs, nodes, camps):
+        if column is not None and column.null_count:
+            pin = table.slice(column.to_pylist().index(None), 1).to_pylist()[0]
+            raise InputError(f"{where} has an empty cell in {pin}; each pin needs all its values.")
     node_ids = joined([nodes], TEXT)
     camp = np.array(list(map(_camp_in, camps.to_pylist())), np.int8)
     for bad in np.flatnonzero(camp == 0)[:1]:

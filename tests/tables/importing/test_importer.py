@@ -50,6 +50,8 @@ def rows_of(tmp_path):
         "V1,V2,V3\na,b,1.5\nb,c,-2\nc,d,1\n",
         ",0,1,2\n0,a,b,1.5\n1,b,c,-2\n2,c,d,1\n",
         "a b {'weight': 1.5}\nb c {'weight': -2}\nc d {'weight': 1}\n",
+        "# mine\na\tb\t{'weight': np.float64(1.5)}\nb\tc\t{'weight': -2}\nc\td\t{'weight': 1}\n",
+        "a,b,{'weight': 1.5, 'note': 'x, y'}\nb,c,{'weight': -2}\n# x\nc,d,{'weight': 1}",
         "Person A,Person B,Feeling\na,b,1.5\nb,c,-2\nc,d,1\n",
         ",source,target,weight\n0,a,b,1.5\n1,b,c,-2\n2,c,d,1\n",
         '"from" "to" "weight"\n"1" "a" "b" 1.5\n"2" "b" "c" -2\n"3" "c" "d" 1\n',
@@ -182,6 +184,17 @@ def test_one_node_in_two_spellings_is_not_split_in_silence(rows_of, one, other):
     with pytest.raises(InputError, match="look like one node"):
         rows_of(content)
     assert rows_of(content, exact_ids=True) == sorted([("x", one, 1), (other, "y", -1)])
+
+
+@pytest.mark.parametrize("line", ["c", "c d {'wei", "Ann Lee d {'weight': 1}"])
+def test_a_damaged_line_of_a_networkx_list_is_named(rows_of, line):
+    with pytest.raises(InputError, match="line 2"):
+        rows_of("a b {'weight': -1}\n" + line)
+
+
+def test_an_edge_attribute_may_name_the_graph(rows_of, tmp_path):
+    rows_of("a b {'weight': -1, 'year': 1}\na b {'weight': 1, 'year': 2}", graph_column="year")
+    assert pq.read_table(tmp_path / "out.parquet")["graph_id"].to_pylist() == [1, 2]
 
 
 def test_gzip_whole_and_cut_short(rows_of):

@@ -123,7 +123,9 @@ def read_matrix_market(content: bytes) -> FileEdges:
     # SciPy cuts 1.5 down to 1 under the word "integer", and takes no plus sign.
     banner = re.sub(rb"(?i)\binteger\b", b"real", banner)
     try:
-        matrix = mmread(io.BytesIO(b"\n".join([banner, body.replace(b"+", b""), b""])))
+        matrix = mmread(
+            io.BytesIO(b"\n".join([banner, body.replace(b"+", b""), b""])), spmatrix=False
+        )
     except (ValueError, OverflowError) as error:
         reason = re.sub(r"^Line \d+: ", "", str(error))
         raise InputError(f"it is not valid Matrix Market: {reason}") from error

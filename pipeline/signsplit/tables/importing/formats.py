@@ -22,7 +22,7 @@ _MEMORY_PER_BYTE = 16
 _OPENINGS: dict[FileFormat, bytes] = {
     "matrix-market": rb"(?i)\s*%%MatrixMarket",
     "graphml": rb"\s*<(\?xml|!--|graphml)",
-    "networkx": rb"\s*\S+ \S+ \{['}]",
+    "networkx": rb"(\s*+#[^{\n]*\n)*+\s*+[^{\n]*[ \t,;|]\{('.*)?\}[ \t]*(\n|$)",
     "pajek": rb"(?i)(\s*+[%#].*\n)*+\s*\*(vertices|network)\b",
 }
 _OTHER_FILES = {

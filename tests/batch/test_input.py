@@ -280,3 +280,11 @@ def test_s3_holds_input_and_output(tmp_path, s3_bucket):
     assert camps_of(run(f"{s3_bucket}/in", f"{s3_bucket}/in/out", memory=15_000)) == expected
     again = run(f"{s3_bucket}/in/**/*.parquet", f"{s3_bucket}/in/out")
     assert again.graphs["reused"].to_pylist() == [True] * 4
+
+
+@pytest.mark.parametrize("folder", ["runs", "latest"])
+def test_input_in_a_folder_named_like_the_stores_is_read_every_time(tmp_path, folder):
+    write(tmp_path / "e.parquet", [("g", "a", "b", -1)])
+    write(tmp_path / folder / "more.parquet", [("g", "b", "c", -1)])
+    for _ in range(2):
+        assert run(tmp_path, tmp_path).graphs["edges"].to_pylist() == [2]

@@ -176,3 +176,9 @@ def test_a_networkx_graph_needs_no_other_heavy_library():
         "print(*{'pandas', 'dask', 'prefect', 'highspy'} & set(sys.modules))"
     )
     assert not subprocess.check_output([sys.executable, "-c", script]).strip()
+
+
+def test_an_edge_with_only_a_sign_is_not_taken_for_friendly():
+    graph = nx.Graph([(1, 2, {"weight": 2}), (2, 3, {"sign": -1})])
+    with pytest.raises(ValueError, match=r"\(2, 3\)"):
+        signsplit.balance_partition(graph)

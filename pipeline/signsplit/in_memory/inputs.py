@@ -17,7 +17,14 @@ from signsplit.model.errors import InputError
 from signsplit.model.graph import GraphBatch
 from signsplit.tables.arrays import joined, to_arrow, to_numpy
 from signsplit.tables.canonical import canonical_graphs
-from signsplit.tables.columns import Role, common_type, find_column, missing_column, plain_type
+from signsplit.tables.columns import (
+    ALIASES,
+    Role,
+    common_type,
+    find_column,
+    missing_column,
+    plain_type,
+)
 
 ChosenColumns = Mapping[Role, str | None]
 
@@ -69,6 +76,12 @@ def _from_networkx(graph: Any, attribute: str | None, usual_weight: float | None
             "name the one that holds the signed weights with --weight-column."
         )
     weights = [values.get(found, usual_weight) for values in attributes]
+    if usual_weight is not None:
+        # An edge with only a `sign` among edges with a `weight` is no plain friendly edge.
+        signs = {name for name in names if name.lower() in ALIASES["weight"]}
+        for edge, values in enumerate(attributes):
+            if found not in values and not signs.isdisjoint(values):
+                raise _bad_weight(None, sources[edge], targets[edge])
     try:
         weight = np.array(weights, np.float64).reshape(len(weights))
     except (TypeError, ValueError, OverflowError) as error:

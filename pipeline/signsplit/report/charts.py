@@ -60,7 +60,7 @@ def histogram(values: NDArray[Any], unit: str, span: tuple[float, float] | None 
     single = whole and width == 1
     slots = max(count, 8)
     origin = (first - single / 2) * width
-    y_ticks, top = _rising_ticks(counts.max(), whole=True)
+    y_ticks, top = _rising_ticks(int(counts.max()), whole=True)
     bars = []
     for place in np.flatnonzero(counts).tolist():
         start, stop = (number((first + place + edge) * width) for edge in (0, 1))

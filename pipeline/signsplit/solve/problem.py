@@ -92,7 +92,8 @@ class Problem:
         wander(self._couplings, graphs.node_starts, words)
         words = self._anchors.released(words)
         camps = camps_in(words)
-        agreement = np.bitwise_count(~(words ^ in_every_lane(camps))) / np.float32(LANES)
+        agreeing = np.bitwise_count(~(words ^ in_every_lane(camps)))
+        agreement = np.divide(agreeing, LANES, dtype=np.float32)
         swapped = 2 * graphs.count_nodes(camps > 0) < graphs.node_counts
         swapped[self._anchors.pinned_graphs] = False
         camps *= np.where(swapped, np.int8(-1), np.int8(1)).repeat(graphs.node_counts)

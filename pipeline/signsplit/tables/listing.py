@@ -15,7 +15,7 @@ from fsspec.spec import has_magic
 
 from signsplit.model.errors import InputError
 from signsplit.tables import store_files
-from signsplit.tables.store import is_store
+from signsplit.tables.store import is_run_folder
 
 _SUFFIX = re.compile(
     r"\.(parquet|parq|pq)(\.(gzip|gz|snappy|zstd|zst|lz4|brotli))?$", re.IGNORECASE
@@ -92,8 +92,8 @@ def _expand(given: str) -> list[str]:
     else:
         raise InputError(f"{given} does not exist.")
 
-    holds_runs = functools.cache(lambda folder: is_store(to_url(folder)))
-    urls = [to_url(path) for path in paths if not _is_set_aside(path, root, holds_runs)]
+    is_run = functools.cache(lambda folder: is_run_folder(to_url(folder)))
+    urls = [to_url(path) for path in paths if not _is_set_aside(path, root, is_run)]
     # Hive and Athena write Parquet files with no suffix.
     parquet = [
         url
@@ -132,13 +132,13 @@ def _files_under(filesystem: AbstractFileSystem, folder: str) -> Iterator[str]:
         yield from (f"{parent}/{name}" for name in files)
 
 
-def _is_set_aside(path: str, root: str, holds_runs: Callable[[str], bool]) -> bool:
+def _is_set_aside(path: str, root: str, is_run: Callable[[str], bool]) -> bool:
     """Whether a file below `root` is hidden, or part of some run's results."""
-    parent = root.rstrip("/")
-    for name in path[len(parent) :].strip("/").split("/"):
-        if _is_hidden(name) or (name in ("runs", "latest") and holds_runs(parent)):
+    reached = root.rstrip("/")
+    for name in path[len(reached) :].strip("/").split("/"):
+        reached = f"{reached}/{name}"
+        if _is_hidden(name) or is_run(reached):
             return True
-        parent = f"{parent}/{name}"
     return False
 
 

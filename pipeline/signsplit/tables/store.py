@@ -43,11 +43,6 @@ class RunStore:
         self.marks_url = f"{self.url}/_running"
         self.scratch_url = f"{self.url}/_scratch"
 
-    @property
-    def owned_folders(self) -> list[str]:
-        """Where this store writes. Nothing there is input."""
-        return [self.runs_url, self.latest_url, self.commits_url, self.marks_url, self.scratch_url]
-
     def commits(self) -> list[str]:
         """The URLs of the commit records, oldest first."""
         names = filter(_COMMIT_NAME.fullmatch, store_files.names_in(self.commits_url))
@@ -227,6 +222,15 @@ class Draft:
 def is_store(url: str) -> bool:
     """Whether a folder is the output of some run."""
     return store_files.exists(f"{url}/_commits") or store_files.exists(f"{url}/_running")
+
+
+def is_run_folder(url: str) -> bool:
+    """Whether a folder holds a run's tables. Users may have a `runs` or `latest` of their own."""
+    parent, _, name = url.rpartition("/")
+    if name == "latest":
+        return store_files.exists(f"{url}/{MANIFEST}") and is_store(parent)
+    in_runs = parent.endswith("/runs") and _RUN_ID.fullmatch(name)
+    return bool(in_runs) and is_store(parent.removesuffix("/runs"))
 
 
 def read_results(url: str | os.PathLike[str]) -> PublishedRun:

@@ -234,3 +234,17 @@ def test_graphs_are_named_by_file_or_by_column(tmp_path):
     assert table["source"][0].as_py() == "1"
     assert "graphs: 4, nodes: 10, rows: 6, hostile: 50.0%" in summary.lines()
     assert "weight = 'sign'" in summary.lines()[2]
+
+
+@pytest.mark.parametrize(
+    ("content", "name"),
+    [
+        ('Creator "igraph"\nVersion 1\ngraph\n[\n  node [ id 0 ]\n]\n', "GML"),
+        ('{"nodes": [], "edges": []}', "JSON"),
+        ('[{"source": 1, "target": 2, "weight": 1}]', "JSON"),
+        ("c a remark\np edge 3 2\ne 1 2\ne 2 3\n", "DIMACS"),
+    ],
+)
+def test_formats_with_no_reader_are_named(rows_of, content, name):
+    with pytest.raises(InputError, match=f"looks like {name}"):
+        rows_of(content)

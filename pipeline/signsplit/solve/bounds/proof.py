@@ -47,7 +47,7 @@ def prove(
     best = Partition.descended_from(parts, camps[tree.origin])
     work = np.zeros(len(parts))
     small = mine[arcs[mine] <= _SMALL_ARCS]
-    work[small] = arcs[small] * (1 + affordable_work(arcs[small].sum(), clock, per_arc=30))
+    work[small] = arcs[small] * (1 + affordable_work(int(arcs[small].sum()), clock, per_arc=30))
     bounds = quick_bounds(parts.couplings, parts.starts, best.camps, work)
 
     # The block that has had the least time goes next; at first, the largest.

@@ -31,6 +31,12 @@ _OTHER_FILES = {
     b"\xd0\xcf\x11\xe0": "it is a workbook; save it as CSV.",
     b"\x1f\x8b": "it is compressed; give it a name that ends in .gz.",
 }
+# Graph formats with no reader here, which would otherwise be taken for damaged edge lists.
+_UNREAD_FORMATS = {
+    "GML": rb"(Creator [^\n]*\n)?(Version [^\n]*\n)?\s*graph\s*\[",
+    "JSON": rb'\s*(\[\s*[{\[]|\{\s*")',
+    "DIMACS": rb"(c( [^\n]*)?\n)*+p +[a-z]+ +\d+ +\d+ *\n",
+}
 
 
 def read_file(url: str, options: ImportOptions) -> FileEdges:
@@ -86,6 +92,9 @@ def _read_edges(content: bytes, options: ImportOptions) -> FileEdges:
     if file_format == "auto":
         opened = (name for name, opening in _OPENINGS.items() if re.match(opening, content))
         file_format = next(opened, "auto")
+        for name, opening in _UNREAD_FORMATS.items():
+            if re.match(opening, content):
+                raise InputError(f"it looks like {name}; save it as an edge list or GraphML.")
     if file_format == "matrix-market":
         return read_matrix_market(content)
     if file_format == "pajek":

@@ -11,6 +11,7 @@ import pytest
 from builders import batch_of, random_rows, shared_data, shared_graphs
 from signsplit.model.solutions import StopReason
 from signsplit.model.solver_settings import SolverSettings
+from signsplit.solve import search
 from signsplit.solve.search import Search
 from signsplit.solve.solver import solve_batch
 
@@ -136,3 +137,9 @@ def test_the_defaults_reach_every_proved_optimum_of_a_real_network():
 def test_the_defaults_on_large_real_networks(name, best_known):
     graph = shared_graphs(f"real/{name}.parquet")[name]
     assert solve_batch(graph, SolverSettings()).scores.frustration <= best_known
+
+
+def test_a_giant_graphs_second_thread_changes_nothing(monkeypatch):
+    usual = solve_batch(HARD, SolverSettings()).scores.camp
+    monkeypatch.setattr(search, "_GIANT_ROWS", 0)
+    assert (solve_batch(HARD, SolverSettings()).scores.camp == usual).all()

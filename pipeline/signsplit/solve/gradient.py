@@ -28,6 +28,13 @@ def gradient_camps(
     return camps
 
 
+def first_answer(graphs: GraphBatch, settings: SolverSettings, pins: Camps | None) -> Camps:
+    """Restart 0, from which the full search starts."""
+    anchors = Anchors(graphs, pins)
+    camps = gradient_camps(anchors.graphs, settings, range(1))[0]
+    return camps_in(anchors.released(in_every_lane(camps)))
+
+
 def solve_by_gradient(
     graphs: GraphBatch,
     settings: SolverSettings,

@@ -11,8 +11,6 @@ from signsplit.kernels.netting import frustration_steps
 from signsplit.kernels.vectors import LANES
 from signsplit.model.graph import Camps, GraphBatch
 from signsplit.model.solutions import Scores
-from signsplit.model.solver_settings import SolverSettings
-from signsplit.solve.gradient import gradient_camps
 from signsplit.solve.objective import score
 from signsplit.solve.parts import Partition
 from signsplit.solve.pins import Anchors
@@ -48,10 +46,6 @@ class Problem:
         """A partition of the parts that is no worse than `camps` with the pins applied."""
         kept = self._anchors.anchored(camps)[self._reduction.kept]
         return Partition.descended_from(self.parts, kept)
-
-    def gradient_answer(self, settings: SolverSettings) -> Camps:
-        camps: Camps = gradient_camps(self._anchors.graphs, settings, range(1))[0]
-        return camps_in(self._anchors.released(in_every_lane(camps)))
 
     @cached_property
     def fixed_cost(self) -> Floats:

@@ -1,6 +1,7 @@
 """The search, in steps that one process or many workers can take."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -17,6 +18,7 @@ from signsplit.solve.conclusion import concluded
 from signsplit.solve.effort import RESTARTS_PER_BLOCK, SECONDS_PER_ARC
 from signsplit.solve.elite import Elite
 from signsplit.solve.findings import Blocks, Exploration, Finding, Opening, ProofShare
+from signsplit.solve.gradient import first_answer
 from signsplit.solve.opening import bounds_around, first_pass, second_pass
 from signsplit.solve.parts import Partition, Parts, best_of
 from signsplit.solve.problem import Problem
@@ -29,6 +31,7 @@ __all__ = ["Finding", "Search"]
 # this share of its age.
 _BOUND_SPACING, _BOUND_SHARE = 4, 0.04
 _MOST_PARENTS = 8
+_GIANT_ROWS = 4_000_000
 
 
 class _Stream(IntEnum):
@@ -63,11 +66,11 @@ class Search:
         interrupted: Callable[[], bool] | None = None,
     ) -> None:
         self._began = working_time()
-        self._settings, self._start = settings, start
+        self._graphs, self._settings, self._start, self._pins = graphs, settings, start, pins
         self._untimed = Clock(interrupted=interrupted)
         finishing = SECONDS_PER_ARC * len(graphs.weight)
         self._clock = self._untimed.within(settings.time_limit and settings.time_limit - finishing)
-        self._problem = Problem(graphs, pins)
+        self._reduced: Problem | None = None
         self._left: _Remainder | None = None
         self._elite: Elite | None = None
         self._age, self._next_bound_age = 0.0, 0.01
@@ -86,8 +89,8 @@ class Search:
 
     def open(self) -> Opening:
         """The default search. Under a time limit alone, only its first pass."""
-        problem, parts, settings = self._problem, self._problem.parts, self._settings
-        guess = problem.gradient_answer(settings)
+        problem, guess = self._reduced_and_guessed()
+        parts, settings = problem.parts, self._settings
         best, restarts, bounds = first_pass(
             parts, problem.projected(guess), self._seed(_Stream.FIRST_PASS), self._clock
         )
@@ -225,6 +228,21 @@ class Search:
         solutions = concluded(problem, self._settings, best, bounds, opening, known)
         solutions.seconds[:] += self._shared_out(began, problem.graphs.row_counts)
         return solutions
+
+    @property
+    def _problem(self) -> Problem:
+        # Not a `cached_property`: on Python 3.11 all threads would take turns at that.
+        self._reduced = self._reduced or Problem(self._graphs, self._pins)
+        return self._reduced
+
+    def _reduced_and_guessed(self) -> tuple[Problem, Camps]:
+        """Each takes seconds on a giant graph, which tends to leave other cores idle."""
+        given = self._graphs, self._settings, self._pins
+        if len(self._graphs.weight) < _GIANT_ROWS:
+            return self._problem, first_answer(*given)
+        with ThreadPoolExecutor(1) as thread:
+            guess = thread.submit(first_answer, *given)
+            return self._problem, guess.result()
 
     def _crossed_with(self, start: Camps, best: Partition, bounds: Floats) -> Partition:
         """The start comes in last, so that it cannot draw the search away from a better answer."""

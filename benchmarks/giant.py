@@ -50,7 +50,10 @@ def main():
         edges = Path(folder, "edges")
         planted = write_giant(edges, options.rows)
         time_start_up(folder, "--direct")
-        ours = time_run(edges, Path(folder, "out"), "--direct", "--workers", options.workers)
+        # The median of three, as the cost of fresh memory varies by a fifth from run to run.
+        way = "--fresh", "--direct", "--workers", options.workers
+        runs = [time_run(edges, Path(folder, "out"), *way) for _ in range(3)]
+        ours = sorted(runs, key=lambda run: run.seconds)[1]
         value = ours.manifest["counts"]["frustration"]
         attempts = list(peer_attempts(edges, value, options.peer_seconds))
     print_table(

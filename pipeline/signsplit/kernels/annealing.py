@@ -9,7 +9,7 @@ from signsplit.kernels.couplings import Couplings
 from signsplit.kernels.jit import Int8s, Int32s, Int64s, Words, kernel, leaf
 from signsplit.kernels.lanes import replace_laggards
 from signsplit.kernels.prefetching import prefetch
-from signsplit.kernels.streams import scramble
+from signsplit.kernels.streams import GOLDEN, mix, scramble
 from signsplit.kernels.vectors import (
     LANES,
     WIDE_SHIFT,
@@ -63,8 +63,8 @@ def limit_table() -> Int8s:
     always and dear ones less often, which ends lower in the same number of sweeps.
     """
     size = 2**_WINDOW_BITS
-    positions = np.arange(size, dtype=np.uint64)
-    shuffled = np.argsort(scramble.py_func(np.uint64(0), positions))  # type: ignore[attr-defined]
+    positions = np.arange(1, size + 1, dtype=np.uint64)
+    shuffled = np.argsort(mix.py_func(positions * GOLDEN))  # type: ignore[attr-defined]
     variates = 0.8 - 0.6 * np.log((shuffled[np.arange(_ROW) % size] + 0.5) / size)
     temperatures = _COLDEST * np.exp(_LEVEL_STEP * np.arange(_LEVELS))
     temperatures[0] = 0

@@ -7,17 +7,9 @@ from numpy.typing import NDArray
 
 from signsplit.kernels.jit import Floats, Int32s, Int64s, Words, kernel, leaf
 from signsplit.kernels.prefetching import AHEAD, prefetch
+from signsplit.kernels.streams import GOLDEN, mix
 
-_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 _CACHED_ROWS = 50_000
-
-
-@leaf
-def _mix(word: np.uint64) -> np.uint64:
-    """The finaliser of SplitMix64: a bijection in which each bit affects all others."""
-    word = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return word ^ (word >> np.uint64(31))
 
 
 @leaf
@@ -31,7 +23,7 @@ def _table_size(entries: int) -> int:
 @leaf
 def _slot_of(key: np.int64, keys: Int64s, offset: int, table: Int32s, size: int) -> int:
     """Where `table` holds the index of `key` in `keys[offset:]`, or -1 to mark its place."""
-    slot = np.int64(_mix(np.uint64(key)) >> np.uint64(1)) & (size - 1)
+    slot = np.int64(mix(np.uint64(key)) >> np.uint64(1)) & (size - 1)
     while table[slot] >= 0 and keys[offset + table[slot]] != key:
         slot = (slot + 1) & (size - 1)
     return int(slot)
@@ -213,7 +205,7 @@ def find_keys(
 def hash_texts(offsets: Int64s, text: NDArray[np.uint8], hashes: Words) -> None:
     for index in range(len(hashes)):
         place, stop = offsets[index], offsets[index + 1]
-        state = np.uint64(stop - place) * _GOLDEN
+        state = np.uint64(stop - place) * GOLDEN
         while place < stop:
             word = np.uint64(0)
             if place + 8 <= stop:
@@ -222,7 +214,7 @@ def hash_texts(offsets: Int64s, text: NDArray[np.uint8], hashes: Words) -> None:
             else:
                 for tail in range(place, stop):
                     word = (word << np.uint64(8)) | np.uint64(text[np.uint64(tail)])
-            state = _mix(state ^ word) + _GOLDEN
+            state = mix(state ^ word) + GOLDEN
             place += 8
         hashes[index] = state
 
@@ -233,9 +225,9 @@ def add_fingerprints(starts: Int64s, left: Words, right: Words, fingerprints: Wo
     for graph in range(len(starts) - 1):
         one, two = fingerprints[graph, 0], fingerprints[graph, 1]
         for index in range(starts[graph], starts[graph + 1]):
-            one, two = _mix(two + left[index] + _GOLDEN), _mix(one ^ right[index]) + two
+            one, two = mix(two + left[index] + GOLDEN), mix(one ^ right[index]) + two
         count = np.uint64(starts[graph + 1] - starts[graph])
-        fingerprints[graph, 0], fingerprints[graph, 1] = _mix(one + count), two
+        fingerprints[graph, 0], fingerprints[graph, 1] = mix(one + count), two
 
 
 @kernel

@@ -6,6 +6,8 @@ import numpy as np
 
 from signsplit.kernels.jit import leaf
 
+GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+
 
 def stream(seed: int | np.uint64, *path: int) -> np.uint64:
     """The seed of one piece of work, named by a path of small numbers."""
@@ -14,9 +16,14 @@ def stream(seed: int | np.uint64, *path: int) -> np.uint64:
 
 
 @leaf
+def mix(word: np.uint64) -> np.uint64:
+    """The finaliser of SplitMix64: a bijection in which each bit affects all others."""
+    word = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return word ^ (word >> np.uint64(31))
+
+
+@leaf
 def scramble(seed: np.uint64, position: int) -> np.uint64:
     """64 random bits: the SplitMix64 generator's output at `position`."""
-    bits = seed + np.uint64(position + 1) * np.uint64(0x9E3779B97F4A7C15)
-    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return bits ^ (bits >> np.uint64(31))
+    return mix(seed + np.uint64(position + 1) * GOLDEN)

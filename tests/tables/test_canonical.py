@@ -4,7 +4,8 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from signsplit.tables.arrays import TEXT, starts_of
+from signsplit.model.stretches import starts_of
+from signsplit.tables.arrays import TEXT
 from signsplit.tables.canonical import canonical_graphs, fingerprint
 from signsplit.tables.ids import find_by_graph
 

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from signsplit.kernels.shuffling import write_null_samples
 from signsplit.model.graph import Camps, GraphBatch
 from signsplit.model.solver_settings import SolverSettings
+from signsplit.model.stretches import spans, starts_of
 from signsplit.solve.solver import solve_batch
 
 _ROWS_PER_CALL = 500_000
@@ -48,10 +49,7 @@ def null_frustrations(
     firsts = np.flatnonzero(np.diff(call_of, prepend=-1))
     for call in map(slice, firsts, [*firsts[1:], None]):
         nulls = null_samples(graphs, graph_of[call], numbers[column_of[call]], settings.seed)
-        null_pins = None
-        if pins is not None:
-            shifts = graphs.node_starts[graph_of[call]] - nulls.node_starts[:-1]
-            null_pins = pins[np.arange(nulls.node_starts[-1]) + shifts.repeat(nulls.node_counts)]
+        null_pins = None if pins is None else pins[spans(graphs.node_starts, graph_of[call])]
         solutions = solve_batch(nulls, search, pins=null_pins, interrupted=interrupted)
         frustrations[call] = solutions.scores.frustration
     return frustrations.reshape(len(graphs), len(samples))
@@ -61,8 +59,8 @@ def null_samples(
     graphs: GraphBatch, chosen: NDArray[np.int64], numbers: NDArray[np.int64], seed: int
 ) -> GraphBatch:
     """Make sample `numbers[k]` of graph `chosen[k]`, for each k."""
-    node_starts = np.append(0, graphs.node_counts[chosen].cumsum())
-    row_starts = np.append(0, graphs.row_counts[chosen].cumsum())
+    node_starts = starts_of(graphs.node_counts[chosen])
+    row_starts = starts_of(graphs.row_counts[chosen])
     rows = row_starts[-1]
     copies = np.empty(rows, np.int32), np.empty(rows, np.int32), np.empty(rows)
     places = np.empty(np.diff(row_starts).max(), np.int64)

@@ -14,7 +14,8 @@ from signsplit.batch.loading import LoadedShard
 from signsplit.model.graph import Camps, GraphBatch
 from signsplit.model.solutions import Scores, Solutions, StopReason
 from signsplit.model.solver_settings import SolverSettings
-from signsplit.tables.arrays import spans, take, texts, to_numpy
+from signsplit.model.stretches import spans, starts_of
+from signsplit.tables.arrays import take, texts, to_numpy
 from signsplit.tables.canonical import select_graphs
 from signsplit.tables.history import Recalled
 from signsplit.tables.ids import find
@@ -163,10 +164,10 @@ def _interleaved(groups: Sequence[Answers], graphs: GraphBatch) -> Answers:
     facts = {
         name: np.concatenate([group.facts[name] for group in groups]) for name in groups[0].facts
     }
-    nodes = spans(np.append(0, graphs.node_counts[picks].cumsum()), order)
+    nodes = spans(starts_of(graphs.node_counts[picks]), order)
     restarts = np.concatenate([group.restart_frustration for group in groups])
     if len(restarts):
-        restarts = restarts[spans(np.append(0, facts["restarts"].cumsum()), order)]
+        restarts = restarts[spans(starts_of(facts["restarts"]), order)]
     return Answers(
         picks[order],
         np.concatenate([group.camp for group in groups])[nodes],

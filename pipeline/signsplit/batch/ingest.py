@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from signsplit.batch.crew import Crew
 from signsplit.batch.dispatch import run_all, run_in_waves
+from signsplit.model.stretches import starts_of
 from signsplit.tables import grouping, store_files
-from signsplit.tables.arrays import starts_of
 from signsplit.tables.grouping import PIECE_BYTES, Census
 from signsplit.tables.rows import Extent, Rows
 from signsplit.tables.source import Source

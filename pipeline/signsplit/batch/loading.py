@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from signsplit.batch.job import Job, Shard
 from signsplit.model.graph import Camps, GraphBatch
-from signsplit.tables.arrays import spans, starts_of, take, to_arrow, to_numpy
+from signsplit.model.stretches import spans, starts_of
+from signsplit.tables.arrays import take, to_arrow, to_numpy
 from signsplit.tables.canonical import canonical_graphs, fingerprint, select_graphs
 from signsplit.tables.history import Recalled, recall
 from signsplit.tables.ids import find_by_graph

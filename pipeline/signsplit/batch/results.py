@@ -12,19 +12,10 @@ from signsplit.batch.job import Job
 from signsplit.batch.loading import LoadedShard
 from signsplit.model.graph import Camps
 from signsplit.model.solutions import Scores
+from signsplit.model.stretches import owners, spans, starts_of
 from signsplit.solve.objective import score
 from signsplit.tables import parts
-from signsplit.tables.arrays import (
-    TEXT,
-    joined,
-    owners,
-    spans,
-    starts_of,
-    take,
-    texts,
-    to_arrow,
-    to_numpy,
-)
+from signsplit.tables.arrays import TEXT, joined, take, texts, to_arrow, to_numpy
 from signsplit.tables.parts import Part, repeated
 from signsplit.tables.schemas import STATE
 

@@ -15,7 +15,8 @@ from signsplit.batch.loading import load
 from signsplit.batch.plan import Plan
 from signsplit.batch.results import changes_since_last_run, changes_table, write_part
 from signsplit.model.errors import SignsplitError
-from signsplit.tables.arrays import spans, starts_of, take, to_numpy
+from signsplit.model.stretches import spans, starts_of
+from signsplit.tables.arrays import take, to_numpy
 from signsplit.tables.canonical import select_graphs
 from signsplit.tables.history import Places, recall
 from signsplit.tables.ids import find_by_graph

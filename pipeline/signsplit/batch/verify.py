@@ -20,9 +20,10 @@ from signsplit.batch.plan import locate_graphs, plan
 from signsplit.batch.results import SCORE_COLUMNS, frustrated_table, nodes_table
 from signsplit.model.errors import SignsplitError
 from signsplit.model.run_settings import InputSettings, RunSettings
+from signsplit.model.stretches import owners
 from signsplit.solve.objective import score
 from signsplit.tables import history, store_files
-from signsplit.tables.arrays import joined, owners, take, texts, to_numpy
+from signsplit.tables.arrays import joined, take, texts, to_numpy
 from signsplit.tables.history import Places, Recalled
 from signsplit.tables.ids import find
 from signsplit.tables.source import check_input, with_absolute_paths

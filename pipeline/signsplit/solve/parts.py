@@ -12,6 +12,7 @@ from signsplit.kernels.couplings import Couplings
 from signsplit.kernels.jit import Flags, Floats, Int64s
 from signsplit.kernels.moves import descend
 from signsplit.model.graph import Camps
+from signsplit.model.stretches import starts_of
 
 _Value = TypeVar("_Value", bound=np.generic)
 
@@ -48,13 +49,13 @@ class Parts:
     def select(self, chosen: Flags) -> Self:
         if chosen.all():
             return self
-        starts = running_totals(self.node_counts[chosen])
+        starts = starts_of(self.node_counts[chosen])
         degrees = np.diff(self.couplings.starts)[self.per_node(chosen)]
         arcs = chosen.repeat(self.arc_counts)
         moved_by = (self.starts[:-1][chosen] - starts[:-1]).astype(np.uint32)
         neighbours = self.couplings.neighbours[arcs] - moved_by.repeat(self.arc_counts[chosen])
         weights = self.couplings.weights[arcs]
-        return type(self)(Couplings(running_totals(degrees), neighbours, weights), starts)
+        return type(self)(Couplings(starts_of(degrees), neighbours, weights), starts)
 
 
 @dataclass(frozen=True)
@@ -92,10 +93,3 @@ def best_of(parts: Parts, partitions: Sequence[Partition]) -> Partition:
         camps = np.where(parts.per_node(other.values < values), other.camps, camps)
         values = np.minimum(values, other.values)
     return Partition(camps, values)
-
-
-def running_totals(counts: Int64s) -> Int64s:
-    """Where each of several runs starts when they are laid end to end, and where the last stops."""
-    starts = np.zeros(len(counts) + 1, np.int64)
-    counts.cumsum(out=starts[1:])
-    return starts

@@ -10,6 +10,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import DTypeLike, NDArray
 
+from signsplit.model.stretches import starts_of
+
 TEXT = pa.large_string()
 
 
@@ -55,26 +57,6 @@ def joined(parts: Sequence[pa.Array | pa.ChunkedArray], kind: pa.DataType) -> pa
     """One contiguous array of the parts' values."""
     chunks = [chunk.cast(kind) for part in parts for chunk in chunks_of(part)]
     return chunks[0] if len(chunks) == 1 else pa.concat_arrays(chunks or [pa.nulls(0, kind)])
-
-
-def starts_of(counts: NDArray[np.integer]) -> NDArray[np.int64]:
-    """Where each stretch starts when they lie end to end, and where the last one stops."""
-    starts = np.zeros(len(counts) + 1, np.int64)
-    np.cumsum(counts, out=starts[1:])
-    return starts
-
-
-def owners(starts: NDArray[np.int64]) -> NDArray[np.int32]:
-    """For each value, the number of the stretch that it lies in."""
-    return np.repeat(np.arange(len(starts) - 1, dtype=np.int32), np.diff(starts))
-
-
-def spans(starts: NDArray[np.int64], picks: NDArray[np.integer]) -> NDArray[np.int64]:
-    """The indices of the values in the picked stretches, end to end."""
-    counts = starts[picks + 1] - starts[picks]
-    indices: NDArray[np.int64] = np.repeat(starts[picks] - starts_of(counts)[:-1], counts)
-    indices += np.arange(len(indices))
-    return indices
 
 
 def _bits(flags: NDArray[np.bool_]) -> pa.Buffer:

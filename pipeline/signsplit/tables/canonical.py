@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from signsplit.kernels import numbering
 from signsplit.model.graph import Camps, GraphBatch
-from signsplit.tables.arrays import chunks_of, spans, starts_of, take, to_arrow, to_numpy
+from signsplit.model.stretches import spans, starts_of
+from signsplit.tables.arrays import chunks_of, take, to_arrow, to_numpy
 from signsplit.tables.columns import common_type
 from signsplit.tables.ids import Ids, encode, hash_ids
 

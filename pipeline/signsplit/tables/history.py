@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from signsplit.model.errors import InputError
 from signsplit.model.graph import Camps
-from signsplit.tables.arrays import TEXT, joined, starts_of, take, texts, to_arrow, to_numpy
+from signsplit.model.stretches import starts_of
+from signsplit.tables.arrays import TEXT, joined, take, texts, to_arrow, to_numpy
 from signsplit.tables.ids import find
 from signsplit.tables.input_file import open_parquet
 from signsplit.tables.schemas import STATE

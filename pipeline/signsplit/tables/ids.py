@@ -8,7 +8,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from signsplit.kernels import numbering
-from signsplit.tables.arrays import TEXT, chunks_of, joined, starts_of, to_numpy
+from signsplit.model.stretches import starts_of
+from signsplit.tables.arrays import TEXT, chunks_of, joined, to_numpy
 
 Ids: TypeAlias = pa.Array | pa.ChunkedArray
 

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from signsplit.tables.arrays import starts_of
+from signsplit.model.stretches import starts_of
 from signsplit.tables.columns import Role
 from signsplit.tables.input_file import InputFile
 from signsplit.tables.spill import Spill

@@ -7,7 +7,8 @@ import numpy as np
 from signsplit.kernels.blocks import copy_blocks, find_blocks
 from signsplit.kernels.couplings import Couplings
 from signsplit.kernels.jit import Int8s
-from signsplit.solve.parts import Parts, running_totals
+from signsplit.model.stretches import starts_of
+from signsplit.solve.parts import Parts
 
 
 class BlockTree:
@@ -19,7 +20,7 @@ class BlockTree:
         blocks = find_blocks(couplings, order, block_of, anchors)
         members = np.flatnonzero(block_of >= 0)
         members = members[np.argsort(block_of[members], kind="stable")]
-        starts = running_totals(np.bincount(block_of[members]) + 1)
+        starts = starts_of(np.bincount(block_of[members]) + 1)
         place = np.empty(nodes, np.int64)
         place[members] = np.arange(len(members)) + block_of[members] + 1
         self.origin = np.empty(starts[-1], np.int64)

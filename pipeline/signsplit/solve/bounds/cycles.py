@@ -5,6 +5,7 @@ import numpy as np
 from signsplit.kernels.inequalities import Cycles
 from signsplit.kernels.jit import Flags, Floats, Int64s
 from signsplit.kernels.separation import find_violated
+from signsplit.model.stretches import starts_of
 from signsplit.solve.bounds.block import Block, Steps
 
 _ARCS_PER_CALL = 2_000_000
@@ -79,7 +80,7 @@ def joined(*sets: Cycles) -> Cycles:
 
 def chosen(cycles: Cycles, keep: Flags) -> Cycles:
     lengths = np.diff(cycles.starts)
-    starts = np.concatenate([[0], np.cumsum(lengths[keep])])
+    starts = starts_of(lengths[keep])
     return Cycles(starts, cycles.literals[np.repeat(keep, lengths)], cycles.amounts[keep])
 
 

@@ -8,11 +8,11 @@ from signsplit.kernels.inequalities import Cycles
 from signsplit.kernels.jit import Floats
 from signsplit.kernels.semidefinite import Links, measure_levels, reprice, turn_vectors
 from signsplit.kernels.unit_vectors import RANK, Vectors
+from signsplit.model.stretches import starts_of
 from signsplit.solve.bounds.block import Block, Steps, sums_at
 from signsplit.solve.bounds.branching import Branch, Ties
 from signsplit.solve.bounds.certifier import Certifier
 from signsplit.solve.bounds.cycles import NO_CYCLES, Separator, in_use, joined
-from signsplit.solve.parts import running_totals
 
 # By how much the answer of a level to its cost is overstated, to keep the amounts' steps short.
 _DAMPING = 40.0
@@ -103,7 +103,7 @@ def _links_between(block: Block, ties: Ties) -> Links:
     free = np.flatnonzero(lower != upper)
     tails, heads = np.r_[lower[free], upper[free]], np.r_[upper[free], lower[free]]
     order = np.argsort(tails, kind="stable")
-    starts = running_totals(np.bincount(tails))
+    starts = starts_of(np.bincount(tails))
     return Links(starts, heads[order], np.tile(free, 2)[order], lower, upper, sign)
 
 

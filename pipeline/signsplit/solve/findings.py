@@ -33,6 +33,10 @@ class Opening(Finding):
     anneals: Int64s
     blocks_left: range
 
+    @classmethod
+    def among(cls, known: Sequence[Finding]) -> Self:
+        return next(each for each in known if isinstance(each, cls))
+
 
 @dataclass(frozen=True, kw_only=True)
 class Blocks(Finding):

@@ -25,8 +25,6 @@ from signsplit.solve.problem import Problem
 from signsplit.solve.recombination import recombine
 from signsplit.solve.restarts import RestartTree
 
-__all__ = ["Finding", "Search"]
-
 # A timed search looks for better bounds each time its age has grown this much, and gives that
 # this share of its age.
 _BOUND_SPACING, _BOUND_SHARE = 4, 0.04
@@ -44,6 +42,8 @@ class _Remainder:
 
     opening: Opening
     parts: Parts
+    best: Partition
+    """The opening's, in these parts."""
 
     def among_all(self, of_open_parts: Floats, of_all: Floats) -> Floats:
         merged = of_all.copy()
@@ -137,7 +137,7 @@ class Search:
         began, left, problem = working_time(), self._remainder([opening]), self._problem
         tree = RestartTree(left.parts, self._seed(_Stream.RESTARTS), self._clock)
         annealer, values = Annealer(left.parts), []
-        best = opening.best.select(problem.parts, left.opening.open_parts)
+        best = left.best
         closed = opening.best.values[:, None].repeat(RESTARTS_PER_BLOCK, axis=1)
         for block in blocks:
             values.append(
@@ -165,8 +165,7 @@ class Search:
         """Search on by the clock from all that is `known`. No two workers may share a `stream`."""
         began, clock, left = working_time(), self._untimed.within(seconds), self._remainder(known)
         if self._elite is None:
-            first = left.opening.best.select(self._problem.parts, left.opening.open_parts)
-            self._elite = Elite(left.parts, first, self._seed(_Stream.ELITE, stream))
+            self._elite = Elite(left.parts, left.best, self._seed(_Stream.ELITE, stream))
         elite, bounds, anneals = self._elite, self._highest_bounds(known), 0
         for finding in known:
             if isinstance(finding, Exploration):
@@ -214,7 +213,7 @@ class Search:
     def finish(self, known: Sequence[Finding]) -> Solutions:
         """Recombine all that is `known`, in whatever order it comes."""
         began, problem = working_time(), self._problem
-        opening = next(finding for finding in known if isinstance(finding, Opening))
+        opening = Opening.among(known)
         best, bounds = opening.best, opening.bounds
         if len(known) > 1:
             left, found = self._remainder(known), self._gathered(known)
@@ -257,8 +256,7 @@ class Search:
         tree = RestartTree(left.parts, self._seed(_Stream.RESTARTS), self._clock)
         for blocks in Blocks.in_order(known):
             tree.add(blocks.subtrees)
-        members = [left.opening.best.select(self._problem.parts, left.opening.open_parts)]
-        members += [subtree.best for subtree in tree.subtrees]
+        members = [left.best, *(subtree.best for subtree in tree.subtrees)]
         timed = [each.best for each in known if isinstance(each, Exploration | ProofShare)]
         timed.sort(key=lambda partition: partition.total)
         members += [best_of(left.parts, timed), *timed[1:_MOST_PARENTS]] if timed else []
@@ -274,8 +272,10 @@ class Search:
 
     def _remainder(self, known: Sequence[Finding]) -> _Remainder:
         if self._left is None:
-            opening = next(finding for finding in known if isinstance(finding, Opening))
-            self._left = _Remainder(opening, self._problem.parts.select(opening.open_parts))
+            opening = Opening.among(known)
+            parts, chosen = self._problem.parts, opening.open_parts
+            best = opening.best.select(parts, chosen)
+            self._left = _Remainder(opening, parts.select(chosen), best)
         return self._left
 
     def _settles(self, left: _Remainder, best: Partition, bounds: Floats) -> bool:

@@ -3,10 +3,12 @@
 import atexit
 import functools
 import hashlib
+import inspect
 import logging
 import os
 import re
 import shutil
+import sys
 import tempfile
 import threading
 import time
@@ -85,7 +87,7 @@ def kernel(function: _Function, **options: bool) -> _Function:
     compile_signature = dispatcher.compile
 
     def compile_through_cache(signature: object) -> object:
-        folder = _cache_root() / _source_digest(function.__module__.rpartition(".")[2])
+        folder = _cache_root() / _source_digest(function.__module__)
         # Processes that fill one cache at once can leave it pointing at the wrong code.
         # As a singleton the lock is reentrant; it is not kept, since it would not survive a fork.
         with off_the_clock(), FileLock(_cache_root() / "lock", is_singleton=True):
@@ -105,8 +107,8 @@ def kernel(function: _Function, **options: bool) -> _Function:
 @functools.cache
 def _source_digest(module: str) -> str:
     """Digest a kernel module with those it imports: Numba notices edits to the first alone."""
-    source = Path(__file__).with_name(f"{module}.py").read_text(encoding="utf-8")
-    imported = re.findall(r"^from signsplit\.kernels\.(\w+) import", source, re.MULTILINE)
+    source = inspect.getsource(sys.modules[module])
+    imported = re.findall(r"^from (signsplit\.kernels\.[\w.]+) import", source, re.MULTILINE)
     return hashlib.sha256("".join([source, *map(_source_digest, imported)]).encode()).hexdigest()[
         :16
     ]

@@ -7,11 +7,15 @@ if TYPE_CHECKING:
     from signsplit.in_memory.calls import balance_partition as balance_partition
     from signsplit.in_memory.calls import partition as partition
     from signsplit.in_memory.result import Partition as Partition
+    from signsplit.model.errors import InputError as InputError
+    from signsplit.model.errors import SignsplitError as SignsplitError
     from signsplit.tables.store import read_results as read_results
 
 # Each name is imported on first use, so that `import signsplit` costs next to nothing.
 _HOMES = {
+    "InputError": "signsplit.model.errors",
     "Partition": "signsplit.in_memory.result",
+    "SignsplitError": "signsplit.model.errors",
     "balance_partition": "signsplit.in_memory.calls",
     "partition": "signsplit.in_memory.calls",
     "read_results": "signsplit.tables.store",

@@ -48,7 +48,7 @@ def test_lr_and_alpha_both_name_the_step_size():
 def test_only_balance_partition_takes_a_missing_weight_as_friendly():
     graph = nx.Graph([(0, 1), (1, 2, {"weight": -1})])
     assert signsplit.balance_partition(graph, pins={0: 1}).camps == {0: 1, 1: 1, 2: -1}
-    with pytest.raises(InputError, match=r"edge \(0, 1\) is missing"):
+    with pytest.raises(InputError, match=r"null on edge \(0, 1\)"):
         signsplit.partition(graph)
 
 
@@ -140,7 +140,7 @@ def test_graphs_without_edges(graph):
 @pytest.mark.parametrize(
     ("graph", "options", "message"),
     [
-        (frame([("a", "b", np.nan)]), {}, r"edge \('a', 'b'\) is missing"),
+        (frame([("a", "b", np.nan)]), {}, r"null on edge \('a', 'b'\)"),
         (frame([("a", None, 1), ("a", "b", 1)]), {}, "row 0"),
         (frame([(1.0, 2.0, 1)]), {}, "integers or strings"),
         (frame([("a", 1, 1), (1, 2, 1)]), {}, "mixes types"),
@@ -180,5 +180,5 @@ def test_a_networkx_graph_needs_no_other_heavy_library():
 
 def test_an_edge_with_only_a_sign_is_not_taken_for_friendly():
     graph = nx.Graph([(1, 2, {"weight": 2}), (2, 3, {"sign": -1})])
-    with pytest.raises(ValueError, match=r"\(2, 3\)"):
+    with pytest.raises(ValueError, match="'sign' and 'weight'"):
         signsplit.balance_partition(graph)

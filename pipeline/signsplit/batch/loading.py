@@ -16,9 +16,8 @@ from signsplit.tables.history import Recalled, recall
 from signsplit.tables.ids import find_by_graph
 from signsplit.tables.input_file import EDGE_ROLES, FAULT
 from signsplit.tables.rows import read_all
+from signsplit.tables.weights import TOO_HEAVY, not_finite, too_heavy
 
-# Leaves room for sums of energies, far below the largest float.
-_MOST_TOTAL_WEIGHT = 1e300
 _LARGE_ROWS = 4_000_000
 
 Faults = dict[int, tuple[str, str]]
@@ -129,12 +128,7 @@ def _read(job: Job, shard: Shard, faults: Faults) -> tuple[GraphBatch, pa.Array]
 
 def _flaws(table: pa.Table, weight: NDArray[np.float64], shard: Shard) -> dict[int, str]:
     starts = starts_of(shard.rows)
-    flaws = {}
-    if not max(weight.max(), -weight.min()) <= _MOST_TOTAL_WEIGHT / len(weight):
-        with np.errstate(over="ignore", invalid="ignore"):
-            heavy = np.add.reduceat(np.abs(weight), starts[:-1]) > _MOST_TOTAL_WEIGHT
-        reason = f"its weights add up to more than {_MOST_TOTAL_WEIGHT:g}; scale them down"
-        flaws = dict.fromkeys(np.flatnonzero(heavy).tolist(), reason)
+    flaws = dict.fromkeys(too_heavy(weight, starts), TOO_HEAVY)
     if shard.ids.null_count:
         nameless = int(np.argmax(to_numpy(shard.ids.is_null())))
         (row,) = table.slice(starts[nameless], 1).to_pylist()
@@ -146,8 +140,7 @@ def _flaws(table: pa.Table, weight: NDArray[np.float64], shard: Shard) -> dict[i
             if row["source"] is None or row["target"] is None:
                 flaws[graph] = f"a node id is null on {_name_row(row)}; every row needs both ends"
             elif row["weight"] is None or not np.isfinite(row["weight"]):
-                value = {"None": "null", "nan": "NaN"}.get(str(row["weight"]), row["weight"])
-                flaws[graph] = f"weight is {value} on {_name_row(row)}; weights must be finite"
+                flaws[graph] = not_finite(row["weight"], _name_row(row))
     return flaws
 
 

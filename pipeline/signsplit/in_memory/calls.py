@@ -1,6 +1,5 @@
 """`signsplit.partition` and `signsplit.balance_partition`."""
 
-import re
 from collections.abc import Hashable, Mapping
 from typing import Any, Literal, TypedDict, Unpack
 
@@ -111,10 +110,7 @@ def _solve(
         "target": target_column,
         "weight": weight_column,
     }
-    try:
-        named = named_graph(graph, chosen, usual_weight)
-    except InputError as error:
-        raise InputError(re.sub(r"--(\w+)-column", r"\1_column=...", str(error))) from None
+    named = named_graph(graph, chosen, usual_weight)
     batch, nodes = named.batch, named.nodes
     held, start = _camps_of(pins, nodes, "pins"), _camps_of(previous, nodes, "previous")
     if pins is not None and held is not None and np.count_nonzero(held) < len(pins):

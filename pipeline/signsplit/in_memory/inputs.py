@@ -4,7 +4,8 @@ No library is imported to recognise its objects: whoever holds one has imported 
 """
 
 import sys
-from collections.abc import Hashable, Mapping
+import warnings
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -18,12 +19,22 @@ from signsplit.model.graph import GraphBatch
 from signsplit.tables.arrays import joined, to_arrow, to_numpy
 from signsplit.tables.canonical import canonical_graphs
 from signsplit.tables.columns import (
-    ALIASES,
+    ColumnError,
     Role,
+    candidates,
     common_type,
     find_column,
     missing_column,
     plain_type,
+    rival_columns,
+)
+from signsplit.tables.weights import (
+    NONE_HOSTILE,
+    TOO_HEAVY,
+    as_floats,
+    not_finite,
+    too_heavy,
+    undisputed,
 )
 
 ChosenColumns = Mapping[Role, str | None]
@@ -39,13 +50,27 @@ class NamedGraph:
 
 def named_graph(graph: Any, chosen: ChosenColumns, usual_weight: float | None) -> NamedGraph:
     """`usual_weight` stands in for a NetworkX edge's missing weight; None makes that an error."""
+    # The columns of a frame may have numbers for names.
+    given = {role: str(name) for role, name in chosen.items() if name is not None}
+    try:
+        named = _from_object(graph, given, usual_weight)
+    except ColumnError as error:
+        raise error.with_keyword() from None
+    if len(named.batch.weight) and named.batch.weight.min() >= 0 and named.batch.weight.any():
+        warnings.warn(NONE_HOSTILE, stacklevel=4)
+    return named
+
+
+def _from_object(graph: Any, chosen: ChosenColumns, usual_weight: float | None) -> NamedGraph:
     if is_instance(graph, "networkx", "Graph"):
-        return _from_networkx(graph, chosen["weight"], usual_weight)
+        _refuse_keywords(chosen.keys() - {"weight"}, "a NetworkX graph")
+        return _from_networkx(graph, chosen.get("weight"), usual_weight)
     if isinstance(graph, np.ndarray) or hasattr(graph, "tocsr"):
+        _refuse_keywords(chosen.keys(), "a matrix")
         return _from_matrix(graph, None)
     if is_instance(graph, "pandas", "DataFrame"):
-        if len(graph.index) and graph.index.equals(graph.columns):
-            return _from_matrix(graph.to_numpy(), graph.index.tolist())
+        if not chosen and _is_adjacency(graph):
+            return _from_matrix(_in_row_order(graph), graph.index.tolist())
         return _from_table(graph.rename(columns=str), list(map(str, graph.columns)), chosen)
     if hasattr(graph, "__arrow_c_stream__"):
         table = graph if isinstance(graph, pa.Table) else pa.table(graph)
@@ -60,32 +85,41 @@ def is_instance(value: object, module: str, name: str) -> bool:
     return module in sys.modules and isinstance(value, getattr(sys.modules[module], name))
 
 
+def _refuse_keywords(roles: Collection[Role], kind: str) -> None:
+    if roles:
+        raise InputError(f"{min(roles)}_column does not apply to {kind}; leave it out.")
+
+
+def _is_adjacency(frame: Any) -> bool:
+    if not len(frame) or len(frame) != frame.shape[1] or set(frame.index) != set(frame.columns):
+        return False
+    # Three edges as tuples get the labels 0, 1, 2 on both sides too.
+    if list(frame.columns) == [0, 1, 2] and not frame.equals(frame.T):
+        raise InputError(
+            "the frame may be three edges or an adjacency matrix; name its columns with "
+            "source_column=..., target_column=... and weight_column=..., or pass frame.to_numpy()."
+        )
+    return True
+
+
+def _in_row_order(frame: Any) -> NDArray[Any]:
+    if not frame.index.is_unique:
+        raise InputError("the matrix's labels repeat; give each node its own.")
+    values: NDArray[Any] = frame.iloc[:, frame.columns.get_indexer(frame.index)].to_numpy()
+    if values.dtype != object:
+        return values
+    return _floats(values.ravel().tolist(), "the matrix").reshape(values.shape)
+
+
 def _from_networkx(graph: Any, attribute: str | None, usual_weight: float | None) -> NamedGraph:
     nodes = list(graph)
     with suppress(TypeError):
         nodes = sorted(nodes)
     number = {node: place for place, node in enumerate(nodes)}
     sources, targets, attributes = list(zip(*graph.edges(data=True), strict=True)) or [(), (), ()]
-    names = sorted(name for name in set().union(*attributes) if isinstance(name, str))
-    # NetworkX's own name wins: graphs often carry a weight and its sign side by side.
-    default = "weight" if "weight" in names else None
-    found = find_column("weight", names, attribute or default, "the graph")
-    if attributes and found is None and (attribute or usual_weight is None):
-        raise InputError(
-            f"no edge has the attribute {attribute or 'weight'!r} (found: {names}); "
-            "name the one that holds the signed weights with --weight-column."
-        )
+    found = _weight_attribute(attributes, attribute, usual_weight is not None)
     weights = [values.get(found, usual_weight) for values in attributes]
-    if usual_weight is not None:
-        # An edge with only a `sign` among edges with a `weight` is no plain friendly edge.
-        signs = {name for name in names if name.lower() in ALIASES["weight"]}
-        for edge, values in enumerate(attributes):
-            if found not in values and not signs.isdisjoint(values):
-                raise _bad_weight(None, sources[edge], targets[edge])
-    try:
-        weight = np.array(weights, np.float64).reshape(len(weights))
-    except (TypeError, ValueError, OverflowError) as error:
-        raise InputError(f"the attribute {found!r} must hold numbers: {error}") from error
+    weight = _floats(weights, f"the attribute {found!r}")
     for edge in np.flatnonzero(~np.isfinite(weight))[:1]:
         raise _bad_weight(weights[edge], sources[edge], targets[edge])
     source, target = (
@@ -95,12 +129,40 @@ def _from_networkx(graph: Any, attribute: str | None, usual_weight: float | None
     return _from_numbers(source, target, weight, nodes)
 
 
+def _weight_attribute(
+    edges: Sequence[Mapping[Any, Any]], chosen: str | None, may_lack: bool
+) -> str | None:
+    """The attribute that holds the weights. `may_lack` lets bare edges do without."""
+    names = sorted(name for name in set().union(*edges) if isinstance(name, str))
+    found = candidates("weight", names, chosen)
+    if len(found) > 1:
+        with suppress(InputError):
+            rivals = {name: _floats([edge.get(name) for edge in edges], name) for name in found}
+            if name := undisputed(rivals):
+                return name
+        raise rival_columns("weight", found, "the graph's edges")
+    if found or not edges:
+        return next(iter(found), None)
+    if may_lack and chosen is None and not names:
+        return None
+    raise ColumnError(
+        f"no edge has the attribute {chosen or 'weight'!r} (found: {names}); "
+        "name the one that holds the signed weights",
+        "weight",
+    )
+
+
+def _floats(values: list[Any], holder: str) -> NDArray[np.float64]:
+    try:
+        return np.array(values, np.float64).reshape(len(values))
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError(f"{holder} must hold numbers: {error}") from error
+
+
 def _from_matrix(matrix: Any, labels: list[Hashable] | None) -> NamedGraph:
     from signsplit.tables.matrices import matrix_rows
 
     rows = matrix_rows(matrix.filled(0) if np.ma.isMaskedArray(matrix) else matrix)
-    if labels is not None and len(set(labels)) < len(labels):
-        raise InputError("the matrix's labels repeat; give each node its own.")
     return _from_numbers(rows.source, rows.target, rows.weight, labels or list(range(rows.nodes)))
 
 
@@ -121,19 +183,22 @@ def _from_numbers(
 def _from_table(table: Any, names: list[str], chosen: ChosenColumns) -> NamedGraph:
     taken = [name for name in chosen.values() if name]
     columns: dict[Role, Any] = {}
-    for role, choice in {**chosen, "graph": None}.items():
-        name = find_column(role, names, choice, "the table", taken)
+    roles: dict[str, Role] = {}
+    for role in ("source", "target", "weight", "graph"):
+        name = find_column(role, names, chosen.get(role), "the table", taken)
+        if name is None and role != "graph":
+            raise missing_column(role, names, chosen.get(role), "the table")
         if name is not None:
+            if roles.setdefault(name, role) != role:
+                raise InputError(f"the table: column {name!r} is named for two roles.")
             columns[role] = _plain_column(table[name], role, name)
-        elif role != "graph":
-            raise missing_column(role, names, choice, "the table")
     if "graph" in columns and len(columns["graph"].unique()) > 1:
         raise InputError(
             "the table holds several graphs; pass one at a time, or use `signsplit run` for all."
         )
     kind = common_type([columns["source"].type, columns["target"].type])
     source, target = joined([columns["source"]], kind), joined([columns["target"]], kind)
-    weights = columns["weight"].cast(pa.float64(), safe=False)
+    weights = as_floats(columns["weight"])
     weight = to_numpy(weights)
     if source.null_count or target.null_count:
         row = np.argmax(to_numpy(source.is_null()) | to_numpy(target.is_null()))
@@ -155,13 +220,11 @@ def _plain_column(column: Any, role: Role, name: str) -> Any:
 
 
 def _canonical(source: Any, target: Any, weight: NDArray[np.float64]) -> tuple[GraphBatch, Any]:
-    if np.abs(weight * 1e-300).sum() > 1:
-        raise InputError("the weights add up to more than 1e300; scale them down.")
-    return canonical_graphs(source, target, weight, np.array([0, len(weight)]))
+    starts = np.array([0, len(weight)])
+    if too_heavy(weight, starts):
+        raise InputError(f"the graph: {TOO_HEAVY}.")
+    return canonical_graphs(source, target, weight, starts)
 
 
 def _bad_weight(weight: object, source: object, target: object) -> InputError:
-    shown = "missing" if weight is None else weight
-    return InputError(
-        f"the weight of edge ({source!r}, {target!r}) is {shown}; weights must be finite numbers."
-    )
+    return InputError(f"{not_finite(weight, f'edge ({source!r}, {target!r})')}.")

@@ -1,5 +1,6 @@
 """Which column plays which role, and what types it may have."""
 
+import re
 from collections.abc import Collection, Sequence
 from typing import Literal
 
@@ -10,36 +11,76 @@ from signsplit.tables.arrays import TEXT
 
 Role = Literal["graph", "source", "target", "weight"]
 
-ALIASES: dict[Role, tuple[str, ...]] = {
+_USUAL_NAMES: dict[Role, tuple[str, ...]] = {
     "graph": ("graph_id", "graph"),
     "source": ("source", "src", "from", "u"),
     "target": ("target", "dst", "to", "v"),
     "weight": ("weight", "sign", "rating", "w"),
 }
+_ROLES = {name: role for role, names in _USUAL_NAMES.items() for name in names}
+
+
+class ColumnError(InputError):
+    """A column that the user has to name, with an option or a keyword."""
+
+    def __init__(self, advice: str, role: str) -> None:
+        super().__init__(advice, role)
+        self.advice, self.role = advice, role
+
+    def __str__(self) -> str:
+        return f"{self.advice} with --{self.role}-column."
+
+    def with_keyword(self) -> InputError:
+        """The same error for a caller in Python."""
+        return InputError(f"{self.advice} with {self.role}_column=...")
+
+
+def role_of(name: str) -> Role | None:
+    """The role that a column's name suggests: "From Node Id" as much as "from"."""
+    return _ROLES.get(_stem(name))
+
+
+def _stem(name: str) -> str:
+    return re.sub(r"^edge|(node)?(id|name)?s?$", "", re.sub(r"[\W_]", "", name.lower()))
+
+
+def candidates(
+    role: Role, names: Sequence[str], chosen: str | None, taken: Collection[str] = ()
+) -> list[str]:
+    """The columns that have the chosen name, or else a usual one that is not `taken`."""
+    if chosen is not None:
+        exact = [name for name in names if name == chosen]
+        return exact or [name for name in names if name.lower() == chosen.lower()]
+    found = [name for name in names if role_of(name) == role and name not in taken]
+    plain = {_stem(name) for name in found if name.lower() in _ROLES}
+    # Beside `source`, neither `source_name` nor `uid` is a rival.
+    return [
+        name
+        for name in found
+        if not plain or name.lower() in _ROLES or (_stem(name) not in plain and _stem(name)[1:])
+    ]
 
 
 def find_column(
     role: Role, names: Sequence[str], chosen: str | None, where: str, taken: Collection[str] = ()
 ) -> str | None:
-    """The column in a role: the chosen one, or else one with a usual name that is not `taken`."""
-    if chosen is None:
-        found = [name for name in names if name.lower() in ALIASES[role] and name not in taken]
-    else:
-        found = [name for name in names if name == chosen]
-        found = found or [name for name in names if name.lower() == chosen.lower()]
+    """The one candidate for a role, if there is any."""
+    found = candidates(role, names, chosen, taken)
     if len(found) > 1:
-        raise InputError(
-            f"{where}: the columns {' and '.join(map(repr, found))} could each be the {role}; "
-            f"choose one with --{role}-column."
-        )
+        raise rival_columns(role, found, where)
     return found[0] if found else None
 
 
-def missing_column(role: Role, names: Sequence[str], chosen: str | None, where: str) -> InputError:
+def rival_columns(role: Role, found: Sequence[str], where: str) -> ColumnError:
+    rivals = " and ".join(map(repr, found))
+    return ColumnError(f"{where}: the columns {rivals} could each be the {role}; choose one", role)
+
+
+def missing_column(role: Role, names: Sequence[str], chosen: str | None, where: str) -> ColumnError:
     wanted = f"{role} column" if chosen is None else f"column {chosen!r}"
-    return InputError(
-        f"{where} has no {wanted}; its columns are {', '.join(map(repr, names))}. "
-        f"Name the right one with --{role}-column."
+    listed = ", ".join(map(repr, names))
+    return ColumnError(
+        f"{where} has no {wanted}; its columns are {listed}. Name the right one", role
     )
 
 

@@ -15,6 +15,7 @@ from signsplit.model.errors import InputError, SignsplitError
 from signsplit.tables import store_files
 from signsplit.tables.arrays import take, texts, to_numpy
 from signsplit.tables.columns import Role
+from signsplit.tables.weights import as_floats
 
 EDGE_ROLES: tuple[Role, ...] = ("source", "target", "weight")
 ALL_ROLES: tuple[Role, ...] = ("graph", *EDGE_ROLES)
@@ -81,7 +82,9 @@ class InputFile:
                 if pa.types.is_dictionary(column.type):
                     column = column.dictionary_decode()
                 if column.type != self.types[role]:
-                    column = column.cast(self.types[role], safe=role != "weight")
+                    column = (
+                        as_floats(column) if role == "weight" else column.cast(self.types[role])
+                    )
                 columns[role] = column
         table = pa.table(columns)
         if "weight" in roles:

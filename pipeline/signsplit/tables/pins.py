@@ -15,7 +15,7 @@ from signsplit.model.errors import InputError, SignsplitError
 from signsplit.model.graph import Camps
 from signsplit.tables import listing, store_files
 from signsplit.tables.arrays import TEXT, joined, take, texts
-from signsplit.tables.columns import plain_type
+from signsplit.tables.columns import plain_type, role_of
 from signsplit.tables.input_file import open_binary, open_parquet, stamp_of
 
 _MOST_TITLE_LINES = 100
@@ -83,8 +83,6 @@ def check_pins(url: str, graph_column: str | None) -> PinsFile:
 
 
 def _pins_from(table: pa.Table, where: str, graph_column: str | None) -> Pins:
-    from signsplit.tables.importing.columns import role_of
-
     names = {name.lower().strip(): name for name in table.column_names}
     if not {"node", "camp"} <= names.keys():
         raise InputError(

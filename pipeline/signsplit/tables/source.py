@@ -2,7 +2,6 @@
 
 import hashlib
 import logging
-import posixpath
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from itertools import accumulate
@@ -16,6 +15,7 @@ from signsplit.model.run_settings import InputSettings, RunSettings
 from signsplit.tables import listing, store_files
 from signsplit.tables.arrays import TEXT, texts
 from signsplit.tables.columns import Role, common_type, find_column, missing_column, plain_type
+from signsplit.tables.graph_names import graph_names
 from signsplit.tables.input_file import ALL_ROLES, EDGE_ROLES, InputFile, open_parquet, stamp_of
 from signsplit.tables.pins import PinsFile, check_pins
 from signsplit.tables.retries import retried
@@ -202,14 +202,7 @@ def _names_by_file(files: list[InputFile], settings: InputSettings) -> dict[str,
                 f"{len(files)} files such as {unnamed[0]} have no graph_id column. Pass "
                 "--graph-per-file or --one-graph, or name the column with --graph-column."
             )
-    stems = [posixpath.splitext(posixpath.basename(url))[0] for url in urls]
-    if len(set(stems)) == len(stems):
-        return dict(zip(urls, stems, strict=True))
-    shared = posixpath.commonprefix(urls).rfind("/") + 1
-    paths = [posixpath.splitext(url[shared:])[0] for url in urls]
-    if len(set(paths)) < len(paths):
-        paths = [url[shared:] for url in urls]
-    return dict(zip(urls, paths, strict=True))
+    return dict(zip(urls, graph_names(urls), strict=True))
 
 
 def _id_type(footers: list[_Footer], roles: tuple[Role, ...], noun: str) -> pa.DataType:

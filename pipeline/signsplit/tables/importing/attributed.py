@@ -74,7 +74,7 @@ def _edges_of(graph: Any, kind: str, options: ImportOptions) -> FileEdges:
         lambda row: f"the edge from {rows[row][0]!r} to {rows[row][1]!r}",
         options,
     )
-    places = columns.by_name(["weight", "sign", *(["graph"] if options.graph_column else [])])
+    places = columns.by_name(["weight", "graph"] if options.graph_column else ["weight"])
     if "weight" not in places:
         raise columns.missing("weight")
     roles = ", ".join(f"{role} = {columns.title(place)}" for role, place in places.items())

@@ -1,7 +1,7 @@
 """Finds the edges among a file's columns of text."""
 
-import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,18 +11,9 @@ from numpy.typing import NDArray
 
 from signsplit.model.errors import InputError
 from signsplit.model.import_options import ImportOptions
-from signsplit.tables.columns import ALIASES
+from signsplit.tables.columns import Role, candidates, role_of
 from signsplit.tables.importing.numbers import looks_numeric, parse_weights
-
-
-def role_of(name: str) -> str | None:
-    """The role that a column's name suggests: "From Node Id" as much as "from"."""
-    plain = re.sub(r"[\W_]", "", name.lower())
-    for form in (plain, re.sub(r"^edge|(node)?(id|name)?s?$", "", plain)):
-        for role, aliases in ALIASES.items():
-            if form in (alias.replace("_", "") for alias in aliases):
-                return role
-    return None
+from signsplit.tables.weights import undisputed
 
 
 def names_roles(cells: list[str]) -> bool:
@@ -56,35 +47,37 @@ class Columns:
         choice: str | None = getattr(self.options, f"{role}_column")
         if choice is None:
             return None
-        for names, wanted in ((self.names, choice), (map(str.lower, self.names), choice.lower())):
-            places = [place for place, name in enumerate(names) if name == wanted]
-            if len(places) == 1:
-                return places[0]
+        if len(named := candidates("weight", self.names, choice)) == 1:
+            return self.names.index(named[0])
         if choice.isdecimal() and 1 <= int(choice) <= len(self.names):
             return int(choice) - 1
         raise InputError(f"no one column is {choice!r}, so {self.missing(role)}")
 
-    def by_name(self, roles: list[str]) -> dict[str, int]:
-        """The columns of those roles that the user or the names settle."""
-        places = {role: place for role in roles if (place := self.chosen(role)) is not None}
+    def by_name(self, roles: list[Role]) -> dict[str, int]:
+        """The columns of those roles, and of the sign, that the user or the names settle."""
+        chosen = {role: self.chosen(role) for role in (*roles, "sign")}
+        places = {role: place for role, place in chosen.items() if place is not None}
         if len(set(places.values())) < len(places):
             raise InputError("one column was given two roles; check the --...-column options.")
-        for role in [role for role in roles if role not in places and role != "sign"]:
-            candidates = [
-                place
-                for place, name in enumerate(self.names)
-                if role_of(name) == role and place not in places.values()
-            ]
-            for rival in candidates[1:]:
-                if role != "weight" or not self._same_numbers(candidates[0], rival):
-                    raise InputError(
-                        f"both {self.title(candidates[0])} and {self.title(rival)} could be the "
-                        f"{role}; choose with --{role}-column"
-                        + (", or join them with --sign-column." if role == "weight" else ".")
-                    )
-            if candidates:
-                places[role] = candidates[0]
+        taken = [self.names[place] for place in places.values()]
+        for role in [role for role in roles if role not in places]:
+            found = candidates(role, self.names, None, taken)
+            if len(found) > 1:
+                found = [self._undisputed(role, found)]
+            if found:
+                places[role] = self.names.index(found[0])
         return places
+
+    def _undisputed(self, role: Role, rivals: list[str]) -> str:
+        if role == "weight" and len(set(rivals)) == len(rivals):
+            with suppress(InputError):
+                numbers = {name: self._numbers(self.names.index(name)) for name in rivals}
+                if name := undisputed(numbers):
+                    return name
+        raise InputError(
+            f"both {rivals[0]!r} and {rivals[1]!r} could be the {role}; choose with --{role}-column"
+            + (", or join them with --sign-column." if role == "weight" else ".")
+        )
 
     def weights(self, places: dict[str, int]) -> NDArray[np.float64]:
         weights = self._numbers(places["weight"])
@@ -117,9 +110,3 @@ class Columns:
         return parse_weights(
             self.cells[place], self.options.decimal, self.where, dots_may_group=self.dots_may_group
         )
-
-    def _same_numbers(self, first: int, second: int) -> bool:
-        try:
-            return np.array_equal(self._numbers(first), self._numbers(second))
-        except InputError:
-            return False

@@ -84,7 +84,7 @@ def _names_in_comments(grid: Grid) -> list[str] | None:
 
 
 def _edges_in(columns: Columns, kind: str) -> FileEdges:
-    places = columns.by_name(_ROLES)
+    places = columns.by_name(["graph", "source", "target", "weight"])
     _place_by_position(columns, places)
     source, target = columns.ids(places["source"]), columns.ids(places["target"])
     roles = ", ".join(

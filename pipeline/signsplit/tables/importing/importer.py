@@ -12,15 +12,13 @@ import pyarrow.compute as pc
 from signsplit.model.errors import InputError
 from signsplit.model.import_options import ImportOptions
 from signsplit.tables.edge_file import check_edge_file_name, write_edge_file
+from signsplit.tables.graph_names import graph_names
 from signsplit.tables.importing.file_edges import FileEdges, whole_numbers
 from signsplit.tables.importing.formats import read_file
 from signsplit.tables.importing.spellings import near_twins, refuse_twins
 from signsplit.tables.listing import matches
 from signsplit.tables.store_files import locate
 
-_EXTENSIONS = (
-    r"(?i)(\.(csv|tsv|tab|txt|dat|edges|edgelist|mtx|mm|graphml|xml|net|rudy|mc))?(\.(gz|bz2|xz))?$"
-)
 _READINGS_SHOWN = 10
 
 
@@ -63,9 +61,12 @@ def import_files(paths: Sequence[str], out: str, options: ImportOptions) -> Impo
     urls = list(dict.fromkeys(url for path in paths for url in _matches(path)))
     if not urls:
         raise InputError("name at least one file to import.")
+    places = [locate(url)[1] for url in urls]
+    if len(set(places)) < len(places):
+        raise InputError(f"{Counter(places).most_common(1)[0][0]} is given twice; name it once.")
     readings: dict[str, list[str]] = {}
     parts, lone_nodes = [], 0
-    for url, name in zip(urls, _graph_names(urls), strict=True):
+    for url, name in zip(urls, graph_names(places), strict=True):
         edges = read_file(url, options)
         parts.append(_table_of(edges, name, options))
         if not len(parts[-1]):
@@ -102,17 +103,6 @@ def _matches(path: str) -> list[str]:
     return [filesystem.unstrip_protocol(name) if "://" in path else name for name in found] or [
         path
     ]
-
-
-def _graph_names(urls: list[str]) -> list[str]:
-    """Name each file's graph after it, with as much of its path as tells it from the others."""
-    paths = [locate(url)[1] for url in urls]
-    for whole in ([re.sub(_EXTENSIONS, "", path, count=1) for path in paths], paths):
-        for depth in range(1, max(path.count("/") for path in paths) + 2):
-            names = ["/".join(path.split("/")[-depth:]) for path in whole]
-            if len(set(names)) == len(names):
-                return names
-    raise InputError(f"{Counter(paths).most_common(1)[0][0]} is given twice; name it once.")
 
 
 def _table_of(edges: FileEdges, name: str, options: ImportOptions) -> pa.Table:

@@ -1,8 +1,12 @@
 import os
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
+
+import signsplit
 
 FORKING = """
 import multiprocessing
@@ -21,3 +25,32 @@ with multiprocessing.get_context("fork").Pool(1) as pool:
 def test_a_forked_process_can_load_more_kernels():
     run = subprocess.run([sys.executable, "-c", FORKING], capture_output=True, text=True)
     assert run.stdout == "1.0\n", run.stderr
+
+
+MIXING = """
+import logging, sys
+import numpy as np
+from signsplit.kernels.numbering import hash_texts
+
+logging.basicConfig(level="INFO", stream=sys.stdout)
+hashes = np.empty(1, np.uint64)
+hash_texts(np.array([0, 1]), np.ones(1, np.uint8), hashes)
+print(hashes[0])
+"""
+
+
+def test_compiling_is_announced_whenever_it_happens_and_an_edit_to_a_helper_takes_effect(tmp_path):
+    copy = shutil.copytree(Path(signsplit.__file__).parent, tmp_path / "signsplit")
+
+    def run(**variables):
+        env = os.environ | {"SIGNSPLIT_CACHE_DIR": str(tmp_path / "cache")} | variables
+        output = subprocess.check_output([sys.executable, "-c", MIXING], cwd=tmp_path, env=env)
+        return b"Compiling" in output, output.split()[-1]
+
+    compiled, value = run()
+    assert compiled and run() == (False, value)
+    assert run(NUMBA_CPU_NAME="generic") == (True, value)
+    (helper,) = copy.rglob("streams.py")
+    helper.write_text(helper.read_text().replace("uint64(31)", "uint64(30)"))
+    compiled, edited = run()
+    assert compiled and edited != value

@@ -9,9 +9,11 @@ import pandas as pd
 import pytest
 
 from builders import batch_of, random_rows, shared_data, shared_graphs
+from signsplit.kernels.netting import net_rows
 from signsplit.model.solutions import StopReason
 from signsplit.model.solver_settings import SolverSettings
 from signsplit.solve import search
+from signsplit.solve.parts import Partition, Parts
 from signsplit.solve.search import Search
 from signsplit.solve.solver import solve_batch
 
@@ -143,3 +145,27 @@ def test_a_giant_graphs_second_thread_changes_nothing(monkeypatch):
     usual = solve_batch(HARD, SolverSettings()).scores.camp
     monkeypatch.setattr(search, "_GIANT_ROWS", 0)
     assert (solve_batch(HARD, SolverSettings()).scores.camp == usual).all()
+
+
+def test_descent_is_linear_along_a_chain_of_ever_heavier_edges():
+    """Each pass in node order moves every wall by one node: minutes, if nothing else is done."""
+    rng, nodes = np.random.default_rng(0), 200_000
+    source, target = np.arange(nodes - 1, dtype=np.int32), np.arange(1, nodes, dtype=np.int32)
+    weight = 10.0 * target * rng.choice([-1, 1], nodes - 1)
+    couplings = net_rows(np.array([0, nodes]), np.array([0, nodes - 1]), source, target, weight)
+    path = Parts(couplings, np.array([0, nodes]))
+    assert Partition.descended_from(path, np.ones(nodes, np.int8)).total == 0
+
+
+@pytest.mark.parametrize("solver", ["auto", "gradient"])
+def test_a_time_limit_and_an_interrupt_cut_gradient_descent_short(solver):
+    endless = SolverSettings(solver=solver, steps=10**8, time_limit=0.05)
+    assert solve_batch(HARD, endless).stop_reason == StopReason.TIME
+    with pytest.raises(KeyboardInterrupt):
+        solve_batch(HARD, endless.model_copy(update={"time_limit": 1e6}), interrupted=lambda: True)
+
+
+def test_a_target_that_is_met_at_once_does_not_discard_a_better_start():
+    good = solve_batch(HARD, SolverSettings()).scores
+    easy = SolverSettings(solver="gradient", target=2400)
+    assert solve_batch(HARD, easy, start=good.camp).scores.frustration == good.frustration

@@ -23,6 +23,8 @@ INTACT, EDITED, TO_REVISIT, GONE = range(4)
 # A bound on the passes keeps the work linear. Later ones find next to nothing.
 _PASSES = 16
 _DEGREE_CLASSES = 64
+# Halving a lighter weight could lose its last bit.
+_TINY = 1e-270
 
 
 class Edits(NamedTuple):
@@ -163,12 +165,14 @@ def eliminate(couplings: Couplings, edits: Edits, ballots: UInt32s) -> int:
                     if entry != heaviest:
                         _add_edge(edits, edges, leader, others[entry], sign * weights[entry])
                         edges += 1
-            elif degree == 3:
+            elif degree == 3 and min(abs(weights[0]), abs(weights[1]), abs(weights[2])) > _TINY:
                 # With no dominant edge the node sides with two of its three neighbours. A
                 # triangle among them costs the same as that, up to a constant.
                 for entry in range(3):
                     one, other = (entry + 1) % 3, (entry + 2) % 3
-                    size = (abs(weights[one]) + abs(weights[other]) - abs(weights[entry])) / 2
+                    # Subtracting the two heavier first keeps the digits of a light third edge.
+                    sizes = abs(weights[one]), abs(weights[other])
+                    size = (min(sizes) + (max(sizes) - abs(weights[entry]))) / 2
                     size = size if (weights[one] < 0) == (weights[other] < 0) else -size
                     _add_edge(edits, edges, others[one], others[other], size)
                     edges += 1

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from signsplit.kernels.jit import Floats, Int8s, Int32s, Int64s, kernel, leaf
+from signsplit.kernels.jit import Floats, Int32s, Int64s, kernel, leaf
 from signsplit.kernels.streams import scramble
 
 _EPSILON = 1e-15
@@ -37,37 +37,36 @@ def descend_gradient(
     node_starts: Int64s,
     row_starts: Int64s,
     rows: tuple[Int32s, Int32s, Floats],
-    optimiser: tuple[int, float, float],
-    first_restart: int,
+    optimiser: tuple[float, float],
     seed: np.uint64,
-    camps: Int8s,
+    restart: int,
+    steps: tuple[int, int],
+    states: Floats,
 ) -> None:
-    """Fill each row of `camps` with one restart's signs. Restart 0 starts from a tiny constant."""
-    steps, step_size, decay = optimiser
-    weight = rows[2]
-    scratch = np.empty((3, node_starts[-1]))
+    """Take a range of one restart's steps. Restart 0 starts from a tiny constant.
+
+    `states` has three rows by node: the state, its gradient and RMSProp's mean square.
+    """
+    step_size, decay = optimiser
+    weight, stream = rows[2], scramble(seed, restart)
     for graph in range(len(node_starts) - 1):
-        first, nodes = node_starts[graph], node_starts[graph + 1] - node_starts[graph]
+        first, stop = node_starts[graph], node_starts[graph + 1]
         span = row_starts[graph], row_starts[graph + 1]
-        state, gradient, mean_square = scratch[0, :nodes], scratch[1, :nodes], scratch[2, :nodes]
+        state, gradient = states[0, first:stop], states[1, first:stop]
+        mean_square = states[2, first:stop]
         # RMSProp's epsilon would stall tiny weights. On ±1 graphs the unit is 1.
         total = 0.0
         for row in range(span[0], span[1]):
             total += abs(weight[row])
         unit = (span[1] - span[0]) / max(total, 1e-290)
-        for turn in range(len(camps)):
-            restart = first_restart + turn
-            stream = scramble(seed, restart)
-            for node in range(nodes):
-                uniform = np.int64(scramble(stream, node)) * 2.0**-63
-                state[node] = _EPSILON * (uniform if restart else 1.0)
-                gradient[node] = mean_square[node] = 0
-            for _ in range(steps):
-                loss_and_gradient(rows, span, unit, state, gradient)
-                for node in range(nodes):
-                    slope = gradient[node]
-                    mean_square[node] = decay * mean_square[node] + (1 - decay) * slope * slope
-                    state[node] -= step_size / math.sqrt(mean_square[node] + _EPSILON) * slope
-                    gradient[node] = 0
-            for node in range(nodes):
-                camps[turn, first + node] = -1 if state[node] < 0 else 1
+        for node in range(0 if steps[0] else stop - first):
+            uniform = np.int64(scramble(stream, node)) * 2.0**-63
+            state[node] = _EPSILON * (uniform if restart else 1.0)
+            gradient[node] = mean_square[node] = 0
+        for _ in range(steps[0], steps[1]):
+            loss_and_gradient(rows, span, unit, state, gradient)
+            for node in range(stop - first):
+                slope = gradient[node]
+                mean_square[node] = decay * mean_square[node] + (1 - decay) * slope * slope
+                state[node] -= step_size / math.sqrt(mean_square[node] + _EPSILON) * slope
+                gradient[node] = 0

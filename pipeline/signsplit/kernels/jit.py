@@ -3,12 +3,9 @@
 import atexit
 import functools
 import hashlib
-import inspect
 import logging
 import os
-import re
 import shutil
-import sys
 import tempfile
 import threading
 import time
@@ -21,6 +18,7 @@ import numba
 import numpy as np
 import platformdirs
 from filelock import FileLock
+from numba.core import caching
 from numpy.typing import NDArray
 
 Int8s = NDArray[np.int8]
@@ -87,49 +85,57 @@ def kernel(function: _Function, **options: bool) -> _Function:
     compile_signature = dispatcher.compile
 
     def compile_through_cache(signature: object) -> object:
-        folder = _cache_root() / _source_digest(function.__module__)
         # Processes that fill one cache at once can leave it pointing at the wrong code.
         # As a singleton the lock is reentrant; it is not kept, since it would not survive a fork.
-        with off_the_clock(), FileLock(_cache_root() / "lock", is_singleton=True):
-            if not any(folder.glob(f"*/*.{function.__name__}-*.nbi")):
-                _announce_compiling()
-            users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
-            try:
-                dispatcher.enable_caching()
-            finally:
-                numba.config.CACHE_DIR = users_folder
+        with off_the_clock(), FileLock(_cache_folder() / "lock", is_singleton=True):
+            dispatcher._cache = _Cache(function)
             return compile_signature(signature)
 
     dispatcher.compile = compile_through_cache
     return cast(_Function, dispatcher)
 
 
-@functools.cache
-def _source_digest(module: str) -> str:
-    """Digest a kernel module with those it imports: Numba notices edits to the first alone."""
-    source = inspect.getsource(sys.modules[module])
-    imported = re.findall(r"^from (signsplit\.kernels\.[\w.]+) import", source, re.MULTILINE)
-    return hashlib.sha256("".join([source, *map(_source_digest, imported)]).encode()).hexdigest()[
-        :16
-    ]
+class _Locator(caching.InTreeCacheLocator):  # type: ignore[misc]
+    def get_cache_path(self) -> str:
+        return str(_cache_folder() / Path(self._py_file).parent.name)
+
+    def get_source_stamp(self) -> str:
+        return _cache_folder().name
+
+
+class _Cache(caching.FunctionCache):  # type: ignore[misc]
+    class _Implementation(caching.CompileResultCacheImpl):  # type: ignore[misc]
+        _locator_classes = (_Locator,)
+
+    _impl_class = _Implementation
+
+    def load_overload(self, signature: object, context: object) -> object:
+        if (compiled := super().load_overload(signature, context)) is None:
+            _announce_compiling()
+        return compiled
 
 
 @functools.cache
-def _cache_root() -> Path:
-    """The user's cache folder or, where that is read-only, a private copy for this process."""
-    root = Path(os.environ.get("SIGNSPLIT_CACHE_DIR") or platformdirs.user_cache_dir("signsplit"))
+def _cache_folder() -> Path:
+    """In the user's cache or, where that is read-only, a private copy for this process.
+
+    It is named by a digest of all kernels: Numba would miss an edit to a helper in another file.
+    """
+    sources = b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.rglob("*.py"))))
+    root = os.environ.get("SIGNSPLIT_CACHE_DIR") or platformdirs.user_cache_dir("signsplit")
+    folder = Path(root, hashlib.sha256(sources).hexdigest()[:16])
     try:
-        root.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=root).close()
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
     except OSError:
-        private = Path(tempfile.mkdtemp(prefix="signsplit-kernels-"))
-        atexit.register(shutil.rmtree, private, ignore_errors=True)
-        for cached in root.glob("*/*/*.nb?"):
-            copy = private / cached.relative_to(root)
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(cached, copy)
+        private = Path(tempfile.mkdtemp(prefix="signsplit-kernels-"), folder.name)
+        atexit.register(shutil.rmtree, private.parent, ignore_errors=True)
+        private.mkdir()
+        for cached in folder.glob("*/*.nb?"):
+            (private / cached.parent.name).mkdir(exist_ok=True)
+            shutil.copyfile(cached, private / cached.relative_to(folder))
         return private
-    return root
+    return folder
 
 
 @functools.cache

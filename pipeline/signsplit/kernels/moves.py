@@ -3,28 +3,36 @@
 import numpy as np
 
 from signsplit.kernels.couplings import Couplings
-from signsplit.kernels.jit import Floats, Int8s, Int32s, Int64s, Words, kernel, signed
+from signsplit.kernels.jit import Floats, Int8s, Int32s, Int64s, UInt32s, Words, kernel, signed
+
+# Descent can take exponential time, so one call visits each arc about this often at most.
+_MOST_VISITS = 32
 
 
 @kernel
-def descend(couplings: Couplings, part_starts: Int64s, camps: Int8s, values: Floats) -> None:
-    """Move single nodes until no move gains, and fill `values` with each part's frustration."""
+def descend(
+    couplings: Couplings, part_starts: Int64s, waiting: UInt32s, camps: Int8s, values: Floats
+) -> bool:
+    """Move single nodes while that gains, and fill `values` with each part's frustration.
+
+    `waiting` lists each part's nodes in the order of their first turn. Says whether it finished.
+    """
     starts, neighbours, weights = couplings
     nodes = len(camps)
-    waiting, is_waiting = np.empty(nodes, np.uint32), np.empty(nodes, np.bool_)
-    frustrated_at = np.empty(nodes)
+    is_waiting, frustrated_at, finished = np.empty(nodes, np.bool_), np.empty(nodes), True
     for part in range(len(values)):
         first, stop = part_starts[part], part_starts[part + 1]
         for node in range(first, stop):
-            waiting[node - first], is_waiting[node] = node, True
+            is_waiting[node] = True
         # A ring, first in first out: a node waits for many neighbours' moves before its next turn.
         size = count = stop - first
-        head = 0
+        head, visits, all_arcs = 0, 0, starts[stop] - starts[first] + 1024
         while count:
-            node = signed(waiting[head])
+            node = signed(waiting[first + head])
             head, count = head + 1 if head + 1 < size else 0, count - 1
             is_waiting[node] = False
             arcs = range(np.uint64(starts[node]), np.uint64(starts[node + 1]))
+            visits += starts[node + 1] - starts[node]
             frustrated = content = 0.0
             for arc in arcs:
                 agreement = weights[arc] * (camps[node] * camps[neighbours[arc]])
@@ -33,15 +41,20 @@ def descend(couplings: Couplings, part_starts: Int64s, camps: Int8s, values: Flo
             frustrated_at[node] = frustrated
             # A gain within the sums' rounding error may be none, and could be made for ever.
             if frustrated > content * (1 + len(arcs) * 2.0**-51):
+                if visits > _MOST_VISITS * all_arcs:
+                    finished = False
+                    continue
                 camps[node], frustrated_at[node] = -camps[node], content
                 for arc in arcs:
                     if not is_waiting[neighbours[arc]]:
                         tail = head + count if head + count < size else head + count - size
-                        waiting[tail], is_waiting[neighbours[arc]] = neighbours[arc], True
+                        waiting[first + tail], is_waiting[neighbours[arc]] = neighbours[arc], True
                         count += 1
-        values[part] = 0
+        twice = 0.0
         for node in range(first, stop):
-            values[part] += frustrated_at[node] / 2
+            twice += frustrated_at[node]
+        values[part] = twice / 2
+    return finished
 
 
 @kernel

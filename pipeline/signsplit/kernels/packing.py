@@ -63,7 +63,7 @@ def pack_parts(
         progress = _pack_triangles(net, stop - first, wanted, budget)
         progress = _pack_paths(net, stop - first, step, progress)
         gap = progress.least_gap - progress.least_gap % step
-        bounds[part] = (wanted - gap) / root / root if gap else frustration
+        bounds[part] = (wanted - gap) / root / root
     return root, step, progress
 
 

@@ -20,13 +20,16 @@ def score_rows(
     noise = np.zeros(len(camps))
     for graph in range(len(node_starts) - 1):
         first = node_starts[graph]
-        against = content = cut = 0.0
+        against = lost = content = cut = 0.0
         for row in range(np.uint64(row_starts[graph]), np.uint64(row_starts[graph + 1])):
             one, other = np.uint64(first + source[row]), np.uint64(first + target[row])
             together = camps[one] * camps[other]
             agreement = weight[row] * together
             frustrated[row] = agreement < 0
-            against += max(-agreement, 0.0)
+            # Neumaier's sum: light rows still count after a heavy one.
+            cost, before = max(-agreement, 0.0), against
+            against += cost
+            lost += max(before, cost) - against + min(before, cost)
             content += max(agreement, 0.0)
             cut -= weight[row] * (together < 0)
             if one != other:
@@ -34,7 +37,7 @@ def score_rows(
                 margin[other] += agreement
                 noise[one] += abs(agreement) * 2.0**-50
                 noise[other] += abs(agreement) * 2.0**-50
-        sums[0, graph], sums[1, graph], sums[2, graph] = against, content, cut
+        sums[0, graph], sums[1, graph], sums[2, graph] = against + lost, content, cut
     for node in range(len(camps)):
         # 0.1 + 0.2 - 0.3 is a tie.
         margin[node] = 0.0 if abs(margin[node]) <= noise[node] else margin[node]

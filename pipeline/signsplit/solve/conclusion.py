@@ -27,7 +27,9 @@ def concluded(
     words = in_every_lane(best.camps)
     words ^= (words ^ opening.ties) & problem.parts.per_node(lanes)
     scores, agreement = problem.restored(words)
-    gaps = problem.gaps(best.values, bounds)
+    lower_bound, optimal = problem.precision.certified(
+        scores.frustration, *problem.gaps(best.values, bounds)
+    )
 
     anneals = opening.anneals + sum(each.anneals for each in known if isinstance(each, Exploration))
     restarts, restart_frustration = RESTARTS_PER_BLOCK * anneals, np.empty(0)
@@ -44,10 +46,10 @@ def concluded(
     return Solutions(
         scores=scores,
         agreement=agreement,
-        lower_bound=np.maximum(scores.frustration - gaps, 0),
-        optimal=gaps == 0,
+        lower_bound=lower_bound,
+        optimal=optimal,
         restarts=restarts,
-        stop_reason=np.where(gaps == 0, StopReason.OPTIMAL, reason).astype(np.int8),
+        stop_reason=np.where(optimal, StopReason.OPTIMAL, reason).astype(np.int8),
         seconds=np.sum([finding.seconds for finding in known], axis=0),
         restart_frustration=restart_frustration,
     )

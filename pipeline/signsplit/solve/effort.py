@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from signsplit.model.solver_settings import SolverSettings
 
-SOLVER_VERSION = 1
+SOLVER_VERSION = 2
 """Raised whenever the same graph and settings may give another result, which ends their reuse."""
 
 RESTARTS_PER_BLOCK = 64

@@ -13,25 +13,32 @@ from signsplit.solve.objective import score
 from signsplit.solve.pins import Anchors
 from signsplit.solve.population import camps_in, in_every_lane
 
-# Row visits in one compiled call: a few milliseconds.
+# Row visits between two looks at the clock: a few milliseconds.
 _CALL_WORK = 2**21
+# A call first sums the weights, which would be much of the cost of a single step.
+_FEWEST_STEPS_PER_CALL = 5
 
 
 def gradient_camps(
-    graphs: GraphBatch, settings: SolverSettings, restarts: range
-) -> NDArray[np.int8]:
-    """One row of camps per restart."""
-    camps = np.empty((len(restarts), graphs.node_starts[-1]), np.int8)
-    optimiser = settings.steps, settings.step_size, settings.decay
-    stream = restarts.start, np.uint64(settings.seed)
-    descend_gradient(graphs.node_starts, graphs.row_starts, graphs.rows, optimiser, *stream, camps)
-    return camps
+    graphs: GraphBatch, settings: SolverSettings, restart: int, clock: Clock
+) -> Camps:
+    """One restart's signs, after all its steps or those that there is time for."""
+    states, optimiser = np.empty((3, graphs.node_starts[-1])), (settings.step_size, settings.decay)
+    given = graphs.node_starts, graphs.row_starts, graphs.rows, optimiser, np.uint64(settings.seed)
+    per_call = max(_CALL_WORK // (len(graphs.weight) + 1), _FEWEST_STEPS_PER_CALL)
+    for first in range(0, settings.steps, per_call):
+        descend_gradient(*given, restart, (first, min(first + per_call, settings.steps)), states)
+        if clock.expired():
+            break
+    return np.where(states[0] < 0, np.int8(-1), np.int8(1))
 
 
-def first_answer(graphs: GraphBatch, settings: SolverSettings, pins: Camps | None) -> Camps:
+def first_answer(
+    graphs: GraphBatch, settings: SolverSettings, pins: Camps | None, clock: Clock
+) -> Camps:
     """Restart 0, from which the full search starts."""
     anchors = Anchors(graphs, pins)
-    camps = gradient_camps(anchors.graphs, settings, range(1))[0]
+    camps = gradient_camps(anchors.graphs, settings, 0, clock)
     return camps_in(anchors.released(in_every_lane(camps)))
 
 
@@ -49,29 +56,27 @@ def solve_by_gradient(
     best, least = np.ones(graphs.node_starts[-1], np.int8), np.full(len(graphs), np.inf)
     values, restarts = [], np.zeros(len(graphs), np.int64)
 
-    def offer(camps: Camps) -> NDArray[np.float64]:
+    def offer(camps: Camps, wanting: NDArray[np.bool_]) -> NDArray[np.float64]:
         camps = camps_in(anchors.released(in_every_lane(camps)))
         frustration = score(graphs, camps).frustration
-        gains = (frustration < least) & (least > enough)
+        gains = (frustration < least) & wanting
         np.copyto(best, camps, where=gains.repeat(graphs.node_counts))
         np.copyto(least, frustration, where=gains)
         return frustration
 
-    per_call = min(1 + _CALL_WORK // (settings.steps * len(graphs.weight) + 1), 16)
-    for first in range(0, wanted, per_call):
-        batch = range(first, min(first + per_call, wanted))
-        for camps in gradient_camps(anchors.graphs, settings, batch):
-            restarts += least > enough
-            values.append(offer(camps))
+    for restart in range(wanted):
+        restarts += least > enough
+        values.append(
+            offer(gradient_camps(anchors.graphs, settings, restart, clock), least > enough)
+        )
         if clock.expired() or (least <= enough).all():
             break
     if start is not None:
-        offer(anchors.anchored(np.where(start == 0, best, start)))
-
+        offer(anchors.anchored(np.where(start == 0, best, start)), least > 0)
     ran = np.arange(len(values)) < restarts[:, None]
     spent = StopReason.RESTARTS if settings.restarts else StopReason.EFFORT
     reason = np.select(
-        [least == 0, least <= enough, restarts < wanted],
+        [least == 0, least <= enough, (restarts < wanted) | clock.expired()],
         [StopReason.OPTIMAL, StopReason.TARGET, StopReason.TIME],
         spent,
     )

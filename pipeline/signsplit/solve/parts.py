@@ -12,7 +12,7 @@ from signsplit.kernels.couplings import Couplings
 from signsplit.kernels.jit import Flags, Floats, Int64s
 from signsplit.kernels.moves import descend
 from signsplit.model.graph import Camps
-from signsplit.model.stretches import starts_of
+from signsplit.model.stretches import owners, starts_of
 
 _Value = TypeVar("_Value", bound=np.generic)
 
@@ -69,7 +69,12 @@ class Partition:
     @classmethod
     def descended_from(cls, parts: Parts, camps: Camps) -> Self:
         camps, values = camps.copy(), np.empty(len(parts))
-        descend(parts.couplings, parts.starts, camps, values)
+        couplings, in_order = parts.couplings, np.arange(parts.nodes, dtype=np.uint32)
+        if not descend(couplings, parts.starts, in_order, camps, values):
+            # Long chains of moves run from heavy edges to light ones, so follow them that way.
+            heaviest = np.maximum.reduceat(np.abs(couplings.weights), couplings.starts[:-1])
+            order = np.lexsort((-heaviest, owners(parts.starts))).astype(np.uint32)
+            descend(couplings, parts.starts, order, camps, values)
         return cls(camps, values)
 
     @property

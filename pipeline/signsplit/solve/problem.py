@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 
 from signsplit.kernels.jit import Flags, Floats, Words
 from signsplit.kernels.lanes import face_lane_zero, wander
-from signsplit.kernels.netting import frustration_steps
 from signsplit.kernels.vectors import LANES
 from signsplit.model.graph import Camps, GraphBatch
 from signsplit.model.solutions import Scores
@@ -15,10 +14,8 @@ from signsplit.solve.objective import score
 from signsplit.solve.parts import Partition
 from signsplit.solve.pins import Anchors
 from signsplit.solve.population import camps_in, in_every_lane
+from signsplit.solve.precision import Precision
 from signsplit.solve.reduction import couplings_of, reduce
-
-# With real weights, a gap this small beside the searched frustration is rounding.
-_ROUNDING = 1e-9
 
 
 class Problem:
@@ -28,8 +25,7 @@ class Problem:
         self.graphs = graphs
         self._anchors = Anchors(graphs, pins)
         self._couplings = couplings_of(self._anchors.graphs)
-        self._steps = np.empty(len(graphs))
-        frustration_steps(self._couplings, graphs.node_starts, self._steps)
+        self.precision = Precision(graphs, self._couplings)
         self._reduction = reduce(self._couplings)
         self.parts = self._reduction.parts
         a_node_of_each = self._reduction.kept[self.parts.starts[:-1]]
@@ -54,26 +50,22 @@ class Problem:
         words = self._anchors.released(self._reduction.restored(in_every_lane(partition.camps)))
         return score(self.graphs, camps_in(words)).frustration - self.per_graph(partition.values)
 
-    def gaps(self, values: Floats, bounds: Floats) -> Floats:
-        """How far each graph's frustration may lie above its optimum."""
-        is_open = bounds < values
-        gaps = self.per_graph(np.where(is_open, values - bounds, 0))
-        rounding = _ROUNDING * self.per_graph(np.where(is_open, values, 0))
-        stepped = self._steps > 0
-        steps = np.where(stepped, self._steps, 1)
-        whole = np.floor((gaps + np.minimum(rounding, steps / 2)) / steps) * steps
-        return np.where(stepped, whole, np.where(gaps <= rounding, 0, gaps))
+    def gaps(self, values: Floats, bounds: Floats) -> tuple[Floats, Floats]:
+        """How far each graph's parts may lie above their optimum, and their frustration."""
+        return self.per_graph((values - bounds).clip(0)), self.per_graph(values)
 
     def open_parts(self, values: Floats, bounds: Floats, target: float | None) -> Flags:
         """The parts worth more search."""
-        unsettled = (self.gaps(values, bounds) > 0) & ~self.reaches(values, target)
-        worth_more: Flags = unsettled[self.graph_of_part] & (bounds < values)
+        gaps, searched = self.gaps(values, bounds)
+        unsettled = ~self.precision.closed(gaps, searched) & ~self.reaches(values, target)
+        tolerance = self.precision.tolerance(searched)[self.graph_of_part]
+        worth_more: Flags = unsettled[self.graph_of_part] & (values - bounds > tolerance * values)
         return worth_more
 
     def reaches(self, values: Floats, target: float | None) -> Flags:
         if target is None:
             return np.zeros(len(self.graphs), np.bool_)
-        return self.fixed_cost + self.per_graph(values) <= target * (1 + 1e-12)
+        return self.fixed_cost + self.per_graph(values) <= target + self.precision.leeway(target)
 
     def restored(self, ties: Words) -> tuple[Scores, NDArray[np.float32]]:
         """Score lane 0 of equally good partitions, and give each node's agreement with it.

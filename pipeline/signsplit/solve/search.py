@@ -200,8 +200,17 @@ class Search:
 
         began, left = working_time(), self._remainder(known)
         camps = self._gathered(known).camps
+        searched = self._problem.per_graph(left.opening.best.values)
+        # The other half is for the units that bounds are counted in.
+        tolerance = self._problem.precision.tolerance(searched)[0] / 2
         proof = prove(
-            left.parts.couplings, camps, seconds, share, shares, self._untimed.interrupted
+            left.parts.couplings,
+            camps,
+            seconds,
+            share,
+            shares,
+            self._untimed.interrupted,
+            tolerance,
         )
         return ProofShare(
             best=Partition.descended_from(left.parts, proof.camps),
@@ -236,7 +245,7 @@ class Search:
 
     def _reduced_and_guessed(self) -> tuple[Problem, Camps]:
         """Each takes seconds on a giant graph, which tends to leave other cores idle."""
-        given = self._graphs, self._settings, self._pins
+        given = self._graphs, self._settings, self._pins, self._clock.share(0.2)
         if len(self._graphs.weight) < _GIANT_ROWS:
             return self._problem, first_answer(*given)
         with ThreadPoolExecutor(1) as thread:

@@ -36,7 +36,7 @@ def poorly_started_blocks(kind, count):
             camps = ranked[rng.choice([3, 10, -1])].copy()
             couplings = as_couplings(matrix)
             yield (
-                Block(couplings, camps, GreedyPacking(couplings, camps, 1e5), Clock()),
+                Block(couplings, camps, GreedyPacking(couplings, camps, 1e5), Clock(), 2.5e-10),
                 optimum,
                 matrix,
             )
@@ -102,7 +102,7 @@ def test_the_semidefinite_bound_on_a_large_random_graph_is_within_a_tenth():
     """Cycles cannot pass a third of the weight, about four fifths of the frustration here."""
     matrix = random_matrix(np.random.default_rng(10), 300, 0.3, "signs")
     couplings, camps = as_couplings(matrix), np.ones(300, np.int8)
-    block = Block(couplings, camps, GreedyPacking(couplings, camps, 0), Clock())
+    block = Block(couplings, camps, GreedyPacking(couplings, camps, 0), Clock(), 2.5e-10)
     steps = METHODS["semidefinite"](block)
     while not block.by_vectors.bound:
         next(steps)
@@ -115,7 +115,7 @@ def test_the_exact_check_confirms_an_optimum_of_real_weights_and_nothing_less():
         upper = np.triu(rng.normal(0.5, 1, (10, 10)), 1)
         couplings = as_couplings(upper + upper.T)
         for rank, camps in enumerate(ranked_partitions(upper + upper.T)[0][:3]):
-            block = Block(couplings, camps, GreedyPacking(couplings, camps, 300), Clock())
+            block = Block(couplings, camps, GreedyPacking(couplings, camps, 300), Clock(), 2.5e-10)
             if Certifier(block).confirms_best(block.cycles):
                 assert rank == 0
                 confirmed += 1

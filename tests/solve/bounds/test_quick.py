@@ -51,7 +51,7 @@ def test_bounds_are_rounded_up_to_whole_steps_at_any_scale(weight):
 
 def test_a_very_heavy_edge_does_not_blunt_the_bound():
     matrix = np.array([[0, 1e12, 1e-3], [1e12, 0, -1e-9], [1e-3, -1e-9, 0]])
-    assert bounds_of([matrix], [[1, 1, 1]]).tolist() == [1e-9]
+    assert bounds_of([matrix], [[1, 1, 1]])[0] == pytest.approx(1e-9, rel=4e-15, abs=0)
 
 
 def test_a_large_graph_with_little_noise_is_proved():

@@ -20,8 +20,6 @@ _Result = TypeVar("_Result")
 Steps = Generator[None, None, _Result]
 """Work that pauses often, so that its caller can share out time and stop at a deadline."""
 
-# With real weights, a bound within this share of the frustration ends the work on a block.
-_CLOSE_ENOUGH = 2.5e-10
 # A step finer than this share of the frustration comes from rounding the weights to units.
 _FINEST_STEP = 2.0**-44
 _FEWEST_NODES_TO_CROSS = 1_000
@@ -46,12 +44,19 @@ class Block:
     """Starts from the greedy packing around `camps`, which must frustrate something.
 
     `best`, `bound` and `step` are exact whole numbers of units, as are the edges' `units`.
-    `weights` and the cycles' amounts are floats near 1, each worth `scale` units.
+    `weights` and the cycles' amounts are floats near 1, each worth `scale` units. With real
+    weights, a bound within the share `tolerance` of the frustration ends the work.
     """
 
     def __init__(
-        self, couplings: Couplings, camps: Int8s, packing: GreedyPacking, clock: Clock
+        self,
+        couplings: Couplings,
+        camps: Int8s,
+        packing: GreedyPacking,
+        clock: Clock,
+        tolerance: float,
     ) -> None:
+        self._tolerance = tolerance
         self.clock, self.random = clock, np.random.default_rng(0)
         self.couplings, self.camps, self.frustrated = couplings, camps, packing.costs < 0
         self.edges, self.step, self._root = packing.edges, packing.step, packing.root
@@ -82,7 +87,7 @@ class Block:
     def enough(self) -> int:
         """The lowest bound that leaves no room for a better partition."""
         real = self.step < _FINEST_STEP * self.first_best
-        return self.best - max(self.step - 1, int(_CLOSE_ENOUGH * self.best) if real else 0)
+        return self.best - max(self.step - 1, int(self._tolerance * self.best) if real else 0)
 
     def true_bound(self) -> float:
         """The bound in the graph's own weights, rounded up to a value that a partition can have."""

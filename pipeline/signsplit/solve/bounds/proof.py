@@ -34,11 +34,13 @@ def prove(
     share: int = 0,
     shares: int = 1,
     interrupted: Callable[[], bool] | None = None,
+    tolerance: float = 2.5e-10,
 ) -> Proof:
     """Work on one of `shares` shares of the blocks, until they are proved or `seconds` are up.
 
     The order of the blocks depends on `couplings` alone, and those of other shares get the bound
-    0. So shares combine by their elementwise maximum, and the graph's bound is the sum.
+    0. So shares combine by their elementwise maximum, and the graph's bound is the sum. With real
+    weights, a block is done once its bound is within the share `tolerance` of its frustration.
     """
     clock = Clock(interrupted=interrupted).within(seconds)
     tree = BlockTree(couplings)
@@ -51,14 +53,14 @@ def prove(
     bounds = quick_bounds(parts.couplings, parts.starts, best.camps, work)
 
     # The block that has had the least time goes next; at first, the largest.
-    unproved = mine[bounds[mine] < best.values[mine] * (1 - 1e-14)].tolist()
+    unproved = mine[bounds[mine] < best.values[mine] * (1 - tolerance)].tolist()
     queue = [(0.0, rank, block) for rank, block in enumerate(unproved)]
     provers: dict[int, Prover] = {}
     while queue and not clock.expired():
         spent, rank, block = heapq.heappop(queue)
         own, nodes = tree.block(block)
         if block not in provers:
-            provers[block] = Prover(own, best.camps[nodes].copy(), clock)
+            provers[block] = Prover(own, best.camps[nodes].copy(), clock, tolerance)
         prover, began = provers[block], working_time()
         prover.work(clock.within(min(_LONGEST_TURN, clock.seconds_left() / (len(queue) + 1))))
         best.camps[nodes], bounds[block] = prover.camps, max(bounds[block], prover.bound)

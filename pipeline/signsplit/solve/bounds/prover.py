@@ -25,8 +25,8 @@ def affordable_work(arcs: int, clock: Clock, per_arc: float) -> float:
 
 
 class Prover:
-    def __init__(self, couplings: Couplings, camps: Int8s, clock: Clock) -> None:
-        self._clock = clock
+    def __init__(self, couplings: Couplings, camps: Int8s, clock: Clock, tolerance: float) -> None:
+        self._clock, self._tolerance = clock, tolerance
         self._begin(couplings, camps)
 
     @property
@@ -60,7 +60,7 @@ class Prover:
     def _begin(self, couplings: Couplings, camps: Int8s) -> None:
         arcs = len(couplings.weights)
         packing = GreedyPacking(couplings, camps, arcs * affordable_work(arcs, self._clock, 30))
-        self._block = Block(couplings, camps, packing, self._clock)
+        self._block = Block(couplings, camps, packing, self._clock, self._tolerance)
         self._methods = [_by_cycles(self._block, packing), _by_vectors(self._block)]
         too_large = len(camps) > MOST_SEMIDEFINITE_NODES
         self._charged = [

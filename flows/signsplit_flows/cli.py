@@ -78,7 +78,7 @@ def run(direct: bool, dry_run: bool, **parameters: Any) -> int:
 @_out_file
 @options_for(ImportOptions.model_fields)
 def import_(files: tuple[str, ...], out: str, **options: Any) -> None:
-    """Turn CSV, Gset, Matrix Market, GraphML or Pajek files into Parquet input."""
+    """Turn CSV, Gset, Matrix Market, GraphML, GML, GEXF, Pajek or SIF files into Parquet input."""
     from signsplit.tables.importing.importer import import_files
 
     _print(import_files(files, out, build(ImportOptions, options)).lines())

@@ -21,6 +21,7 @@ from signsplit.tables.pins import PinsFile
 from signsplit.tables.retries import retried
 from signsplit.tables.source import Source
 from signsplit.tables.store import Draft
+from signsplit.tables.weights import NONE_HOSTILE
 
 _log = logging.getLogger(__name__)
 
@@ -39,6 +40,8 @@ def publish(
             f"nothing was published: {bad:,} of {counts['graphs']:,} graphs are bad, more than "
             f"--max-invalid {job.settings.max_invalid:g} allows. The first is {errors[0]}"
         )
+    if not counts.pop("hostile") and counts["ok"]:
+        _log.warning(NONE_HOSTILE)
     if source.pins:
         _report_stray_pins(source.pins, parts)
 

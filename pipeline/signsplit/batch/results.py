@@ -206,4 +206,5 @@ def _totals(loaded: LoadedShard, tables: Mapping[str, pa.Table]) -> dict[str, fl
     if "changes" in tables:
         changes = to_numpy(tables["changes"]["change"].combine_chunks().indices)
     totals |= zip(CHANGES, np.bincount(changes, minlength=len(CHANGES)).tolist(), strict=True)
+    totals["hostile"] = int(np.count_nonzero(loaded.graphs.weight < 0))
     return totals

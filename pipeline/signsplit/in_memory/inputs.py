@@ -5,7 +5,7 @@ No library is imported to recognise its objects: whoever holds one has imported 
 
 import sys
 import warnings
-from collections.abc import Collection, Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -31,6 +31,7 @@ from signsplit.tables.columns import (
 from signsplit.tables.weights import (
     NONE_HOSTILE,
     TOO_HEAVY,
+    about_loops,
     as_floats,
     not_finite,
     too_heavy,
@@ -56,9 +57,18 @@ def named_graph(graph: Any, chosen: ChosenColumns, usual_weight: float | None) -
         named = _from_object(graph, given, usual_weight)
     except ColumnError as error:
         raise error.with_keyword() from None
-    if len(named.batch.weight) and named.batch.weight.min() >= 0 and named.batch.weight.any():
-        warnings.warn(NONE_HOSTILE, stacklevel=4)
+    for caution in _cautions(named.batch):
+        warnings.warn(caution, stacklevel=4)
     return named
+
+
+def _cautions(graph: GraphBatch) -> Iterator[str]:
+    if graph.weight.any() and graph.weight.min() >= 0:
+        yield NONE_HOSTILE
+    loops = graph.weight[(graph.source == graph.target) & (graph.weight != 0)]
+    is_correlation = len(loops) == graph.node_counts[0] and np.allclose(loops, 1)
+    if len(loops) and not is_correlation:
+        yield about_loops(len(loops))
 
 
 def _from_object(graph: Any, chosen: ChosenColumns, usual_weight: float | None) -> NamedGraph:

@@ -1,12 +1,25 @@
 """What a user may say about the files to import."""
 
+import re
+from functools import cached_property
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 FileFormat = Literal[
-    "auto", "edges", "matrix", "gset", "matrix-market", "graphml", "pajek", "networkx"
+    "auto",
+    "edges",
+    "matrix",
+    "gset",
+    "matrix-market",
+    "graphml",
+    "gml",
+    "gexf",
+    "pajek",
+    "sif",
+    "networkx",
 ]
+_MAPPING = re.compile(r"\s*(\S.*?)\s*=\s*([+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?)\s*(?:,|$)")
 
 
 class ImportOptions(BaseModel):
@@ -19,6 +32,9 @@ class ImportOptions(BaseModel):
         default=None, description="The weights are a max-cut instance's: negate them."
     )
     signs: bool = Field(default=False, description="Keep only each weight's sign.")
+    map: str | None = Field(
+        default=None, description="Weights for words or codes, as in Activation=1,Repression=-1."
+    )
     header: bool | None = Field(default=None, description="The first row names the columns.")
     delimiter: str | None = Field(
         default=None, description="The character between columns, or 'tab' or 'space'."
@@ -48,3 +64,26 @@ class ImportOptions(BaseModel):
     sign_column: str | None = Field(
         default=None, description="A column of signs to give to the weights, if they have none."
     )
+    node_names: str | None = Field(
+        default=None, description="The attribute that names the nodes in GraphML, GML or GEXF."
+    )
+
+    @field_validator("map")
+    @classmethod
+    def _check_map(cls, text: str | None) -> str | None:
+        if text is not None:
+            words = [word for word, _ in _MAPPING.findall(text)]
+            if (
+                not words
+                or _MAPPING.sub("", text)
+                or any(re.search("=.*,", word) for word in words)
+            ):
+                raise ValueError("it should be like Activation=1,Repression=-1")
+            if len(set(words)) < len(words):
+                raise ValueError("it should give each word one weight")
+        return text
+
+    @cached_property
+    def words(self) -> dict[str, float]:
+        """The weight that `map` gives to each word."""
+        return {word: float(weight) for word, weight in _MAPPING.findall(self.map or "")}

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 # Other endings may be part of the name, as in out.bitcoin or be100.1.
 _EXTENSION = re.compile(
     r"(?i)\.(parquet|parq|pq|gzip|snappy|zstd?|lz4|br|brotli)$"
-    r"|(\.(csv|tsv|tab|txt|dat|edges|edgelist|sif|mtx|mm|graphml|gml|gexf|xml|net|paj|rudy|mc|npy))?"
+    r"|(\.(csv|tsv|tab|txt|dat|edges|edgelist|sif|mtx|mm|graphml|gml|gexf|xml|net|paj|rudy|mc))?"
     r"(\.(gz|bz2|xz))?$"
 )
 

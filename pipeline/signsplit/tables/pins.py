@@ -2,8 +2,6 @@
 
 import csv
 import functools
-import io
-import json
 import logging
 from dataclasses import dataclass
 
@@ -15,10 +13,9 @@ from signsplit.model.errors import InputError, SignsplitError
 from signsplit.model.graph import Camps
 from signsplit.tables import listing, store_files
 from signsplit.tables.arrays import TEXT, joined, take, texts
-from signsplit.tables.columns import plain_type, role_of
-from signsplit.tables.input_file import open_binary, open_parquet, stamp_of
+from signsplit.tables.columns import candidates, find_column, plain_type
+from signsplit.tables.input_file import open_parquet, stamp_of
 
-_MOST_TITLE_LINES = 100
 _log = logging.getLogger(__name__)
 
 
@@ -89,8 +86,12 @@ def _pins_from(table: pa.Table, where: str, graph_column: str | None) -> Pins:
             f"{where} needs the columns 'node' and 'camp', and may have 'graph_id'; "
             f"it has {', '.join(map(repr, table.column_names))}."
         )
-    usual = next((name for name in names.values() if role_of(name) == "graph"), None)
-    graph_column = names.get(graph_column.lower(), usual) if graph_column else usual
+    present = table.column_names
+    if len([name for name in present if name.lower().strip() in ("node", "camp")]) > 2:
+        raise InputError(f"{where} has two columns named 'node' or 'camp'; keep one of each.")
+    if graph_column and not candidates("graph", present, graph_column):
+        graph_column = None
+    graph_column = find_column("graph", present, graph_column, where)
     nodes, camps = table[names["node"]], table[names["camp"]]
     plain_type("source", nodes.type, names["node"], where)
     graphs = joined([table[graph_column]], TEXT) if graph_column else None
@@ -132,10 +133,7 @@ def _read(url: str, stamp: str, graph_column: str | None) -> Pins:
         with open_parquet(url) as file:
             table = file.read()
     else:
-        try:
-            table = _read_text(url)
-        except (UnicodeDecodeError, csv.Error) as error:
-            raise InputError(f"{url} is neither Parquet nor CSV in UTF-8: {error}.") from error
+        table = _read_text(url)
     if stamp_of(url) != stamp:
         raise SignsplitError(f"{url} changed during the run, so nothing was published.")
     return _pins_from(table, url, graph_column)
@@ -143,29 +141,13 @@ def _read(url: str, stamp: str, graph_column: str | None) -> Pins:
 
 def _read_text(url: str) -> pa.Table:
     """The trimmed cells below the header, as text, so that an id such as 007 stays as typed."""
-    from signsplit.tables.importing.layout import DELIMITERS, split_line
+    from signsplit.model.import_options import ImportOptions
+    from signsplit.tables.importing.grid import read_grid
+    from signsplit.tables.importing.text import read_text
 
-    with open_binary(url) as file:
-        content = file.read()
-    lines = list(io.StringIO(content.decode(json.detect_encoding(content)), newline=None))
-    headers = (
-        (number, mark)
-        for number, line in enumerate(lines[:_MOST_TITLE_LINES])
-        for mark in DELIMITERS.values()
-        if {"node", "camp"} <= set(split_line(line.lower(), mark))
-    )
-    start, mark = next(headers, (0, ","))
-    reader = csv.reader(lines[start:], delimiter=mark, skipinitialspace=True, strict=True)
-    names = [name.strip() for name in next(reader, [])]
-    rows = []
-    for cells in ([cell.strip() for cell in row] for row in reader):
-        if any(cells[len(names) :]):
-            raise InputError(
-                f"{url}: line {start + reader.line_num} has more cells than the header "
-                f"{', '.join(map(repr, names))}; quote any id that holds {mark!r}."
-            )
-        if any(cells):
-            rows.append(cells + [""] * (len(names) - len(cells)))
-    return pa.table(
-        {name: texts([row[at] or None for row in rows]) for at, name in enumerate(names)}
-    )
+    try:
+        grid = read_grid(read_text(url), ImportOptions(comments=False), ("node", "camp"))
+    except (InputError, csv.Error) as error:
+        raise InputError(f"{url}: {error}") from error
+    cells = [texts([cell or None for cell in column.to_pylist()]) for column in grid.body().columns]
+    return pa.table(cells, grid.row(0))

@@ -39,6 +39,14 @@ def not_finite(weight: object, place: str) -> str:
     return f"weight is {shown} on {place}; weights must be finite"
 
 
+def about_loops(count: int) -> str:
+    """A caution for input that may be an Ising or QUBO model."""
+    return (
+        f"Self-loops with a weight: {count:,}. They do not affect the camps, so if they stand for "
+        "fields or linear terms, another problem is being solved."
+    )
+
+
 def undisputed(rivals: Mapping[str, NDArray[np.float64]]) -> str | None:
     """The attribute to take, if the others only repeat it or, for `weight`, its signs."""
     for name, weight in rivals.items():

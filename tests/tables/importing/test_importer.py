@@ -239,7 +239,6 @@ def test_graphs_are_named_by_file_or_by_column(tmp_path):
 @pytest.mark.parametrize(
     ("content", "name"),
     [
-        ('Creator "igraph"\nVersion 1\ngraph\n[\n  node [ id 0 ]\n]\n', "GML"),
         ('{"nodes": [], "edges": []}', "JSON"),
         ('[{"source": 1, "target": 2, "weight": 1}]', "JSON"),
         ("c a remark\np edge 3 2\ne 1 2\ne 2 3\n", "DIMACS"),

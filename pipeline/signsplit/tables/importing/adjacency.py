@@ -14,10 +14,12 @@ from signsplit.model.import_options import ImportOptions
 from signsplit.tables.importing.columns import names_roles
 from signsplit.tables.importing.file_edges import FileEdges, numbered_nodes
 from signsplit.tables.importing.grid import Grid
+from signsplit.tables.importing.layout import as_numbers
 from signsplit.tables.importing.numbers import looks_numeric, parse_weights
 
 # Edge lists of numbers alone are seldom wider than this, and matrices seldom so narrow.
 WIDEST_BARE_EDGE_LIST = 6
+_MARKET_NUMBER = r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?"
 
 
 def is_matrix(grid: Grid) -> bool:
@@ -39,17 +41,20 @@ def is_matrix(grid: Grid) -> bool:
     rows = [grid.row(row)[margin:] for row in square[:WIDEST_BARE_EDGE_LIST]]
     if not _mostly_numbers([cell for row in rows for cell in row]):
         return False
-    if width > WIDEST_BARE_EDGE_LIST or any(c[:1] == "-" for row in rows for c in row[:2]):
+    if width > WIDEST_BARE_EDGE_LIST or any(row[0][:1] == "-" for row in rows):
         return True
-    if len(grid) > width and all(map(looks_numeric, top)) and not _counts_up(top):
+    # Weights may stand second, between the ends, so a minus there does not settle it.
+    signed = any(cell[:1] == "-" for row in rows for cell in row[1:2])
+    if not signed and len(grid) > width and all(map(looks_numeric, top)) and not _counts_up(top):
         return False
-    if width > 2 and rows == [list(column) for column in zip(*rows, strict=True)]:
+    if (signed or width > 2) and rows == [list(column) for column in zip(*rows, strict=True)]:
         return True
-    if not any(row[place].strip("0.,") for place, row in enumerate(rows)):
+    hollow = not any(row[place].strip("0.,") for place, row in enumerate(rows))
+    if signed != hollow and not (signed and (margin or width == 2)):
         raise InputError(
             "it may be an edge list or an adjacency matrix; pass --format edges or --format matrix."
         )
-    return False
+    return signed
 
 
 def read_matrix(grid: Grid, options: ImportOptions) -> FileEdges:
@@ -57,7 +62,7 @@ def read_matrix(grid: Grid, options: ImportOptions) -> FileEdges:
     width, top = len(grid.columns), grid.row(0)
     headed = options.header
     if headed is None:
-        wordy = not all(looks_numeric(cell) for cell in top[1:] if cell)
+        wordy = not all(looks_numeric(cell) for cell in as_numbers(top[1:], options.words) if cell)
         headed = wordy or len(grid) > width or _has_row_labels(grid)
     size = len(grid) - headed
     labelled = width == size + 1 or _has_row_labels(grid)
@@ -86,14 +91,14 @@ def read_matrix(grid: Grid, options: ImportOptions) -> FileEdges:
     weights = np.zeros(len(cells))
     weights[places] = parse_weights(
         cells.take(places),
-        options.decimal,
+        options,
         lambda cell: grid.where(places[cell] % size + headed),
         dots_may_group=grid.dots_may_group,
     )
     nodes = pa.array(names, pa.large_string()) if names else numbered_nodes(size)
     naming = "named in the file" if names else "numbered from 1"
     understood = f"{grid.separation} adjacency matrix, nodes {naming}"
-    return _edges_of(weights.reshape(size, size).T, nodes, understood)
+    return matrix_edges(weights.reshape(size, size).T, nodes, understood)
 
 
 def read_matrix_market(content: bytes) -> FileEdges:
@@ -104,20 +109,23 @@ def read_matrix_market(content: bytes) -> FileEdges:
     if b"pattern" in banner.lower():
         raise InputError("it is a Matrix Market pattern, which has no weights.")
     body = re.sub(rb"\n[ \t]*%[^\n]*", b"", b"\n" + body).strip()
-    stray = body.translate(None, b"0123456789+-.eE \t\n")[:1]
-    if stray:
-        line = body[body.rfind(b"\n", 0, body.find(stray)) + 1 :].partition(b"\n")[0]
-        raise InputError(
-            f"the Matrix Market line {line.decode()!r} must hold only numbers such as -0.5, "
-            "with spaces between them."
-        )
-    sizes = body.partition(b"\n")[0].decode()
+    sizes, _, entries = body.decode().partition("\n")
     square = re.fullmatch(r"(\d+)\s+\1(?:\s+(\d+))?\s*", sizes)
     if not square or int(square[2] or int(square[1]) ** 2 // 2) > len(body):
         raise InputError(
             f"the Matrix Market size line is missing or wrong: the first line after the comments "
             f"is {sizes!r}, and must give the rows, columns and entries of a square matrix, "
             "such as '10 10 45'."
+        )
+    if re.search(rb"(?i)complex|hermitian", banner):
+        raise InputError("it is a complex Matrix Market file; weights must be real numbers.")
+    lines = pc.split_pattern(pa.array([entries], pa.large_string()), "\n").flatten()
+    ends, wanted = (r"\d+\s+\d+\s+", "a row, a column and ") if square[2] else ("", "")
+    sound = pc.match_substring_regex(lines, rf"^\s*({ends}{_MARKET_NUMBER})?\s*$")
+    if sound.false_count:
+        raise InputError(
+            f"the Matrix Market line {lines[pc.index(sound, False).as_py()].as_py()[:60]!r} must "
+            f"hold only {wanted}one number such as -0.5 or 2.5e+10."
         )
     nodes = numbered_nodes(int(square[1]))
     # SciPy cuts 1.5 down to 1 under the word "integer", and takes no plus sign.
@@ -129,10 +137,11 @@ def read_matrix_market(content: bytes) -> FileEdges:
     except (ValueError, OverflowError) as error:
         reason = re.sub(r"^Line \d+: ", "", str(error))
         raise InputError(f"it is not valid Matrix Market: {reason}") from error
-    return _edges_of(matrix, nodes, "Matrix Market")
+    return matrix_edges(matrix, nodes, "Matrix Market")
 
 
-def _edges_of(matrix: Any, nodes: pa.Array, understood: str) -> FileEdges:
+def matrix_edges(matrix: Any, nodes: pa.Array, understood: str) -> FileEdges:
+    """The edges of a square array, whose rows and columns stand for `nodes`."""
     from signsplit.tables.matrices import matrix_rows
 
     rows = matrix_rows(matrix)

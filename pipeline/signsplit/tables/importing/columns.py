@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -80,10 +80,11 @@ class Columns:
         )
 
     def weights(self, places: dict[str, int]) -> NDArray[np.float64]:
-        weights = self._numbers(places["weight"])
-        if "sign" in places:
-            return np.abs(weights) * np.sign(self._numbers(places["sign"]))
-        return weights
+        if "sign" not in places:
+            return self._numbers(places["weight"])
+        # The words of --map are then the signs'.
+        plain = replace(self, options=ImportOptions(decimal=self.options.decimal))
+        return np.abs(plain._numbers(places["weight"])) * np.sign(self._numbers(places["sign"]))
 
     def ids(self, place: int) -> pa.Array:
         for pattern, problem in (
@@ -106,7 +107,12 @@ class Columns:
             return False
         return bool(pc.match_substring_regex(cells, r"(?i)^([(\x{2212}\p{Pd}]|neg)|-$").true_count)
 
+    def has_words(self, place: int) -> bool:
+        """Whether a column starts with words or codes that may stand for weights."""
+        cells = self.cells[place][:3].to_pylist()
+        return any(cell in self.options.words or not looks_numeric(cell) for cell in cells if cell)
+
     def _numbers(self, place: int) -> NDArray[np.float64]:
         return parse_weights(
-            self.cells[place], self.options.decimal, self.where, dots_may_group=self.dots_may_group
+            self.cells[place], self.options, self.where, dots_may_group=self.dots_may_group
         )

@@ -11,8 +11,9 @@ from signsplit.model.import_options import ImportOptions
 from signsplit.tables.importing.adjacency import WIDEST_BARE_EDGE_LIST
 from signsplit.tables.importing.columns import Columns, names_roles
 from signsplit.tables.importing.file_edges import FileEdges, numbered_nodes, whole_numbers
+from signsplit.tables.importing.foreign import HAS_FIELDS
 from signsplit.tables.importing.grid import Grid
-from signsplit.tables.importing.layout import split_line
+from signsplit.tables.importing.layout import as_numbers, split_line
 from signsplit.tables.importing.numbers import looks_numeric
 
 _ROLES = ["graph", "source", "target", "weight", "sign"]
@@ -20,8 +21,6 @@ _ROLES = ["graph", "source", "target", "weight", "sign"]
 
 def read_edge_list(grid: Grid, options: ImportOptions) -> FileEdges:
     """Read a table with an edge on each row."""
-    if options.format == "gset" or (options.format == "auto" and _gset_sizes(grid)):
-        return _read_gset(grid, options)
     columns = _named_columns(grid, options)
     edges = _edges_in(columns, f"{grid.separation} edge list")
     if not names_roles(grid.row(0)):
@@ -32,25 +31,17 @@ def read_edge_list(grid: Grid, options: ImportOptions) -> FileEdges:
 
 
 def _named_columns(grid: Grid, options: ImportOptions) -> Columns:
-    headed = _has_header(grid) if options.header is None else options.header
+    headed = _has_header(grid, options) if options.header is None else options.header
     if not headed:
         names = _names_in_comments(grid) if options.header is None else None
         names = names or [""] * len(grid.columns)
         return Columns(names, grid.columns, grid.where, options, grid.dots_may_group)
-    # Files joined end to end repeat their header.
-    names = grid.row(0)
-    is_data = pc.not_equal(grid.columns[0], names[0])
-    for column, name in zip(grid.columns[1:], names[1:], strict=True):
-        is_data = pc.or_(is_data, pc.not_equal(column, name))
-    if all(map(looks_numeric, filter(None, names))) or is_data.false_count == 1:
-        data = replace(grid, columns=[column[1:] for column in grid.columns])
-    else:
-        data = replace(grid, columns=[column.filter(is_data) for column in grid.columns])
-    return Columns(names, data.columns, data.where, options, grid.dots_may_group)
+    data = grid.body()
+    return Columns(grid.row(0), data.columns, data.where, options, grid.dots_may_group)
 
 
-def _has_header(grid: Grid) -> bool:
-    top = grid.row(0)
+def _has_header(grid: Grid, options: ImportOptions) -> bool:
+    top = as_numbers(grid.row(0), options.words)
     if names_roles(top) and not any(map(looks_numeric, top[2:3])):
         return True
     # pandas heads unnamed columns 0,1,2, which could as well be an edge of weight 2.
@@ -58,15 +49,21 @@ def _has_header(grid: Grid) -> bool:
         return True
     if top == ["0", "1", "2"] and grid.delimiter == ",":
         raise _header_unclear(grid)
-    below = grid.row(min(1, len(grid) - 1))
+    below = as_numbers(grid.row(min(1, len(grid) - 1)), options.words)
     over_numbers = [name for name, cell in zip(top, below, strict=True) if looks_numeric(cell)]
     if not over_numbers or any(map(looks_numeric, top[:3])):
-        return not any(map(looks_numeric, top))
+        return not any(map(looks_numeric, top)) and not _recurs(grid, top[:3])
     # A first row whose weight is missing or mistyped must not pass for a header.
     lacks_weight = re.fullmatch(r"(?i)|[#\W]*(n/?a|nan|null|none|inf)?|\W?\d.*", over_numbers[-1])
-    if any(pc.index(column[1:], name).as_py() >= 0 for name in top[:2] for column in grid.columns):
+    if _recurs(grid, top[:3]):
         raise _header_unclear(grid)
     return not lacks_weight
+
+
+def _recurs(grid: Grid, names: list[str]) -> bool:
+    """Whether the edges use a word of the first row."""
+    cells = grid.body().columns
+    return any(pc.index(column, name).as_py() >= 0 for name in names if name for column in cells)
 
 
 def _header_unclear(grid: Grid) -> InputError:
@@ -118,7 +115,7 @@ def _place_by_position(columns: Columns, places: dict[str, int]) -> None:
             raise InputError(f"it has no weights: {columns.missing('weight')}")
         weight, *others = free[len(open_ends) :]
         if headed:
-            clear = not others and columns.is_signed(weight)
+            clear = not others and (columns.is_signed(weight) or columns.has_words(weight))
         else:
             clear = columns.is_signed(weight) or not any(map(columns.is_signed, others))
         if not clear or (open_ends and len(free) > WIDEST_BARE_EDGE_LIST):
@@ -158,6 +155,12 @@ def _refuse_skipped_edges(grid: Grid, edges: FileEdges) -> None:
         )
 
 
+def is_konect(grid: Grid) -> re.Match[str] | None:
+    """The kind of network, the kind of weights and the node count of a KONECT header."""
+    heading = "\n".join(grid.comments[:100])
+    return re.search(r"(?m)^%\s*(sym|asym|bip)\b[ \t,;]*(\w*).*(?:\n%\s*\d+\s+(\d+))?", heading)
+
+
 def _with_declarations(edges: FileEdges, grid: Grid) -> FileEdges:
     """KONECT gives the kind of network and then its sizes in comments; others just a node count."""
     heading = "\n".join(grid.comments[:2] or [" ".join(title) for title in grid.titles])
@@ -166,7 +169,12 @@ def _with_declarations(edges: FileEdges, grid: Grid) -> FileEdges:
     ends = pa.chunked_array([edges.source, edges.target])
     if count and int(count[1]) <= 1.5 * len(ends.unique()):
         return _with_numbered_nodes(edges, int(count[1])) or edges
-    found = re.match(r"%\s*(sym|asym|bip)\b.*(?:\n%\s*\d+\s+(\d+))?", heading)
+    found = is_konect(grid)
+    if found and found[2] == "dynamic":
+        raise InputError(
+            "it is a dynamic KONECT network, in which -1 removes an edge and is no sign; "
+            "give the edges of one moment, with their signs."
+        )
     if found and found[1] == "bip":
         source, target = (
             pc.replace_substring_regex(ends, "^", side, max_replacements=1)
@@ -174,8 +182,8 @@ def _with_declarations(edges: FileEdges, grid: Grid) -> FileEdges:
         )
         understood = f"{edges.understood}; bipartite, so ids are marked left- and right-"
         return replace(edges, source=source, target=target, understood=understood)
-    if found and found[2]:
-        return _with_numbered_nodes(edges, int(found[2])) or edges
+    if found and found[3]:
+        return _with_numbered_nodes(edges, int(found[3])) or edges
     return edges
 
 
@@ -191,15 +199,16 @@ def _with_numbered_nodes(edges: FileEdges, count: int) -> FileEdges | None:
     return replace(edges, source=source, target=target, declared=numbered_nodes(count, first))
 
 
-def _gset_sizes(grid: Grid) -> tuple[int, int] | None:
+def gset_sizes(grid: Grid) -> tuple[int, int] | None:
     sizes = grid.titles[-1] if grid.titles else []
     if len(sizes) == 2 and len(grid.columns) == 3 and all(map(str.isdecimal, sizes)):
         return int(sizes[0]), int(sizes[1])
     return None
 
 
-def _read_gset(grid: Grid, options: ImportOptions) -> FileEdges:
-    sizes = _gset_sizes(grid)
+def read_gset(grid: Grid, options: ImportOptions) -> FileEdges:
+    """Read a line of sizes, and then edges between numbered nodes."""
+    sizes = gset_sizes(grid)
     if sizes is None:
         raise InputError("a Gset file has a line 'nodes edges', then lines 'source target weight'.")
     nodes, rows = sizes
@@ -208,13 +217,19 @@ def _read_gset(grid: Grid, options: ImportOptions) -> FileEdges:
             f"its first line, '{nodes} {rows}', promises {rows:,} edges as in a Gset file, but "
             f"{len(grid):,} follow; the file is cut short, or that line is an edge with no weight."
         )
+    columns = Columns([""] * 3, grid.columns, grid.where, options, grid.dots_may_group)
+    weights = columns.weights({"weight": 2})
+    loops = pc.and_(pc.equal(*grid.columns[:2]), pa.array(weights != 0))
+    if loops.true_count and options.format == "auto":
+        raise InputError(
+            f"{grid.where(pc.index(loops, True).as_py())} makes it look like {HAS_FIELDS} "
+            "If such lines are self-loops, pass --format gset."
+        )
     if options.max_cut is None:
         raise InputError(
             "it is laid out as a Gset file, which does not say which way its weights point; pass "
             "--max-cut if a positive weight should be cut, or --no-max-cut if it is friendly."
         )
-    columns = Columns([""] * 3, grid.columns, grid.where, options, grid.dots_may_group)
-    weights = columns.weights({"weight": 2})
     edges = _with_numbered_nodes(FileEdges("Gset", columns.ids(0), columns.ids(1), weights), nodes)
     if edges is None:
         raise InputError(f"its first line promises nodes 1 to {nodes}, but the edges name others.")

@@ -1,110 +1,94 @@
-"""Opens one file, tells its format and hands it to that format's reader."""
+"""Tells one file's format and hands it to that format's reader."""
 
 import csv
-import json
-import lzma
 import re
-import zlib
-
-import psutil
-from fsspec.utils import infer_compression
+from collections.abc import Collection
 
 from signsplit.model.errors import InputError
 from signsplit.model.import_options import FileFormat, ImportOptions
 from signsplit.tables.importing.adjacency import is_matrix, read_matrix, read_matrix_market
-from signsplit.tables.importing.edge_list import read_edge_list
+from signsplit.tables.importing.edge_list import gset_sizes, is_konect, read_edge_list, read_gset
 from signsplit.tables.importing.file_edges import FileEdges
+from signsplit.tables.importing.foreign import refuse_foreign
 from signsplit.tables.importing.grid import read_grid
 from signsplit.tables.importing.pajek import read_pajek
-from signsplit.tables.store_files import locate
+from signsplit.tables.importing.sif import SIF_COLUMNS, read_sif
+from signsplit.tables.importing.text import read_text
 
-_MEMORY_PER_BYTE = 16
 _OPENINGS: dict[FileFormat, bytes] = {
-    "matrix-market": rb"(?i)\s*%%MatrixMarket",
-    "graphml": rb"\s*<(\?xml|!--|graphml)",
+    "matrix-market": rb"(?i)\s*%+MatrixMarket",
+    "gexf": rb"(?s)(\s*+<(\?.*?\?|!--.*?--)>)*+\s*<gexf",
+    "graphml": rb"\s*<(\?xml|!--|!(?i:doctype)|(graphml|graph|html)[\s>])",
+    "gml": rb"(\s*+(#|Creator\b|Version\b)[^\n]*\n)*+\s*graph\s*\[",
     "networkx": rb"(\s*+#[^{\n]*\n)*+\s*+[^{\n]*[ \t,;|]\{('.*)?\}[ \t]*(\n|$)",
     "pajek": rb"(?i)(\s*+[%#].*\n)*+\s*\*(vertices|network)\b",
 }
-_OTHER_FILES = {
-    b"PAR1": "it is Parquet already; give it to `signsplit run`.",
-    b"PK\x03\x04": "it is a workbook or a zip archive; save it as CSV, or unpack it.",
-    b"\xd0\xcf\x11\xe0": "it is a workbook; save it as CSV.",
-    b"\x1f\x8b": "it is compressed; give it a name that ends in .gz.",
-}
-# Graph formats with no reader here, which would otherwise be taken for damaged edge lists.
-_UNREAD_FORMATS = {
-    "GML": rb"(Creator [^\n]*\n)?(Version [^\n]*\n)?\s*graph\s*\[",
-    "JSON": rb'\s*(\[\s*[{\[]|\{\s*")',
-    "DIMACS": rb"(c( [^\n]*)?\n)*+p +[a-z]+ +\d+ +\d+ *\n",
+_WITH_NODE_DATA: set[FileFormat] = {"graphml", "gml", "gexf"}
+_WITH_EDGE_DATA: set[FileFormat] = {"edges", "networkx", *_WITH_NODE_DATA}
+# The formats in which an option has a meaning, if it has none in some.
+_SCOPES: dict[str, set[FileFormat]] = {
+    "header": {"edges", "matrix"},
+    "source_column": {"edges", "sif"},
+    "target_column": {"edges", "sif"},
+    "weight_column": {"sif", *_WITH_EDGE_DATA},
+    "sign_column": _WITH_EDGE_DATA,
+    "graph_column": {"pajek", *_WITH_EDGE_DATA},
+    "node_names": _WITH_NODE_DATA,
+    "map": {"matrix", "gset", "sif", "pajek", *_WITH_EDGE_DATA},
 }
 
 
-def read_file(url: str, options: ImportOptions) -> FileEdges:
-    """Read a file in the format given, or else the one that its content shows."""
+def read_file(url: str, options: ImportOptions) -> tuple[FileFormat, FileEdges]:
+    """Read a file in the format given, or else the one that it shows."""
     try:
-        return _read_edges(_as_utf8(_read_bytes(url), options.encoding), options)
+        content = read_text(url, options.encoding)
+        if not content or content.isspace():
+            raise InputError("it is empty.")
+        suffix = re.search(
+            r"(\.\w+)?(\.(gz|bz2|xz))?$", re.sub(r"(://.*?)\?.*", r"\1", url.lower())
+        )
+        return _read_edges(content, (suffix and suffix[1]) or "", options)
     except (InputError, csv.Error) as error:
         raise InputError(f"{url}: {error}") from error
 
 
-def _read_bytes(url: str) -> bytes:
-    filesystem, path = locate(url)
-    # Of a zip archive, fsspec would read the first member alone.
-    compression = infer_compression(path)
-    largest = psutil.virtual_memory().total // _MEMORY_PER_BYTE
-    try:
-        with filesystem.open(
-            path, compression=None if compression == "zip" else compression
-        ) as file:
-            content: bytes = file.read(largest + 1)
-    except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
-        raise InputError(f"cannot read it: {getattr(error, 'strerror', None) or error}.") from error
-    if len(content) > largest:
-        raise InputError(
-            f"it holds over {largest / 1e9:.1f} GB of text, more than this machine can import at "
-            "once; split it, and import each part by itself."
-        )
-    for opening, advice in _OTHER_FILES.items():
-        if content.startswith(opening):
-            raise InputError(advice)
-    return content
+def refuse_idle_options(options: ImportOptions, formats: Collection[FileFormat]) -> None:
+    """Refuse an option that none of the files had a use for."""
+    for name, scope in _SCOPES.items():
+        if getattr(options, name) and scope.isdisjoint(formats):
+            raise InputError(
+                f"--{name.replace('_', '-')} does not apply to the format "
+                f"{' or '.join(sorted(formats))}; leave it out, or pass another --format."
+            )
 
 
-def _as_utf8(content: bytes, encoding: str | None) -> bytes:
-    try:
-        text = content.decode(encoding or json.detect_encoding(content))
-    except LookupError as error:
-        raise InputError(f"--encoding {encoding} is not known; try cp1252.") from error
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise InputError(
-            f"line {line} is not {error.encoding} text; name the encoding, "
-            "as in --encoding cp1252 for a Western Windows."
-        ) from error
-    # Files joined end to end have byte-order marks in the middle too.
-    return text.replace("\ufeff", "").encode().replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+def _read_edges(
+    content: bytes, suffix: str, options: ImportOptions
+) -> tuple[FileFormat, FileEdges]:
+    chosen = {name: value for name, value in options if name.endswith("_column") and value}
+    kind = options.format
+    if kind == "auto":
+        kind = next((name for name, start in _OPENINGS.items() if re.match(start, content)), kind)
+    if kind == "auto":
+        refuse_foreign(content, suffix)
+    if kind in ("auto", "sif") and not options.header and chosen.items() <= SIF_COLUMNS.items():
+        kind = "sif" if suffix == ".sif" else kind
+    elif kind == "sif":
+        raise InputError("a SIF file has no header, and fixed columns; pass --format edges.")
 
+    if kind == "matrix-market":
+        return kind, read_matrix_market(content)
+    if kind == "pajek":
+        return kind, read_pajek(content, options)
+    if kind == "sif":
+        return kind, read_sif(content, options)
+    if kind == "networkx" or kind in _WITH_NODE_DATA:
+        from signsplit.tables.importing.attributed import READERS  # NetworkX is slow to import.
 
-def _read_edges(content: bytes, options: ImportOptions) -> FileEdges:
-    if not content or content.isspace():
-        raise InputError("it is empty.")
-    file_format = options.format
-    if file_format == "auto":
-        opened = (name for name, opening in _OPENINGS.items() if re.match(opening, content))
-        file_format = next(opened, "auto")
-        for name, opening in _UNREAD_FORMATS.items():
-            if re.match(opening, content):
-                raise InputError(f"it looks like {name}; save it as an edge list or GraphML.")
-    if file_format == "matrix-market":
-        return read_matrix_market(content)
-    if file_format == "pajek":
-        return read_pajek(content, options)
-    if file_format in ("graphml", "networkx"):
-        from signsplit.tables.importing.attributed import read_graphml, read_networkx_edges
-
-        return (read_graphml if file_format == "graphml" else read_networkx_edges)(content, options)
+        return kind, READERS[kind](content, options)
     grid = read_grid(content, options)
-    picks_columns = any(value for name, value in options if name.endswith("_column"))
-    if file_format == "matrix" or (file_format == "auto" and not picks_columns and is_matrix(grid)):
-        return read_matrix(grid, options)
-    return read_edge_list(grid, options)
+    if kind == "matrix" or (kind == "auto" and not (chosen or is_konect(grid)) and is_matrix(grid)):
+        return "matrix", read_matrix(grid, options)
+    if kind == "gset" or (kind == "auto" and gset_sizes(grid)):
+        return "gset", read_gset(grid, options)
+    return "edges", read_edge_list(grid, options)

@@ -1,7 +1,9 @@
 """Reads the cells of a delimited file as text, with Arrow's CSV reader."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from functools import reduce
 from itertools import islice
 
 import pyarrow as pa
@@ -10,7 +12,14 @@ from pyarrow import csv
 
 from signsplit.model.errors import InputError
 from signsplit.model.import_options import ImportOptions
-from signsplit.tables.importing.layout import DELIMITERS, Layout, find_layout, split_line
+from signsplit.tables.importing.layout import (
+    DELIMITERS,
+    Layout,
+    as_numbers,
+    find_layout,
+    layout_under,
+    split_line,
+)
 from signsplit.tables.importing.numbers import looks_numeric
 
 _MARKED_LINE = re.compile(rb"\n[ \t]*([#%][^\n]*)")
@@ -45,17 +54,26 @@ class Grid:
     def row(self, index: int) -> list[str]:
         return [column[index].as_py() for column in self.columns]
 
+    def body(self) -> "Grid":
+        """The rows below the header, which files joined end to end repeat."""
+        names = self.row(0)
+        is_data = reduce(pc.or_, map(pc.not_equal, self.columns, names))
+        if all(map(looks_numeric, filter(None, names))) or is_data.false_count == 1:
+            return replace(self, columns=[column[1:] for column in self.columns])
+        return replace(self, columns=[column.filter(is_data) for column in self.columns])
+
     def where(self, index: int) -> str:
         """Name the line that a row came from."""
         cells = [cell for cell in self.row(index) if cell]
         return _place_of(cells, self.content, self.delimiter)
 
 
-def read_grid(content: bytes, options: ImportOptions) -> Grid:
-    """Read UTF-8 text whose lines end in LF."""
+def read_grid(content: bytes, options: ImportOptions, header: Collection[str] = ()) -> Grid:
+    """Read UTF-8 text whose lines end in LF. `header` has names that the table must have."""
     body, comments = _without_comments(content, options)
     lines = _first_lines(body)
-    layout = find_layout([line[0].decode() for line in lines], options.delimiter)
+    sample = [line[0].decode() for line in lines]
+    layout = layout_under(header, sample) if header else find_layout(sample, options)
     *titles, first = (
         split_line(line[0].decode(), layout.delimiter) for line in lines[: layout.start + 1]
     )
@@ -92,11 +110,15 @@ def _without_comments(content: bytes, options: ImportOptions) -> tuple[bytes, li
     glued = [line for line in marked if re.match(r"[#%]\w", line)]
     if options.comments or not glued:
         return body, marked
+    spaced = re.compile(rb"\n[ \t]*([#%](?:[#% \t][^\n]*)?)(?![^\n])")
+    with_glued = spaced.sub(b"", content), [line.decode() for line in spaced.findall(content)]
+    if options.comments is False:
+        return with_glued
     sample = [line[0].decode() for line in _first_lines(body)]
-    layout = find_layout(sample + glued[:_SAMPLE_LINES], options.delimiter)
+    layout = find_layout(sample + glued[:_SAMPLE_LINES], options)
 
     def is_row(line: str) -> bool:
-        cells = split_line(line, layout.delimiter)
+        cells = as_numbers(split_line(line, layout.delimiter), options.words)
         numeric = any(map(looks_numeric, cells[2:]))
         return len(cells) == layout.width and numeric and not cells[0].endswith(":")
 
@@ -104,23 +126,28 @@ def _without_comments(content: bytes, options: ImportOptions) -> tuple[bytes, li
     if example is None:
         return body, marked
     is_target = re.search(rb"[^\n#%\s][ \t]*[\t,;| ][ \t\"]*[#%]\w", content)
-    if options.comments is None and not is_target:
+    if not is_target:
         place = _place_of(split_line(example, layout.delimiter), content[1:], layout.delimiter)
         raise InputError(
             f"{place} may be a comment or an edge; pass --comments to skip such lines, "
             "or --no-comments to read them."
         )
-    spaced = re.compile(rb"\n[ \t]*([#%](?:[#% \t][^\n]*)?)(?![^\n])")
-    return spaced.sub(b"", content), [line.decode() for line in spaced.findall(content)]
+    return with_glued
 
 
 def _read_cells(body: bytes, layout: Layout, content: bytes) -> list[pa.Array]:
     """The columns of the rows that are not blank."""
     ragged: list[str] = []
+    uneven: list[list[str]] = []
 
-    def skip_if_blank(row: csv.InvalidRow) -> str:
+    def judge(row: csv.InvalidRow) -> str:
         if not row.text.strip(f' \t"{layout.delimiter}'):
             return "skip"
+        if layout.loose:
+            cells = split_line(row.text, layout.delimiter) + [""] * layout.width
+            if not any(cells[layout.width :]):
+                uneven.append(cells)
+                return "skip"
         ragged.append(row.text)
         return "error"
 
@@ -132,12 +159,15 @@ def _read_cells(body: bytes, layout: Layout, content: bytes) -> list[pa.Array]:
             csv.ParseOptions(
                 delimiter=layout.delimiter,
                 newlines_in_values=True,
-                invalid_row_handler=skip_if_blank,
+                invalid_row_handler=judge,
             ),
             csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
         )
     except pa.ArrowInvalid as error:
         raise (_ragged(ragged[0], layout, content) if ragged else InputError(error)) from error
+    if uneven:
+        rows = [dict(zip(names, cells, strict=False)) for cells in uneven]
+        table = pa.concat_tables([table, pa.Table.from_pylist(rows, table.schema)])
     columns = [pc.utf8_trim_whitespace(column.combine_chunks()) for column in table.columns]
     if b'"' in body:
         _refuse_swallowed_rows(columns, layout, content)

@@ -14,10 +14,11 @@ from signsplit.model.import_options import ImportOptions
 from signsplit.tables.edge_file import check_edge_file_name, write_edge_file
 from signsplit.tables.graph_names import graph_names
 from signsplit.tables.importing.file_edges import FileEdges, whole_numbers
-from signsplit.tables.importing.formats import read_file
+from signsplit.tables.importing.formats import read_file, refuse_idle_options
 from signsplit.tables.importing.spellings import near_twins, refuse_twins
 from signsplit.tables.listing import matches
 from signsplit.tables.store_files import locate
+from signsplit.tables.weights import NONE_HOSTILE, about_loops
 
 _READINGS_SHOWN = 10
 
@@ -32,6 +33,7 @@ class ImportSummary:
     nodes: int
     rows: int
     lone_nodes: int
+    weighted_loops: int
     hostile_share: float
     similar_ids: list[str]
 
@@ -50,8 +52,10 @@ class ImportSummary:
         if self.similar_ids:
             one, other = self.similar_ids
             lines.append(f"Ids stay as typed, so {one!r} and {other!r} are different nodes.")
+        if self.weighted_loops:
+            lines.append(about_loops(self.weighted_loops))
         if not self.hostile_share:
-            lines.append("No edge is hostile, so all nodes will share a camp. Check the weights.")
+            lines.append(NONE_HOSTILE)
         return [*lines, f"Wrote {self.out}"]
 
 
@@ -65,9 +69,10 @@ def import_files(paths: Sequence[str], out: str, options: ImportOptions) -> Impo
     if len(set(places)) < len(places):
         raise InputError(f"{Counter(places).most_common(1)[0][0]} is given twice; name it once.")
     readings: dict[str, list[str]] = {}
-    parts, lone_nodes = [], 0
+    parts, formats, lone_nodes = [], set(), 0
     for url, name in zip(urls, graph_names(places), strict=True):
-        edges = read_file(url, options)
+        file_format, edges = read_file(url, options)
+        formats.add(file_format)
         parts.append(_table_of(edges, name, options))
         if not len(parts[-1]):
             raise InputError(f"{url}: it holds no edges.")
@@ -75,6 +80,7 @@ def import_files(paths: Sequence[str], out: str, options: ImportOptions) -> Impo
         treated = "; weights negated" * bool(options.max_cut) + "; signs only" * options.signs
         readings.setdefault(edges.understood + treated, []).append(url)
 
+    refuse_idle_options(options, formats)
     table = _joined(parts)
     ends = pa.chunked_array(table["source"].chunks + table["target"].chunks)
     nodes = ends.dictionary_encode().combine_chunks()
@@ -82,13 +88,18 @@ def import_files(paths: Sequence[str], out: str, options: ImportOptions) -> Impo
     if not pa.types.is_integer(ends.type) and not options.exact_ids:
         refuse_twins(nodes.dictionary)
         alike = near_twins(nodes.dictionary)
+    graphs = table["graph_id"].combine_chunks()
+    if not pa.types.is_integer(graphs.dictionary.type) and not options.exact_ids:
+        refuse_twins(graphs.dictionary, "graph")
+    loops = pc.and_(pc.equal(table["source"], table["target"]), pc.not_equal(table["weight"], 0))
     write_edge_file(table, out)
     return ImportSummary(
         out,
         readings,
-        *_count_graphs_and_nodes(table["graph_id"].combine_chunks(), nodes),
+        *_count_graphs_and_nodes(graphs, nodes),
         len(table),
         lone_nodes,
+        pc.sum(loops).as_py(),
         pc.sum(pc.less(table["weight"], 0)).as_py() / max(1, len(table) - lone_nodes),
         alike,
     )
@@ -108,17 +119,21 @@ def _matches(path: str) -> list[str]:
 def _table_of(edges: FileEdges, name: str, options: ImportOptions) -> pa.Table:
     weight = np.sign(edges.weight) if options.signs else edges.weight
     source, target = edges.source, edges.target
-    if edges.declared is not None and edges.graph is None:
+    if edges.graph is None:
+        graphs, owners = pa.array([name], pa.large_string()), np.zeros(len(weight), np.int32)
+    else:
+        encoded = edges.graph.dictionary_encode()
+        graphs, owners = encoded.dictionary, encoded.indices.to_numpy()
+    if edges.declared is not None:
         linked = pc.is_in(edges.declared, pa.concat_arrays([source, target]))
         lone = edges.declared.filter(pc.invert(linked))
-        source, target = pa.concat_arrays([source, lone]), pa.concat_arrays([target, lone])
-        weight = np.append(weight, np.zeros(len(lone)))
-    if edges.graph is None:
-        graph = pa.DictionaryArray.from_arrays(
-            np.zeros(len(weight), np.int32), pa.array([name], pa.large_string())
+        # A node that the file never links belongs to each of its graphs.
+        source, target = (
+            pa.concat_arrays([end, *[lone] * len(graphs)]) for end in (source, target)
         )
-    else:
-        graph = edges.graph.dictionary_encode()
+        owners = np.append(owners, np.arange(len(graphs), dtype=np.int32).repeat(len(lone)))
+        weight = np.append(weight, np.zeros(len(lone) * len(graphs)))
+    graph = pa.DictionaryArray.from_arrays(owners, graphs)
     weight = 0.0 - weight if options.max_cut else weight
     return pa.table({"graph_id": graph, "source": source, "target": target, "weight": weight})
 

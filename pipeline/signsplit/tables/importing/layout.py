@@ -3,10 +3,12 @@
 import csv
 import re
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import takewhile
 
 from signsplit.model.errors import InputError
+from signsplit.model.import_options import ImportOptions
 from signsplit.tables.importing.columns import names_roles
 from signsplit.tables.importing.numbers import looks_numeric
 
@@ -22,6 +24,8 @@ class Layout:
     delimiter: str
     width: int
     start: int
+    # Whether a row may leave out its last cells, or have empty ones to spare.
+    loose: bool = False
 
 
 def split_line(line: str, delimiter: str) -> list[str]:
@@ -32,12 +36,31 @@ def split_line(line: str, delimiter: str) -> list[str]:
     return [cell.strip() for cell in cells]
 
 
-def find_layout(lines: list[str], delimiter: str | None) -> Layout:
+def layout_under(header: Collection[str], lines: list[str]) -> Layout:
+    """The layout of a table whose header is known to have these names."""
+    for number, line in enumerate(lines):
+        for delimiter in DELIMITERS.values():
+            names = split_line(line.lower(), delimiter)
+            if set(header) <= set(names):
+                return Layout(delimiter, len(names), number, loose=True)
+    raise InputError(
+        f"it needs the columns {' and '.join(map(repr, header))}, named in a header; "
+        f"it starts with {''.join(lines[:1])[:60]!r}."
+    )
+
+
+def as_numbers(cells: list[str], words: Collection[str]) -> list[str]:
+    """A row as it would look with numbers for the words that stand for weights."""
+    return ["1" if cell in words else cell for cell in cells]
+
+
+def find_layout(lines: list[str], options: ImportOptions) -> Layout:
     """Choose the delimiter, and pass over any titles above the table."""
-    delimiter = DELIMITERS.get(delimiter or "", delimiter) or _choose_delimiter(lines)
+    given, words = options.delimiter, options.words
+    delimiter = DELIMITERS.get(given or "", given) or _choose_delimiter(lines, words)
     if len(delimiter) != 1 or not delimiter.isascii() or delimiter in '"\r\n':
         raise InputError("--delimiter takes one ASCII character, or 'tab' or 'space'.")
-    rows = [split_line(line, delimiter) for line in lines]
+    rows = [as_numbers(split_line(line, delimiter), words) for line in lines]
     width = _usual_width(rows)
     tabular = [number for number, row in enumerate(rows) if _fills_table(row, width)]
     if width < 2 or not tabular:
@@ -48,6 +71,9 @@ def find_layout(lines: list[str], delimiter: str | None) -> Layout:
     above_edges = takewhile(lambda n: not _is_edge(rows[n], width), tabular)
     named = [number for number in above_edges if names_roles(rows[number])]
     wordy = list(takewhile(lambda number: not _has_number(rows[number]), tabular))
+    # Where weights are words, so are whole rows.
+    if words or 2 * len(wordy) > len(tabular) + 1 or wordy == tabular:
+        wordy = [number for number in wordy if len(rows[number]) == width][:1] or wordy
     return Layout(delimiter, width, (named or wordy or tabular[:1])[-1])
 
 
@@ -59,21 +85,28 @@ def _has_number(row: list[str]) -> bool:
     return len(row) > 1 and any(map(looks_numeric, row))
 
 
+def _is_caption(row: list[str]) -> bool:
+    """Whether a line is like "nodes: 4 edges: 3"."""
+    return bool(re.fullmatch(r"([^\W\d][\w ]*+[:=] *+\d++[ ,;]*+)++", " ".join(row)))
+
+
 def _fills_table(row: list[str], width: int) -> bool:
     # A header may lack a field above row labels or a closing delimiter, or have one more.
     filled = sum(map(bool, row))
+    if _is_caption(row) and len(row) != width:
+        return False
     return abs(len(row) - width) <= 1 and filled >= min(3, width - (row[:1] == [""]))
 
 
 def _usual_width(rows: list[list[str]]) -> int:
-    filled = [row for row in rows if any(row)]
+    filled = [row for row in rows if any(row) and not _is_caption(row)]
     widths = Counter(map(len, reversed([row for row in filled if _has_number(row)] or filled)))
     return max(widths, key=widths.__getitem__, default=0)
 
 
-def _choose_delimiter(lines: list[str]) -> str:
+def _choose_delimiter(lines: list[str], words: Collection[str]) -> str:
     def fitness(delimiter: str) -> tuple[bool, int, bool]:
-        rows = [split_line(line, delimiter) for line in lines]
+        rows = [as_numbers(split_line(line, delimiter), words) for line in lines]
         width = _usual_width(rows)
         regular = [row for row in rows if len(row) == width and _has_number(row)]
         # KONECT has "1 2<tab>-1<tab>time", which splits evenly on tabs too.

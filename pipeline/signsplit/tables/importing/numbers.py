@@ -1,7 +1,8 @@
 """Reads weights as people and spreadsheets write them."""
 
 import re
-from collections.abc import Callable
+import shlex
+from collections.abc import Callable, Mapping
 
 import numpy as np
 import pyarrow as pa
@@ -9,11 +10,12 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from signsplit.model.errors import InputError
+from signsplit.model.import_options import ImportOptions
 
 _MINUS = "[\u2212\u2012\u2013\u2014]"
 _SPACING = "[ '\u00a0\u2009\u202f\u2019]"
 _NUMBER = re.compile(rf"\(?([+-]|{_MINUS})? ?[.,]?\d([\d.,]|{_SPACING})*([eE][+-]?\d+)?[)-]?")
-_SIGN_WORDS = {"+": "1", "pos": "1", "positive": "1", "-": "-1", "neg": "-1", "negative": "-1"}
+_SIGN_WORDS = {"+": 1, "pos": 1, "positive": 1, "-": -1, "neg": -1, "negative": -1}
 
 
 def looks_numeric(cell: str) -> bool:
@@ -23,7 +25,7 @@ def looks_numeric(cell: str) -> bool:
 
 def parse_weights(
     cells: pa.Array,
-    decimal: str | None,
+    options: ImportOptions,
     where: Callable[[int], str],
     *,
     dots_may_group: bool = False,
@@ -40,9 +42,14 @@ def parse_weights(
         place = where(int(np.argmax(codes == code)))
         return InputError(f"{place}: the weight {written[code].as_py()!r} {problem}")
 
-    text = written
-    if not pc.all(pc.match_substring_regex(text, r"^-?\d+(\.\d+)?(e[+-]?\d+)?$")).as_py():
+    of_words = _weights_of_words(written, options.words)
+    # Where numbers are codes, one that was left out is no weight.
+    if of_words.null_count and any(map(_NUMBER.fullmatch, options.words)):
+        raise fault(of_words.is_null(), "is not among the codes of --map; add it.")
+    text = pc.if_else(of_words.is_null(), written, "0")
+    if pc.match_substring_regex(text, r"^-?\d+(\.\d+)?(e[+-]?\d+)?$").false_count:
         text = _with_plain_signs(text)
+    decimal = options.decimal
     if decimal is None:
         comma, dot = (pc.match_substring_regex(text, _number_pattern(mark)) for mark in ",.")
         only_comma, only_dot = pc.and_not(comma, dot), pc.and_not(dot, comma)
@@ -56,20 +63,42 @@ def parse_weights(
                 )
     unreadable = pc.invert(pc.match_substring_regex(text, _number_pattern(decimal)))
     if unreadable.true_count:
-        raise fault(unreadable, f"is not a number such as -1 or 0{decimal}5; mend or remove it.")
+        advice = _advice(written.filter(unreadable)[:5].to_pylist())
+        raise fault(unreadable, f"is not a number such as -1 or 0{decimal}5; {advice}")
     text = pc.replace_substring_regex(text, f"[{_grouping(decimal)}]|{_SPACING}", "")
-    values = pc.replace_substring(text, ",", ".").cast(pa.float64())
+    values = pc.coalesce(of_words, pc.replace_substring(text, ",", ".").cast(pa.float64()))
     if pc.is_inf(values).true_count:
         raise fault(pc.is_inf(values), "is too large; weights must be finite.")
+    vanished = pc.and_(pc.equal(values, 0), pc.match_substring_regex(text, "^[^eE]*[1-9]"))
+    if vanished.true_count:
+        raise fault(vanished, "is too small to be told from 0; scale the weights up.")
     return np.asarray(values.to_numpy()[codes])
+
+
+def _weights_of_words(written: pa.Array, words: Mapping[str, float]) -> pa.Array:
+    """The weight of each cell that is a known word, and null for the others."""
+
+    def look_up(cells: pa.Array, weights: Mapping[str, float]) -> pa.Array:
+        places = pc.index_in(cells, pa.array(list(weights), cells.type))
+        return pa.array(list(weights.values()), pa.float64()).take(places)
+
+    mapped = look_up(written, words)
+    # Among numbers a lone dash more often means "no value", so signs count only among words.
+    if pc.and_(mapped.is_null(), pc.match_substring_regex(written, r"\d")).true_count:
+        return mapped
+    plain = pc.utf8_lower(pc.replace_substring_regex(written, _MINUS, "-"))
+    return pc.coalesce(mapped, look_up(plain, _SIGN_WORDS))
+
+
+def _advice(cells: list[str]) -> str:
+    if not cells[0] or _NUMBER.fullmatch(cells[0]):
+        return "mend or remove it."
+    example = shlex.quote(",".join(f"{cell}=WEIGHT" for cell in cells if cell))
+    return f"mend it, or give each word its weight with --map {example}"
 
 
 def _with_plain_signs(text: pa.Array) -> pa.Array:
     text = pc.replace_substring_regex(text, _MINUS, "-")
-    # Among numbers a lone dash more often means "no value", so words count only on their own.
-    words = pc.index_in(pc.utf8_lower(text), pa.array(list(_SIGN_WORDS)))
-    if not words.null_count:
-        return pa.array(list(_SIGN_WORDS.values())).take(words)
     text = pc.replace_substring_regex(text, r"^(?:\((.+)\)|(.+)-)$", r"-\1\2")
     return pc.replace_substring_regex(text, "^([+-]) ", r"\1")
 

@@ -1,23 +1,25 @@
 """Finds one node spelled in two ways, which would silently split it in two."""
 
+from decimal import Decimal
+
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from signsplit.model.errors import InputError
 
 
-def refuse_twins(ids: pa.Array) -> None:
+def refuse_twins(ids: pa.Array, noun: str = "node") -> None:
     """Refuse distinct ids that look the same on screen, or are one whole number."""
     plain = pc.utf8_normalize(ids, "NFKC") if pc.string_is_ascii(ids).false_count else ids
     plain = pc.replace_substring_regex(plain, r"[\x00\p{Cf}]", "")
     plain = pc.replace_substring_regex(plain, r"\s+", " ")
-    floating = pc.match_substring_regex(plain, r"^\d{1,15}(\.0+|(\.\d+)?[eE]\+\d\d?)$")
+    floating = pc.match_substring_regex(plain, r"^-?\d{1,15}(\.0+|(\.\d+)?[eE]\+?\d\d?)$")
     if floating.true_count:
-        numbers = plain.filter(floating).cast(pa.float64())
-        plain = pc.replace_with_mask(plain, floating, numbers.cast(plain.type))
+        numbers = [f"{Decimal(id_).normalize():f}" for id_ in plain.filter(floating).to_pylist()]
+        plain = pc.replace_with_mask(plain, floating, pa.array(numbers, plain.type))
     if twins := _first_twins(ids, plain):
         raise InputError(
-            f"the ids {twins[0]!a} and {twins[1]!a} look like one node; write both alike, "
+            f"the ids {twins[0]!a} and {twins[1]!a} look like one {noun}; write both alike, "
             "or pass --exact-ids to keep them apart."
         )
 

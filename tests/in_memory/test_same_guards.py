@@ -1,0 +1,96 @@
+"""A run and the Python calls find, read and question their input as an import does."""
+
+from decimal import Decimal
+
+import networkx as nx
+import pandas as pd
+import pyarrow as pa
+import pytest
+
+import signsplit
+from runs import camps_of, graphs_of, run, write
+
+ENEMIES = [(1, 2, -1), (2, 3, -1), (1, 3, -1)]
+CALLS = [signsplit.partition, signsplit.balance_partition]
+
+
+def test_the_error_is_public():
+    with pytest.raises(signsplit.InputError, match="weight_column="):
+        signsplit.partition(pd.DataFrame({"u": [1], "v": [2]}))
+
+
+def test_column_names_in_any_form(tmp_path):
+    rows = [(graph, *row) for graph in "ab" for row in ENEMIES]
+    edges = write(tmp_path / "e.parquet", rows, ("GraphId", "source", "target", "weight"))
+    assert set(graphs_of(run(edges, tmp_path / "out"))) == {"a", "b"}
+    with pytest.raises(ValueError, match="several graphs"):
+        signsplit.partition(pd.read_parquet(edges))
+
+
+def test_a_usual_name_beats_its_own_longer_forms():
+    names = ["FromNodeId", "target", "Edge Weight", "target_name", "vid"]
+    table = pd.DataFrame([(*row, "x", "y") for row in ENEMIES], columns=names)
+    assert signsplit.partition(table).nodes == [1, 2, 3]
+
+
+@pytest.mark.parametrize("call", CALLS)
+def test_rival_attributes_are_questioned_unless_they_agree(call):
+    graph = nx.Graph([(u, v, {"weight": 2, "sign": -1}) for u, v, _ in ENEMIES])
+    with pytest.raises(ValueError, match=r"'sign' and 'weight'.*weight_column="):
+        call(graph)
+    assert call(graph, weight_column="sign").frustration == 1
+    nx.set_edge_attributes(graph, -2, "weight")
+    assert call(graph).frustration == 2
+
+
+def test_an_attribute_of_another_name_is_not_passed_over():
+    with pytest.raises(ValueError, match=r"bias.*weight_column="):
+        signsplit.balance_partition(nx.Graph([(1, 2, {"bias": -1})]))
+
+
+@pytest.mark.parametrize("call", CALLS)
+@pytest.mark.parametrize(
+    ("rows", "caution"),
+    [([(1, 2, 1)], "No edge is hostile"), ([*ENEMIES, (1, 1, 3)], "Self-loops")],
+)
+def test_the_calls_warn(call, rows, caution):
+    with pytest.warns(UserWarning, match=caution):
+        call(nx.Graph([(u, v, {"weight": weight}) for u, v, weight in rows]))
+
+
+@pytest.mark.parametrize("weight", [1, -1])
+def test_a_run_warns_if_no_edge_is_hostile(tmp_path, caplog, weight):
+    run(write(tmp_path / "e.parquet", [(1, 2, weight), (2, 3, 1)]), tmp_path / "out")
+    assert ("No edge is hostile" in caplog.text) == (weight > 0)
+
+
+@pytest.mark.parametrize("kind", [int, str])
+def test_keywords_beat_the_guess_of_a_matrix(kind):
+    columns = {"source_column": kind(0), "target_column": kind(1), "weight_column": kind(2)}
+    result = signsplit.partition(pd.DataFrame(ENEMIES), **columns)
+    assert (result.nodes, result.frustration) == ([1, 2, 3], 1)
+    with pytest.raises(ValueError, match="three edges or an adjacency matrix"):
+        signsplit.partition(pd.DataFrame(ENEMIES))
+    with pytest.raises(ValueError, match="does not apply to a matrix"):
+        signsplit.partition(pd.DataFrame(ENEMIES).to_numpy(), **columns)
+
+
+def test_an_adjacency_frame_may_have_its_columns_in_any_order():
+    frame = pd.DataFrame([[0, 2, 1], [2, 0, -3], [1, -3, 0]], list("abc"), list("abc"))
+    assert signsplit.partition(frame[list("cab")]).frustrated_edges == [("a", "c", 1)]
+
+
+def test_decimal_weights_keep_their_value(tmp_path):
+    weight = pa.array([Decimal("-19.99")] * 3, pa.decimal128(10, 2))
+    table = pa.table({"u": [1, 2, 1], "v": [2, 3, 3], "weight": weight})
+    assert signsplit.partition(table).frustration == 19.99
+    result = run(write(tmp_path / "e.parquet", table), tmp_path / "out")
+    assert result.read("frustrated_edges")["weight"].to_pylist() == [-19.99]
+
+
+def test_pins_are_read_like_imported_text(tmp_path):
+    edges = write(tmp_path / "e.parquet", [("#a", "b", -1), ("c", "d", -1)])
+    text = "node  camp\n# the leaders\n#a  -1\nnode  camp\nc  -1\n"
+    (pins := tmp_path / "pins.txt").write_text(text)
+    camps = camps_of(run(edges, tmp_path / "out", pins=str(pins)))
+    assert camps == {"e": {"#a": -1, "b": 1, "c": -1, "d": 1}}

@@ -1,0 +1,169 @@
+"""Files whose meaning is easy to mistake are read rightly by `signsplit import`, or refused."""
+
+import io
+import re
+import shlex
+
+import networkx as nx
+import numpy as np
+import pyarrow.parquet as pq
+import pytest
+from click.testing import CliRunner
+from scipy.io import savemat
+
+from signsplit.model.errors import InputError
+from signsplit_flows.cli import signsplit
+
+TRIANGLE = [("a", "b", 2), ("a", "c", 1), ("b", "c", -3)]
+SIGNS = [("a", "b", 1), ("a", "c", 1), ("b", "c", -1)]
+WORDS = "TF\tTarget\tRegulation\na\tb\tActivation\nb\tc\tRepression\na\tc\tActivation\n"
+MAP = "--map Activation=1,Repression=-1"
+DUAL = "a\tb\t+\nb\tc\t-\na\tc\t+\nc\td\t+-\n"
+FOUR_ROWS = "101\t1\t202\n202\t-1\t303\n101\t1\t303\n303\t-1\t404\n"
+VERTICES = '*Vertices 3\n1 "a"\n2 "b"\n3 "c"\n'
+EDGES = "*Edges\n1 2 2\n2 3 -3\n1 3\n"
+RELATIONS = VERTICES + '*Arcs :1 "then"\n1 2 1\n*Arcs :2 "now"\n1 2 -1\n'
+MARKET = "%%MatrixMarket matrix coordinate real general\n2 2 1\n"
+GRAPHML = """<graphml xmlns="http://graphml.graphdrawing.org/xmlns">
+<key id="n" for="node" attr.name="name" attr.type="string"/>
+<key id="k" for="node" attr.name="seen" attr.type="boolean"/>
+<key id="w" for="edge" attr.name="weight" attr.type="double"><default>-1</default></key>
+<graph edgedefault="undirected">
+<node id="a"><data key="n">ash</data><data key="k">true</data></node>
+<node id="b"><data key="n">elm</data></node><edge source="a" target="b"/></graph></graphml>"""
+GEXF = """<?xml version="1.0"?><gexf xmlns="http://gexf.net/1.3" version="1.3"><graph>
+<nodes><node id="a"/><node id="b"/><node id="c"/></nodes><edges>
+<edge id="0" source="a" target="b" weight="2"/><edge id="1" source="b" target="c" weight="-3"/>
+<edge id="2" source="a" target="c"/></edges></graph></gexf>"""
+GML = "# by hand\ngraph [ node [ id 0 ] node [ id 1 ]\n edge [ source 0 target 1 weight -1 ]\n"
+
+
+def saved(write, value):
+    write(buffer := io.BytesIO(), value)
+    return buffer.getvalue()
+
+
+def as_gml(rows):
+    graph = nx.Graph()
+    graph.add_weighted_edges_from(rows)
+    return "\n".join(nx.generate_gml(graph))
+
+
+@pytest.fixture
+def imported(tmp_path):
+    def imported(name, content, options=""):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        out = str(tmp_path / "out.parquet")
+        arguments = ["import", str(tmp_path / name), "--out", out, *shlex.split(options)]
+        result = CliRunner().invoke(signsplit, arguments, catch_exceptions=False)
+        assert result.exit_code == 0, result.output
+        return sorted(tuple(row.values()) for row in pq.read_table(out).to_pylist()), result.output
+
+    return imported
+
+
+READ = {
+    "words.tsv": (WORDS, MAP, SIGNS),
+    "headed_words.tsv": (WORDS, f"{MAP} --header", SIGNS),
+    "bare_words.tsv": (WORDS.partition("\n")[2], MAP, SIGNS),
+    "titled_words.csv": ("Genes, 2024\n" + WORDS.replace("\t", ";"), MAP, SIGNS),
+    "dual.tsv": (DUAL, "--map +-=0", [*SIGNS, ("c", "d", 0)]),
+    "codes.csv": ("u,v,kind\n1,2,1\n2,3,2\n", "--map 1=1,2=-1", [(1, 2, 1), (2, 3, -1)]),
+    "sign_words.csv": (
+        "u,v,w,tie\na,b,3,foe\n",
+        "--sign-column tie --map foe=-1",
+        [("a", "b", -3)],
+    ),
+    "four_rows.sif": (
+        FOUR_ROWS,
+        "",
+        [(101, 202, 1), (101, 303, 1), (202, 303, -1), (303, 404, -1)],
+    ),
+    "targets.sif": ("a\tpos\tb\tc\nb\tneg\tc\t\n", "", SIGNS),
+    "chosen.sif": (
+        "a\tpos\tb\tc\nb\tneg\tc\t\n",
+        "--source-column 1 --weight-column 2 --target-column 3",
+        SIGNS,
+    ),
+    "lone.sif": ("a up b c\nd\nb down c\n", "--map up=1,down=-1", [*SIGNS, ("d", "d", 0)]),
+    "two_mode.net": ("*Vertices 3 1\n*Matrix\n1 -1\n", "", [(1, 2, 1), (1, 3, -1)]),
+    "two_mode_square.net": ("*Vertices 4 2\n*Matrix\n1 0\n0 -1\n", "", [(1, 3, 1), (2, 4, -1)]),
+    "project.paj": (
+        f"*Network n\n{VERTICES}{EDGES}*Partition p\n*Vertices 3\n1\n2\n1\n",
+        "",
+        TRIANGLE,
+    ),
+    "one_node.net": ('*Vertices 1\n1 "x"\n', "", [("x", "x", 0)]),
+    "title.txt": ("vertices: 3 edges: 2\n1 2 1\n2 3 -1\n", "", [(1, 2, 1), (2, 3, -1)]),
+    "padded.graphml": (GRAPHML.replace("true", " true "), "", [("a", "b", -1)]),
+    "for_all.graphml": (GRAPHML.replace('"edge"', '"all"'), "", [("a", "b", -1)]),
+    "for_any.graphml": (GRAPHML.replace('for="edge"', ""), "", [("a", "b", -1)]),
+    "names.graphml": (GRAPHML, "--node-names name", [("ash", "elm", -1)]),
+    "comment.gml": (GML + "]", "", [(0, 1, -1)]),
+    "parallel.gml": (
+        GML + "edge [ source 0 target 1 weight 1e-05 ] ]",
+        "",
+        [(0, 1, -1), (0, 1, 1e-5)],
+    ),
+    "labels.gml": (as_gml(TRIANGLE), "", TRIANGLE),
+    "small.gexf": (GEXF, "", TRIANGLE),
+}
+
+REFUSED = {
+    "words.tsv": (WORDS, "--header", "line 2 .*--map Activation=WEIGHT,Repression=WEIGHT"),
+    "bare_words.tsv": (WORDS.partition("\n")[2], "", "line 1 .*--map"),
+    "dual.tsv": (DUAL, "", r"line 4 .*--map \+-=WEIGHT"),
+    "codes.csv": ("u,v,sign\na,b,1\nb,c,3\n", "--map 1=1,2=-1", "line 3 .*codes of --map"),
+    "map.csv": (WORDS, "--map Activation", "--map .* should be like"),
+    "four_rows.txt": (FOUR_ROWS, "", "--format edges or --format matrix"),
+    "cut.sif": ("a\t1\tb\nb\t-1\n", "", "line 2 .*a relation and targets"),
+    "relations.net": (RELATIONS, "", "several Pajek relations .*--graph-column relation"),
+    "timed_edge.net": (VERTICES + "*Edges\n1 2 -1 [1-3,7]\n", "", "time mark"),
+    "timed_vertex.net": ('*Vertices 3\n1 "a" [5-*]\n' + EDGES, "", "time mark"),
+    "short_matrix.net": ("*Vertices 3\n*Matrix\n0 1\n-1 0\n", "", "3 by 3"),
+    "out.dynamic": ("% sym dynamic\n1 2 1 10\n1 2 -1 20\n", "", "dynamic KONECT"),
+    "timed.gexf": (GEXF.replace('id="2"', 'id="2" end="3"'), "", "dynamic GEXF"),
+    "spins.coo": ("# vartype=SPIN\n0 0 3\n0 1 -1\n", "", "dimod.*field"),
+    "small.qubo": ("c small\np qubo 0 2 1 1\n0 0 -2\n0 1 -4\n", "", "qbsolv.*field"),
+    "be.sparse": ("2 2\n1 1 -100\n1 2 -24\n", "--max-cut", "line 2 .*QUBO"),
+    "readr.csv": ("u,v,w\n2999,3000,1\n3e3,3001,-1\n", "", "'3e3' and '3000'"),
+    "years.csv": ("graph,u,v,w\n2020,a,b,1\n2020.0,a,b,-1\n", "", "one graph"),
+    "tiny.csv": ("a,b,-1e-400\n", "", "too small"),
+    "fortran.mtx": (MARKET + "1 2 -2.5+100\n", "", r"'1 2 -2.5\+100'"),
+    "fourth.mtx": (MARKET + "1 2 -2.5 7\n", "", "'1 2 -2.5 7'"),
+    "idle.mtx": (MARKET + "1 2 -2.5\n", "--sign-column 3", "--sign-column does not apply"),
+    "twins.graphml": (GRAPHML.replace("elm", "ash"), "--node-names name", "2 nodes have"),
+    "nameless.graphml": (GRAPHML, "--node-names label", "no 'label'.*name"),
+    "labelled.dl": ("DL N=2\nDATA:\n0 -1\n-1 0\n", "", "UCINET"),
+    "matrix.npy": (saved(np.save, np.eye(2)), "", "NumPy"),
+    "matrix.mat": (saved(savemat, {"A": np.eye(2)}), "", "MATLAB"),
+    "graph.dot": ("digraph G {\na -> b [weight=-1];\n}\n", "", "Graphviz"),
+    "graph.xgmml": ('<?xml version="1.0"?><graph/>', "", "XML of the kind <graph>"),
+    "graph.adjlist": ("1 2 3\n2 3 4\n", "", "adjacency list"),
+    "graph.bin": (b"\x07\x01\x02 1 2\n", "", "unknown format"),
+}
+
+
+@pytest.mark.parametrize("name", READ)
+def test_read(imported, name):
+    content, options, expected = READ[name]
+    rows, _ = imported(name, content, options)
+    assert [row[1:] for row in rows] == expected
+
+
+@pytest.mark.parametrize("name", REFUSED)
+def test_refused_with_the_cause(imported, name):
+    content, options, message = REFUSED[name]
+    with pytest.raises(InputError, match=message):
+        imported(name, content, options)
+
+
+def test_each_pajek_relation_is_a_graph(imported):
+    rows, _ = imported("two.net", RELATIONS, "--graph-column relation")
+    lone = ("c", "c", 0)
+    assert rows == [("now", "a", "b", -1), ("now", *lone), ("then", "a", "b", 1), ("then", *lone)]
+
+
+def test_the_summary_counts_weighted_loops(imported):
+    _, summary = imported("spins.txt", "1 1 0.2\n2 2 -0.1\n3 3 0\n1 2 -1\n1 3 1\n")
+    assert re.search("Self-loops with a weight: 2.*fields", summary)

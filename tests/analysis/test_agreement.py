@@ -12,8 +12,8 @@ def test_only_a_node_that_moved_within_its_component_changes_its_agreement():
     for flips, expected in [
         ([-1, -1, -1, -1, -1, -1], 0.75),
         ([1, 1, 1, 1, -1, -1], 0.75),
-        ([1, 1, 1, -1, -1, -1], 0.25),
-        ([-1, -1, -1, 1, 1, 1], 0.25),
+        ([1, 1, 1, -1, -1, -1], 0.25 + 1 / 64),
+        ([-1, -1, -1, 1, 1, 1], 0.25 + 1 / 64),
     ]:
         result = realigned_agreement(graphs, agreement, found, found * np.int8(flips), None)
         assert result.tolist() == [1, 1, 1, expected, 1, 1] and result.dtype == np.float32

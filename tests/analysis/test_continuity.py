@@ -1,14 +1,17 @@
 import itertools
 
 import numpy as np
+import pandas as pd
 import pytest
 
-from builders import batch_of, random_rows
+import signsplit
+from builders import batch_of, random_rows, shared_data
 from signsplit.analysis.continuity import align_camps
 
 
 def aligned(rows, camps, previous, pins=None):
     camps, previous = np.int8(camps), np.int8(previous)
+    pins = None if pins is None else np.int8(pins)
     every_node = [(node, node, 0) for node in range(len(camps))]
     return align_camps(batch_of(rows + every_node), camps, previous, pins=pins).tolist()
 
@@ -88,3 +91,27 @@ def test_any_optimum_returns_to_a_previous_one():
         values = frustrations(rows, partitions)
         old, new = rng.choice(partitions[values == values.min()], 2)
         assert aligned(rows, new, old) == old.tolist()
+
+
+def test_of_all_optima_the_one_with_the_fewest_switches_is_chosen():
+    rng = np.random.default_rng(2)
+    partitions = np.array(list(itertools.product([-1, 1], repeat=16)), np.int8)
+    for _ in range(60):
+        rows = random_rows(rng, 16, rng.integers(20, 70))
+        values = frustrations(rows, partitions)
+        optima, previous = partitions[values == values.min()], rng.choice([-1, -1, 0, 1, 1], 16)
+        result = np.array(aligned(rows, rng.choice(optima), previous))
+        assert frustrations(rows, result) == values.min()
+        assert (result * previous < 0).sum() == (optima * previous < 0).sum(axis=1).min()
+
+
+def test_a_tie_between_two_periods_of_alliances_is_no_switch():
+    path, ends = shared_data("collections/correlates_of_war.parquet"), ["source", "target"]
+    first, second = (
+        pd.read_parquet(path, filters=[("graph_id", "=", period)])[[*ends, "weight"]]
+        for period in ("cow_1946-49", "cow_1947-50")
+    )
+    before = signsplit.partition(first).camps
+    result = signsplit.partition(second, previous=before)
+    assert result.frustration == 18 and result.agreement.min() > 0
+    assert sum(before.get(node, camp) != camp for node, camp in result.camps.items()) <= 7

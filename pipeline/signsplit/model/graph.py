@@ -6,6 +6,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from signsplit.model.stretches import spans, starts_of
+
 Camps = NDArray[np.int8]
 """One value per node: +1 or -1, and 0 where the camp may be left open."""
 
@@ -50,6 +52,14 @@ class GraphBatch:
     def node_span(self, first: int, stop: int) -> slice:
         """Where graphs `first` to `stop - 1` lie in an array with one value per node."""
         return slice(self.node_starts[first], self.node_starts[stop])
+
+    def select(self, picks: NDArray[np.int64]) -> Self:
+        """The graphs at `picks`, in that order."""
+        if np.array_equal(picks, np.arange(len(self))):
+            return self
+        rows = spans(self.row_starts, picks)
+        starts = starts_of(self.node_counts[picks]), starts_of(self.row_counts[picks])
+        return type(self)(*starts, self.source[rows], self.target[rows], self.weight[rows])
 
     def between(self, first: int, stop: int) -> Self:
         """Graphs `first` to `stop - 1`, sharing this batch's rows."""

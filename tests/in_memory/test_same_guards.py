@@ -25,6 +25,11 @@ def test_column_names_in_any_form(tmp_path):
     assert set(graphs_of(run(edges, tmp_path / "out"))) == {"a", "b"}
     with pytest.raises(ValueError, match="several graphs"):
         signsplit.partition(pd.read_parquet(edges))
+    graph = nx.from_pandas_edgelist(
+        pd.read_parquet(edges), edge_attr=True, create_using=nx.MultiGraph
+    )
+    with pytest.raises(ValueError, match="several graphs"):
+        signsplit.partition(graph)
 
 
 def test_a_usual_name_beats_its_own_longer_forms():
@@ -69,7 +74,7 @@ def test_keywords_beat_the_guess_of_a_matrix(kind):
     columns = {"source_column": kind(0), "target_column": kind(1), "weight_column": kind(2)}
     result = signsplit.partition(pd.DataFrame(ENEMIES), **columns)
     assert (result.nodes, result.frustration) == ([1, 2, 3], 1)
-    with pytest.raises(ValueError, match="three edges or an adjacency matrix"):
+    with pytest.raises(ValueError, match="a few edges or an adjacency matrix"):
         signsplit.partition(pd.DataFrame(ENEMIES))
     with pytest.raises(ValueError, match="does not apply to a matrix"):
         signsplit.partition(pd.DataFrame(ENEMIES).to_numpy(), **columns)
@@ -94,3 +99,10 @@ def test_pins_are_read_like_imported_text(tmp_path):
     (pins := tmp_path / "pins.txt").write_text(text)
     camps = camps_of(run(edges, tmp_path / "out", pins=str(pins)))
     assert camps == {"e": {"#a": -1, "b": 1, "c": -1, "d": 1}}
+
+
+def test_a_pin_finds_its_integer_however_it_is_written(tmp_path):
+    edges = write(tmp_path / "e.parquet", [(7, 8, -1), (1003, 1004, -1)])
+    (pins := tmp_path / "pins.csv").write_text('node,camp\n7.0,1\n"1,003",-1\n')
+    camps = camps_of(run(edges, tmp_path / "out", pins=str(pins)))
+    assert camps == {"e": {7: 1, 8: -1, 1003: -1, 1004: 1}}

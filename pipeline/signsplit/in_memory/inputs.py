@@ -40,6 +40,8 @@ from signsplit.tables.weights import (
 
 ChosenColumns = Mapping[Role, str | None]
 
+_WIDEST_EDGE_TUPLE = 6
+
 
 @dataclass(frozen=True)
 class NamedGraph:
@@ -103,12 +105,17 @@ def _refuse_keywords(roles: Collection[Role], kind: str) -> None:
 def _is_adjacency(frame: Any) -> bool:
     if not len(frame) or len(frame) != frame.shape[1] or set(frame.index) != set(frame.columns):
         return False
-    # Three edges as tuples get the labels 0, 1, 2 on both sides too.
-    if list(frame.columns) == [0, 1, 2] and not frame.equals(frame.T):
-        raise InputError(
-            "the frame may be three edges or an adjacency matrix; name its columns with "
-            "source_column=..., target_column=... and weight_column=..., or pass frame.to_numpy()."
-        )
+    # A few edges as tuples get the labels 0, 1, 2 on both sides too.
+    if 3 <= len(frame) <= _WIDEST_EDGE_TUPLE and list(frame.columns) == list(range(len(frame))):
+        values = frame.to_numpy()
+        if values.dtype == object or (
+            values.diagonal().any() and not np.allclose(values, values.T)
+        ):
+            raise InputError(
+                "the frame may be a few edges or an adjacency matrix; name its columns with "
+                "source_column=..., target_column=... and weight_column=..., "
+                "or pass frame.to_numpy()."
+            )
     return True
 
 
@@ -127,7 +134,10 @@ def _from_networkx(graph: Any, attribute: str | None, usual_weight: float | None
         nodes = sorted(nodes)
     number = {node: place for place, node in enumerate(nodes)}
     sources, targets, attributes = list(zip(*graph.edges(data=True), strict=True)) or [(), (), ()]
-    found = _weight_attribute(attributes, attribute, usual_weight is not None)
+    names = sorted(name for name in set().union(*attributes) if isinstance(name, str))
+    for name in candidates("graph", names, None, [attribute or ""]):
+        _require_one_graph(len({str(edge[name]) for edge in attributes if name in edge}), name)
+    found = _weight_attribute(attributes, names, attribute, usual_weight is not None)
     weights = [values.get(found, usual_weight) for values in attributes]
     weight = _floats(weights, f"the attribute {found!r}")
     for edge in np.flatnonzero(~np.isfinite(weight))[:1]:
@@ -140,10 +150,9 @@ def _from_networkx(graph: Any, attribute: str | None, usual_weight: float | None
 
 
 def _weight_attribute(
-    edges: Sequence[Mapping[Any, Any]], chosen: str | None, may_lack: bool
+    edges: Sequence[Mapping[Any, Any]], names: list[str], chosen: str | None, may_lack: bool
 ) -> str | None:
     """The attribute that holds the weights. `may_lack` lets bare edges do without."""
-    names = sorted(name for name in set().union(*edges) if isinstance(name, str))
     found = candidates("weight", names, chosen)
     if len(found) > 1:
         with suppress(InputError):
@@ -202,10 +211,8 @@ def _from_table(table: Any, names: list[str], chosen: ChosenColumns) -> NamedGra
             if roles.setdefault(name, role) != role:
                 raise InputError(f"the table: column {name!r} is named for two roles.")
             columns[role] = _plain_column(table[name], role, name)
-    if "graph" in columns and len(columns["graph"].unique()) > 1:
-        raise InputError(
-            "the table holds several graphs; pass one at a time, or use `signsplit run` for all."
-        )
+            if role == "graph":
+                _require_one_graph(len(columns[role].unique()), name)
     kind = common_type([columns["source"].type, columns["target"].type])
     source, target = joined([columns["source"]], kind), joined([columns["target"]], kind)
     weights = as_floats(columns["weight"])
@@ -218,6 +225,14 @@ def _from_table(table: Any, names: list[str], chosen: ChosenColumns) -> NamedGra
         raise _bad_weight(weights[row].as_py(), source[row].as_py(), target[row].as_py())
     batch, node_ids = _canonical(source, target, weight)
     return NamedGraph(batch, node_ids.to_pylist())
+
+
+def _require_one_graph(count: int, name: str) -> None:
+    if count > 1:
+        raise InputError(
+            f"by their {name!r}, the edges belong to several graphs; pass one at a time, "
+            "or use `signsplit run` for all."
+        )
 
 
 def _plain_column(column: Any, role: Role, name: str) -> Any:

@@ -53,11 +53,14 @@ def candidates(
         return exact or [name for name in names if name.lower() == chosen.lower()]
     found = [name for name in names if role_of(name) == role and name not in taken]
     plain = {_stem(name) for name in found if name.lower() in _ROLES}
+    if not plain:
+        return found
     # Beside `source`, neither `source_name` nor `uid` is a rival.
+    described = set() if role == "weight" else plain
     return [
         name
         for name in found
-        if not plain or name.lower() in _ROLES or (_stem(name) not in plain and _stem(name)[1:])
+        if name.lower() in _ROLES or (_stem(name) not in described and len(_stem(name)) > 1)
     ]
 
 

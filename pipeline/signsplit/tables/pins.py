@@ -27,6 +27,13 @@ class Pins:
     node_ids: pa.Array
     camp: Camps
 
+    @functools.cached_property
+    def _as_integers(self) -> pa.Array:
+        """Spreadsheets and data frames write the node 7 as 7.0."""
+        from signsplit.tables.importing.spellings import plain_spelling
+
+        return plain_spelling(self.node_ids)
+
     def camps(
         self, graph_ids: pa.Array, node_ids: pa.Array, node_starts: NDArray[np.int64]
     ) -> Camps:
@@ -43,13 +50,14 @@ class Pins:
         # These load Numba, which checking the table does not need.
         from signsplit.tables.ids import find, find_by_graph, order_by_group
 
+        pinned = self._as_integers if pa.types.is_integer(node_ids.type) else self.node_ids
         if self.graph_ids is None:
-            return find(self.node_ids, node_ids)
+            return find(pinned, node_ids)
         graph = find(graph_ids, self.graph_ids)
         ours = np.flatnonzero(graph >= 0)
         order, starts = order_by_group(graph[ours].astype(np.int32), len(graph_ids))
         ours = ours[order]
-        found = find_by_graph(take(self.node_ids, ours), starts, node_ids, node_starts)
+        found = find_by_graph(take(pinned, ours), starts, node_ids, node_starts)
         return np.append(ours, -1)[found]
 
 

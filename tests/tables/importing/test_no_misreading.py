@@ -67,6 +67,8 @@ READ = {
     "headed_words.tsv": (WORDS, f"{MAP} --header", SIGNS),
     "bare_words.tsv": (WORDS.partition("\n")[2], MAP, SIGNS),
     "titled_words.csv": ("Genes, 2024\n" + WORDS.replace("\t", ";"), MAP, SIGNS),
+    "genes.tsv": ("PAR1\tORC\t-1\n", "", [("PAR1", "ORC", -1)]),
+    "second.csv": ("a,up,b\nb,down,c\na,up,c\n", "--map up=1,down=-1", SIGNS),
     "dual.tsv": (DUAL, "--map +-=0", [*SIGNS, ("c", "d", 0)]),
     "codes.csv": ("u,v,kind\n1,2,1\n2,3,2\n", "--map 1=1,2=-1", [(1, 2, 1), (2, 3, -1)]),
     "sign_words.csv": (
@@ -128,6 +130,9 @@ REFUSED = {
     "be.sparse": ("2 2\n1 1 -100\n1 2 -24\n", "--max-cut", "line 2 .*QUBO"),
     "readr.csv": ("u,v,w\n2999,3000,1\n3e3,3001,-1\n", "", "'3e3' and '3000'"),
     "years.csv": ("graph,u,v,w\n2020,a,b,1\n2020.0,a,b,-1\n", "", "one graph"),
+    "grouped.tsv": ("1\t1,003\t1\n2\t1003\t-1\n", "", "one node"),
+    "no_id.csv": ("u,v,w\n1,NA,1\n2,NA,-1\n", "", "'NA' looks like a missing value"),
+    "total.csv": ("u,v,w\n1,2,3\n2,3,-1\nTotal,5,2\n", "", "line 4 .*totals"),
     "tiny.csv": ("a,b,-1e-400\n", "", "too small"),
     "fortran.mtx": (MARKET + "1 2 -2.5+100\n", "", r"'1 2 -2.5\+100'"),
     "fourth.mtx": (MARKET + "1 2 -2.5 7\n", "", "'1 2 -2.5 7'"),
@@ -140,7 +145,7 @@ REFUSED = {
     "graph.dot": ("digraph G {\na -> b [weight=-1];\n}\n", "", "Graphviz"),
     "graph.xgmml": ('<?xml version="1.0"?><graph/>', "", "XML of the kind <graph>"),
     "graph.adjlist": ("1 2 3\n2 3 4\n", "", "adjacency list"),
-    "graph.bin": (b"\x07\x01\x02 1 2\n", "", "unknown format"),
+    "graph.bin": (b"\x07\x01\x02\x03\x00 1 2\n", "", "unknown format"),
 }
 
 

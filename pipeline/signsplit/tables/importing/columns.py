@@ -107,6 +107,11 @@ class Columns:
             return False
         return bool(pc.match_substring_regex(cells, r"(?i)^([(\x{2212}\p{Pd}]|neg)|-$").true_count)
 
+    def is_mapped(self, place: int) -> bool:
+        """Whether a column starts with a word of --map. Numbers could as well be ids."""
+        first = self.cells[place][0].as_py()
+        return first in self.options.words and not looks_numeric(first)
+
     def has_words(self, place: int) -> bool:
         """Whether a column starts with words or codes that may stand for weights."""
         cells = self.cells[place][:3].to_pylist()

@@ -1,5 +1,6 @@
 """Edge lists: delimited text with or without a header, KONECT's and Gset's among them."""
 
+import math
 import re
 from dataclasses import replace
 
@@ -23,6 +24,7 @@ def read_edge_list(grid: Grid, options: ImportOptions) -> FileEdges:
     """Read a table with an edge on each row."""
     columns = _named_columns(grid, options)
     edges = _edges_in(columns, f"{grid.separation} edge list")
+    _refuse_total(grid, edges)
     if not names_roles(grid.row(0)):
         _refuse_skipped_edges(grid, edges)
     if grid.titles:
@@ -110,6 +112,10 @@ def _place_by_position(columns: Columns, places: dict[str, int]) -> None:
         and pc.any(pc.not_equal(columns.cells[place], "")).as_py()
     ]
     open_ends = [role for role in ("source", "target") if role not in places]
+    mapped = [place for place in free if columns.is_mapped(place)]
+    if "weight" not in places and len(mapped) == 1:
+        places["weight"] = mapped[0]
+        free.remove(mapped[0])
     if "weight" not in places:
         if len(free) <= len(open_ends):
             raise InputError(f"it has no weights: {columns.missing('weight')}")
@@ -131,6 +137,18 @@ def _place_by_position(columns: Columns, places: dict[str, int]) -> None:
         if columns.is_signed(place):
             raise columns.missing(role)
         places[role] = place
+
+
+def _refuse_total(grid: Grid, edges: FileEdges) -> None:
+    """A spreadsheet's row of sums has numbers wherever an edge has."""
+    last = len(grid) - 1
+    labelled = any(re.fullmatch(r"(?i)(grand )?(totals?|sum):?", cell) for cell in grid.row(last))
+    if (
+        labelled
+        and len(edges.weight) > 2
+        and math.isclose(edges.weight[:-1].sum(), edges.weight[-1], abs_tol=0.01)
+    ):
+        raise InputError(f"{grid.where(last)} looks like a row of totals; remove it.")
 
 
 def _refuse_skipped_edges(grid: Grid, edges: FileEdges) -> None:

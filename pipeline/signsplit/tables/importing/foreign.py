@@ -12,8 +12,10 @@ HAS_FIELDS = (
     "signsplit reads no fields."
 )
 
+# PAR1, ORC and FEA1 are names of genes too.
+_THEN_BINARY = rb"(?s:.{0,64})[\x00-\x08]"
 _BINARY = {
-    rb"PAR1": "it is Parquet already; give it to `signsplit run`.",
+    rb"PAR1" + _THEN_BINARY: "it is Parquet already; give it to `signsplit run`.",
     rb"PK\x03\x04": "it is a workbook or a zip archive; save it as CSV, or unpack it.",
     rb"\xd0\xcf\x11\xe0": "it is a workbook; save it as CSV.",
     rb"\x1f\x8b": "it is compressed; give it a name that ends in .gz.",
@@ -25,10 +27,10 @@ _BINARY = {
     rb"MATLAB \d\.\d MAT": f"it is a MATLAB .mat file; {_IN_PYTHON}",
     rb"\x89HDF": f"it is HDF5; {_IN_PYTHON}",
     rb"\x80[\x02-\x05]": f"it is a Python pickle; {_IN_PYTHON}",
-    rb"ARROW1|FEA1": "it is an Arrow or Feather file; save it as Parquet.",
+    rb"(ARROW1|FEA1)" + _THEN_BINARY: "it is an Arrow or Feather file; save it as Parquet.",
     rb"Obj\x01": "it is Avro; save it as Parquet.",
-    rb"ORC[\x00-\x1f]": "it is ORC; save it as Parquet.",
-    rb"SQLite format|(?s:.{8})DUCK[\x00-\xff]\x00": "it is a database; export the edges as CSV.",
+    rb"ORC" + _THEN_BINARY: "it is ORC; save it as Parquet.",
+    rb"SQLite format|(?s:.{8})DUCK.\x00": "it is a database; export the edges as CSV.",
 }
 _COMMENTS = rb"(?:\s*+(?:#|//)[^\n]*\n)*+\s*+"
 _DIMACS = rb"(?:c(?:[ \t][^\n]*)?\n|\n)*+p +"

@@ -16,7 +16,7 @@ from signsplit.tables.importing.sif import SIF_COLUMNS, read_sif
 from signsplit.tables.importing.text import read_text
 
 _OPENINGS: dict[FileFormat, bytes] = {
-    "matrix-market": rb"(?i)\s*%+MatrixMarket",
+    "matrix-market": rb"(?i)\s*[^%\n]{0,20}%+MatrixMarket",
     "gexf": rb"(?s)(\s*+<(\?.*?\?|!--.*?--)>)*+\s*<gexf",
     "graphml": rb"\s*<(\?xml|!--|!(?i:doctype)|(graphml|graph|html)[\s>])",
     "gml": rb"(\s*+(#|Creator\b|Version\b)[^\n]*\n)*+\s*graph\s*\[",

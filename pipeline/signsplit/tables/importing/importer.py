@@ -15,7 +15,7 @@ from signsplit.tables.edge_file import check_edge_file_name, write_edge_file
 from signsplit.tables.graph_names import graph_names
 from signsplit.tables.importing.file_edges import FileEdges, whole_numbers
 from signsplit.tables.importing.formats import read_file, refuse_idle_options
-from signsplit.tables.importing.spellings import near_twins, refuse_twins
+from signsplit.tables.importing.spellings import near_twins, refuse_doubtful_ids
 from signsplit.tables.listing import matches
 from signsplit.tables.store_files import locate
 from signsplit.tables.weights import NONE_HOSTILE, about_loops
@@ -86,11 +86,11 @@ def import_files(paths: Sequence[str], out: str, options: ImportOptions) -> Impo
     nodes = ends.dictionary_encode().combine_chunks()
     alike = []
     if not pa.types.is_integer(ends.type) and not options.exact_ids:
-        refuse_twins(nodes.dictionary)
+        refuse_doubtful_ids(nodes.dictionary, "node")
         alike = near_twins(nodes.dictionary)
     graphs = table["graph_id"].combine_chunks()
     if not pa.types.is_integer(graphs.dictionary.type) and not options.exact_ids:
-        refuse_twins(graphs.dictionary, "graph")
+        refuse_doubtful_ids(graphs.dictionary, "graph")
     loops = pc.and_(pc.equal(table["source"], table["target"]), pc.not_equal(table["weight"], 0))
     write_edge_file(table, out)
     return ImportSummary(

@@ -2,7 +2,6 @@
 
 import json
 import lzma
-import re
 import zlib
 
 import psutil
@@ -29,8 +28,8 @@ def read_text(url: str, encoding: str | None = None) -> bytes:
             f"line {line} is not {error.encoding} text; save it as UTF-8. An import can also be "
             "told the encoding, as in --encoding cp1252 for a Western Windows."
         ) from error
-    if re.search(r"[\x00-\x08]", text[:1000]):
-        raise InputError("it is a binary file of an unknown format; save it as CSV.")
+    if "\0" in text[:1000]:
+        raise InputError("it holds zero bytes, so it is damaged or of an unknown format; use CSV.")
     # Files joined end to end have byte-order marks in the middle too.
     return text.replace("\ufeff", "").encode().replace(b"\r\n", b"\n").replace(b"\r", b"\n")
 

@@ -226,7 +226,7 @@ def test_too_many_bad_graphs_publish_nothing(tmp_path, out):
         (lambda path: path.write_bytes(write(path, PAIR).read_bytes()[:-9]), "damaged"),
         (lambda path: write(path, table_of(PAIR)[:0]), "has no rows"),
         (lambda path: write(path, PAIR, ("u", "v", "x")), "no weight column.* 'u', 'v', 'x'"),
-        (lambda path: write(path, [(1.0, 2.0, 1)]), "'source' has type double"),
+        (lambda path: write(path, [(True, False, 1)]), "'source' has type bool"),
         (lambda path: write(path, [(1, 2, "+")]), "weights must be numbers"),
     ],
 )

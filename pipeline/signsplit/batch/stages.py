@@ -46,7 +46,7 @@ def run_stages(
         timings[name] = round(time.perf_counter() - began, 3)
         return cast(_Result, result)
 
-    with RunStore(settings.out).begin() as draft:
+    with RunStore(settings.out).begin(fresh=settings.fresh) as draft:
         previous = None if settings.fresh else draft.previous
         scratch = retried(draft.scratch, _work_key(settings, checked))
         crew = muster(executor, progress, checked, scratch)

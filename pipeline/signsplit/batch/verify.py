@@ -1,7 +1,6 @@
 """Checking a published run against its input."""
 
 import posixpath
-import uuid
 from dataclasses import replace
 from functools import partial
 
@@ -28,7 +27,8 @@ from signsplit.tables.history import Places, Recalled
 from signsplit.tables.ids import find
 from signsplit.tables.source import check_input, with_absolute_paths
 from signsplit.tables.spill import Spill
-from signsplit.tables.store import RunStore, read_results
+from signsplit.tables.store import read_results
+from signsplit.tables.store_reading import reading
 from signsplit.tables.store_results import PublishedRun
 
 # Of a graph's summed |w|. Another release may add in another order.
@@ -45,11 +45,10 @@ def verify(settings: RunSettings, executor: Executor, *, progress: Progress | No
     given = settings.model_dump(include=set(InputSettings.model_fields), exclude_defaults=True)
     as_run = {name: run.manifest["settings"][name] for name in InputSettings.model_fields}
     settings = with_absolute_paths(RunSettings(**as_run | given, out=settings.out))
-    source = check_input(settings)
-    crew = muster(executor, progress, source, None)
-    scratch = f"{RunStore(settings.out).scratch_url}/work-{uuid.uuid4().hex}"
-    job = job_for(settings, source, executor, run, run.run_id, scratch)
-    try:
+    with reading(run) as scratch:
+        source = check_input(settings)
+        crew = muster(executor, progress, source, None)
+        job = job_for(settings, source, executor, run, run.run_id, scratch)
         collection = ingest(source, crew, scratch)
         ids = collection.census.ids
         places, published = locate_graphs(run, ids, crew)
@@ -59,8 +58,6 @@ def verify(settings: RunSettings, executor: Executor, *, progress: Progress | No
         planned = replace(plan(job, source, collection, None, crew), earlier=places)
         calls = [partial(_verify_shard, job, planned.shard(*span)) for span in planned.ranges()]
         run_all(crew, calls, "verifying")
-    finally:
-        store_files.remove_tree(scratch)
     return len(ids)
 
 

@@ -1,11 +1,11 @@
 """Reading rows from one input file, with the same column names and types from all of them."""
 
+import functools
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import pairwise
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -15,6 +15,8 @@ from signsplit.model.errors import InputError, SignsplitError
 from signsplit.tables import store_files
 from signsplit.tables.arrays import take, texts, to_numpy
 from signsplit.tables.columns import Role
+from signsplit.tables.id_columns import as_ids
+from signsplit.tables.stamps import Stamp, stamp_of
 from signsplit.tables.weights import as_floats
 
 EDGE_ROLES: tuple[Role, ...] = ("source", "target", "weight")
@@ -30,7 +32,7 @@ class InputFile:
     """A file as it was when the run began."""
 
     url: str
-    stamp: str
+    stamp: Stamp
     # Where its row groups start, and where the last one stops.
     cuts: tuple[int, ...]
     # A role is read from a column, or has one value throughout, kept as text.
@@ -54,18 +56,15 @@ class InputFile:
                     if place >= stop:
                         break
         except (SignsplitError, OSError, LookupError):
-            self.require_unchanged()
+            with suppress(OSError):  # Storage that is down cannot say, and the first fault counts.
+                self.require_unchanged()
             raise
         self.require_unchanged()
         if place < stop:
             raise InputError(f"{self.url} is damaged: it has fewer rows than its footer says.")
 
     def require_unchanged(self) -> None:
-        try:
-            unchanged = stamp_of(self.url) == self.stamp
-        except FileNotFoundError:
-            unchanged = False
-        if not unchanged:
+        if not self.stamp.holds_for(self.url):
             raise SignsplitError(
                 f"{self.url} changed during the run, so nothing was published. "
                 "Run again once the input is complete."
@@ -82,9 +81,9 @@ class InputFile:
                 if pa.types.is_dictionary(column.type):
                     column = column.dictionary_decode()
                 if column.type != self.types[role]:
-                    column = (
-                        as_floats(column) if role == "weight" else column.cast(self.types[role])
-                    )
+                    where = f"{self.url}: column {self.columns[role]!r}"
+                    kind = self.types[role]
+                    column = as_floats(column) if role == "weight" else as_ids(column, kind, where)
                 columns[role] = column
         table = pa.table(columns)
         if "weight" in roles:
@@ -104,28 +103,36 @@ def without_secrets(url: str) -> str:
     return url.partition("?")[0] if url.startswith(("http://", "https://")) else url
 
 
-def stamp_of(url: str) -> str:
-    """Text that changes whenever the file does."""
-    filesystem, path = store_files.locate(url)
-    if store_files.is_local(filesystem):
-        # Unlike the modification time, the change time cannot be set back.
-        status = Path(path).stat()
-        return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
-    details = filesystem.info(path)
-    keys = ("size", "ETag", "etag", "generation", "mtime", "created")
-    return " ".join(str(details[key]) for key in keys if key in details)
-
-
 @contextmanager
 def open_binary(url: str) -> Iterator[pa.NativeFile]:
     """A file that Arrow reads by ranges."""
     filesystem, path = store_files.locate(url)
     if store_files.is_local(filesystem):
         file = pa.OSFile(path)
+    elif store_files.is_web(url) and not _serves_ranges(url, stamp := stamp_of(url)):
+        file = pa.BufferReader(_downloaded(url, stamp))
     else:
         file = pa.PythonFile(filesystem.open(path, "rb", cache_type="none"), mode="r")
     with file:
         yield file
+
+
+@functools.lru_cache(maxsize=1024)
+def _serves_ranges(url: str, stamp: str) -> bool:
+    filesystem, path = store_files.locate(url)
+    try:
+        with filesystem.open(path, "rb", cache_type="none") as file:
+            file.seek(1)
+            file.read(1)
+    except ValueError:
+        return False
+    return True
+
+
+@functools.lru_cache(maxsize=1)
+def _downloaded(url: str, stamp: str) -> bytes:
+    filesystem, path = store_files.locate(url)
+    return bytes(filesystem.cat_file(path))
 
 
 @contextmanager

@@ -7,37 +7,49 @@ import os
 import posixpath
 import re
 import shlex
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from fsspec import AbstractFileSystem
 from fsspec.spec import has_magic
+from fsspec.utils import glob_translate
 
 from signsplit.model.errors import InputError
 from signsplit.tables import store_files
+from signsplit.tables.input_file import open_binary
 from signsplit.tables.store import is_run_folder
+from signsplit.tables.table_formats import refuse_table_file, refuse_table_root
 
-_SUFFIX = re.compile(
-    r"\.(parquet|parq|pq)(\.(gzip|gz|snappy|zstd|zst|lz4|brotli))?$", re.IGNORECASE
-)
+_CODECS = "gzip|gz|snappy|zstd|zst|lz4|brotli"
+_SUFFIX = re.compile(rf"\.(parquet|parq|pq)(\.({_CODECS}))?$", re.IGNORECASE)
+# Hive, Athena and Spark's Hive tables give names such as 000000_0, 0_0.snappy and part-0.c000.
+_BARE_NAME = re.compile(rf"[^.]*(\.c\d{{3}})?(\.({_CODECS}))?")
+_FOLDER_MARKERS = ("/", "_$folder$")
 _log = logging.getLogger(__name__)
 
 
-def list_files(inputs: Sequence[str]) -> list[str]:
-    """The URL of each input file, once, in natural order (part-2 before part-10)."""
-    found: dict[str, str] = {}
+def list_files(inputs: Sequence[str]) -> dict[str, list[str]]:
+    """The URL of each input file, with the names of its folders below the input that it is in.
+
+    Each file comes once, in natural order (part-2 before part-10).
+    """
+    found: dict[str, tuple[str, list[str]]] = {}
+    real_folder = functools.cache(_real)
     for given in inputs:
-        for url in _expand(given):
+        for url, folders in _expand(given).items():
             folder, name = posixpath.split(url)
-            found.setdefault(url if "://" in url else f"{os.path.realpath(folder)}/{name}", url)
+            key = url if "://" in url else f"{real_folder(folder)}/{name}"
+            if key not in found or len(found[key][1]) < len(folders):
+                found[key] = url, folders
     # A link to a listed file is another name for it. Links into a store of content, as DVC and
     # git-annex make, are files of their own even where they are equal.
-    urls = [
-        url
-        for url in found.values()
-        if "://" in url or not (Path(url).is_symlink() and os.path.realpath(url) in found)
-    ]
-    return sorted(urls, key=lambda url: (_natural_key(url), url))
+    files = {
+        url: folders
+        for url, folders in found.values()
+        if "://" in url or not (Path(url).is_symlink() and _real(url) in found)
+    }
+    _refuse_tables(files, found)
+    return {url: files[url] for url in sorted(files, key=lambda url: (_natural_key(url), url))}
 
 
 def matches(filesystem: AbstractFileSystem, pattern: str) -> tuple[str, dict[str, bool]]:
@@ -57,14 +69,20 @@ def matches(filesystem: AbstractFileSystem, pattern: str) -> tuple[str, dict[str
         paths = glob.glob(escaped, include_hidden=True)  # noqa: PTH207 - takes a whole pattern.
         found = {filesystem._strip_protocol(path): Path(path).is_dir() for path in sorted(paths)}
     else:
-        details = filesystem.glob(escaped, detail=True)
-        found = {path: each["type"] == "directory" for path, each in details.items()}
+        try:
+            details = filesystem.glob(escaped, detail=True)
+            found = {path: each["type"] == "directory" for path, each in details.items()}
+        except PermissionError:
+            # Credentials limited to a prefix may list the first folder, but not ask what it is.
+            wanted = re.compile(f"{glob_translate(escaped)}|{glob_translate(f'{escaped}/**')}")
+            paths = filesystem.find("/".join(names[:fixed]))
+            found = dict.fromkeys(filter(wanted.match, paths), False)
     return "/".join(names[:fixed]), found
 
 
 def starts_like_parquet(url: str) -> bool:
-    filesystem, path = store_files.locate(url)
-    return bool(filesystem.cat_file(path, 0, 4) == b"PAR1")
+    with open_binary(url) as file:
+        return bool(file.read(4) == b"PAR1")
 
 
 def has_parquet_suffix(url: str) -> bool:
@@ -75,16 +93,16 @@ def import_advice(url: str) -> str:
     return f"Convert it with: signsplit import {shlex.quote(url)} --out edges.parquet"
 
 
-def _expand(given: str) -> list[str]:
+def _expand(given: str) -> dict[str, list[str]]:
     filesystem, root = store_files.locate(given)
     to_url: Callable[[str], str] = (
         str if store_files.is_local(filesystem) else filesystem.unstrip_protocol
     )
-    if filesystem.isfile(root):
-        return [store_files.absolute(given)]
-    if filesystem.isdir(root):
+    if store_files.is_file(given):
+        return {store_files.absolute(given): []}
+    if store_files.exists(given):
         paths = list(_files_under(filesystem, root))
-    elif has_magic(root):
+    elif has_magic(root) and not store_files.is_web(given):
         root, found = matches(filesystem, root)
         paths = []
         for path, is_folder in found.items():
@@ -92,15 +110,18 @@ def _expand(given: str) -> list[str]:
     else:
         raise InputError(f"{given} does not exist.")
 
+    # An object store's tools write empty objects that stand for folders.
+    folders = {posixpath.dirname(path) for path in paths}
+    paths = [path for path in paths if not path.endswith(_FOLDER_MARKERS) and path not in folders]
     is_run = functools.cache(lambda folder: is_run_folder(to_url(folder)))
-    urls = [to_url(path) for path in paths if not _is_set_aside(path, root, is_run)]
-    # Hive and Athena write Parquet files with no suffix.
-    parquet = [
-        url
-        for url in urls
-        if has_parquet_suffix(url)
-        or ("." not in posixpath.basename(url) and starts_like_parquet(url))
-    ]
+    urls = {
+        to_url(path): path[len(root.rstrip("/")) :].strip("/").split("/")[:-1]
+        for path in paths
+        if not _is_set_aside(path, root, is_run)
+    }
+    bare = [url for url in urls if _BARE_NAME.fullmatch(posixpath.basename(url))]
+    sniffed = dict(zip(bare, store_files.for_each(starts_like_parquet, bare), strict=True))
+    parquet = {url: urls[url] for url in urls if sniffed.get(url) or has_parquet_suffix(url)}
     if not parquet:
         others = f" It has {min(urls)}. {import_advice(min(urls))}" if urls else ""
         raise InputError(f"{given} has no Parquet files.{others}")
@@ -111,25 +132,52 @@ def _expand(given: str) -> list[str]:
     return parquet
 
 
-def _files_under(filesystem: AbstractFileSystem, folder: str) -> Iterator[str]:
-    if not store_files.is_local(filesystem):
-        yield from filesystem.find(folder)
+def _refuse_tables(files: dict[str, list[str]], real_urls: Iterable[str]) -> None:
+    """Look for a table format's log in every folder above the files, the input's own included."""
+    # Whether a folder is on an object store and within the input, and so is cheap to list.
+    folders: dict[str, bool] = {}
+    for url in dict.fromkeys([*files, *real_urls]):
+        if store_files.is_web(url) or "::" in url.partition("://")[2]:
+            continue  # Neither a web address nor a member of an archive has folders to look in.
+        refuse_table_file(url)
+        within = len(files.get(url, ())) if "://" in url else 0
+        folder = url
+        while (
+            "/" in folder.split("://")[-1] and (folder := folder.rpartition("/")[0]) not in folders
+        ):
+            folders[folder] = within > 0
+            within -= 1
+
+    def check(folder: str) -> None:
+        refuse_table_root(folder, store_files.names_in(folder) if folders[folder] else None)
+
+    store_files.for_each(check, folders)
+
+
+def _files_under(filesystem: AbstractFileSystem, folder: str) -> Iterable[str]:
+    return _walk(folder, set()) if store_files.is_local(filesystem) else filesystem.find(folder)
+
+
+def _walk(folder: str, seen: set[str]) -> Iterator[str]:
+    """fsspec would pass over linked and unreadable folders, and `os.walk` may give backslashes."""
+    if (real := _real(folder)) in seen:
         return
-
-    def refuse(error: OSError) -> None:
-        raise InputError(f"cannot list {error.filename}: {error.strerror}.")
-
-    # fsspec would pass over linked and unreadable folders in silence.
-    seen = set()
-    for parent, folders, files in os.walk(folder, onerror=refuse, followlinks=True):
-        if (real := os.path.realpath(parent)) in seen:
-            folders.clear()
-            continue
-        seen.add(real)
+    seen.add(real)
+    try:
         # Real folders first, so that they and not their links give the files their names.
-        folders.sort(key=lambda name: (Path(parent, name).is_symlink(), name))
-        folders[:] = [name for name in folders if not _is_hidden(name)]
-        yield from (f"{parent}/{name}" for name in files)
+        entries = sorted(os.scandir(folder), key=lambda entry: (entry.is_symlink(), entry.name))
+    except OSError as error:
+        raise InputError(f"cannot list {folder}: {error.strerror}.") from error
+    for entry in entries:
+        path = posixpath.join(folder, entry.name)
+        if not entry.is_dir():
+            yield path
+        elif not _is_hidden(entry.name):
+            yield from _walk(path, seen)
+
+
+def _real(path: str) -> str:
+    return Path(os.path.realpath(path)).as_posix()
 
 
 def _is_set_aside(path: str, root: str, is_run: Callable[[str], bool]) -> bool:

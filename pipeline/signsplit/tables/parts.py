@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 
 from signsplit.tables import store_files
 from signsplit.tables.arrays import TEXT
+from signsplit.tables.retries import retrying
 from signsplit.tables.spill import create_binary
 
 _ROW_GROUP_ROWS = 262_144
@@ -66,6 +67,7 @@ def recorded(scratch: str) -> list[Part]:
     return kept
 
 
+@retrying
 def _write(table: pa.Table, url: str) -> None:
     # Integer ids rise within a graph, so their differences pack better than a dictionary does.
     rising = [

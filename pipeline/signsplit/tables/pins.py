@@ -14,7 +14,8 @@ from signsplit.model.graph import Camps
 from signsplit.tables import listing, store_files
 from signsplit.tables.arrays import TEXT, joined, take, texts
 from signsplit.tables.columns import candidates, find_column, plain_type
-from signsplit.tables.input_file import open_parquet, stamp_of
+from signsplit.tables.input_file import open_parquet
+from signsplit.tables.stamps import stamp_of
 
 _log = logging.getLogger(__name__)
 

@@ -2,8 +2,9 @@
 
 import hashlib
 import logging
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from itertools import accumulate
 from urllib.parse import unquote
 
@@ -16,9 +17,11 @@ from signsplit.tables import listing, store_files
 from signsplit.tables.arrays import TEXT, texts
 from signsplit.tables.columns import Role, common_type, find_column, missing_column, plain_type
 from signsplit.tables.graph_names import graph_names
-from signsplit.tables.input_file import ALL_ROLES, EDGE_ROLES, InputFile, open_parquet, stamp_of
+from signsplit.tables.id_columns import UUID_LENGTH, id_type
+from signsplit.tables.input_file import ALL_ROLES, EDGE_ROLES, InputFile, open_parquet
 from signsplit.tables.pins import PinsFile, check_pins
 from signsplit.tables.retries import retried
+from signsplit.tables.stamps import CHECKED_BYTES, Stamp
 
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 _log = logging.getLogger(__name__)
@@ -45,7 +48,7 @@ class Source:
         return self.graph_bytes + 2 * self.node_bytes + 8
 
     def digest(self) -> str:
-        """Differs once a file has been touched, or is read another way."""
+        """Differs once a file has been written to, or is read another way."""
         return hashlib.sha256(repr(self).encode()).hexdigest()
 
 
@@ -63,17 +66,14 @@ def check_input(settings: InputSettings) -> Source:
     if isinstance(settings, RunSettings) and settings.pins:
         pins = check_pins(settings.pins, settings.graph_column)
     try:
-        urls = retried(listing.list_files, settings.inputs)
-        urls = [url for url in urls if pins is None or url != pins.url]
+        folders = retried(listing.list_files, settings.inputs)
+        urls = [url for url in folders if pins is None or url != pins.url]
 
         def read(url: str) -> _Footer:
-            return retried(_read_footer, settings, url)
+            stamp = retried(Stamp.of, url, CHECKED_BYTES // len(urls))
+            return retried(_read_footer, settings, url, folders[url], stamp)
 
-        if any("://" in url for url in urls):
-            with ThreadPoolExecutor(16) as pool:
-                footers = list(pool.map(read, urls))
-        else:
-            footers = [read(url) for url in urls]
+        footers = store_files.for_each(read, urls)
     except (FileNotFoundError, PermissionError) as error:
         raise InputError(f"cannot read the input: {error}.") from error
 
@@ -98,8 +98,9 @@ def check_input(settings: InputSettings) -> Source:
     )
 
 
-def _read_footer(settings: InputSettings, url: str) -> _Footer:
-    stamp = stamp_of(url)
+def _read_footer(
+    settings: InputSettings, url: str, folders: Sequence[str], stamp: Stamp
+) -> _Footer:
     try:
         with open_parquet(url) as opened:
             schema, metadata = opened.schema_arrow, opened.metadata
@@ -112,14 +113,19 @@ def _read_footer(settings: InputSettings, url: str) -> _Footer:
     if not cuts[-1]:
         return _Footer(InputFile(url, stamp, cuts, {}, {}, {}), {}, frozenset())
 
-    columns, constants = _assign_roles(url, schema.names, settings)
+    columns, constants = _assign_roles(url, schema.names, folders, settings)
     types: dict[Role, pa.DataType] = dict.fromkeys(constants, TEXT)
     longest = {role: len(value or "") for role, value in constants.items()}
     fit_signed = set()
     leaves = [groups[0].column(index).path_in_schema for index in range(metadata.num_columns)]
     for role, name in columns.items():
-        kind = types[role] = plain_type(role, schema.field(name).type, name, url)
-        if kind in (TEXT, pa.uint64()) or (role == "graph" and pa.types.is_integer(kind)):
+        read_as = stored = schema.field(name).type
+        if role != "weight":
+            read_as = id_type(stored, _decimal_extremes(groups, leaves, name, stored))
+        kind = types[role] = plain_type(role, read_as, name, url)
+        if read_as != stored:
+            longest[role] = UUID_LENGTH
+        elif kind in (TEXT, pa.uint64()) or (role == "graph" and pa.types.is_integer(kind)):
             extremes, complete = _extremes(groups, leaves.index(name))
             longest[role] = max((len(str(value)) for value in extremes), default=32)
             if kind == pa.uint64() and all(int(value) < 2**63 for value in extremes or [2**63]):
@@ -152,12 +158,23 @@ def _extremes(groups: list[pq.RowGroupMetaData], leaf: int) -> tuple[set[int | s
     return extremes, complete
 
 
+def _decimal_extremes(
+    groups: list[pq.RowGroupMetaData], leaves: list[str], name: str, kind: pa.DataType
+) -> Iterator[Decimal]:
+    """A decimal column's least and greatest values in each row group; none unless all are known."""
+    extremes, _ = _extremes(groups, leaves.index(name))
+    for raw in extremes:
+        if isinstance(raw, str):
+            raw = int.from_bytes(raw.encode(errors="surrogateescape"), signed=True)
+        yield Decimal(raw).scaleb(-kind.scale)
+
+
 def _assign_roles(
-    url: str, names: list[str], settings: InputSettings
+    url: str, names: list[str], folders: Sequence[str], settings: InputSettings
 ) -> tuple[dict[Role, str], dict[Role, str | None]]:
-    """Each role's column or, failing that, its value in a hive folder's name."""
-    folders = (name.partition("=") for name in url.split("/")[:-1])
-    hive = {unquote(key): unquote(value) for key, equals, value in folders if equals}
+    """Each role's column or, failing that, its value in the name of one of `folders`."""
+    pairs = (name.partition("=") for name in folders)
+    hive = {unquote(key): unquote(value) for key, equals, value in pairs if equals}
     roles = ALL_ROLES if settings.grouping == "column" else EDGE_ROLES
     chosen = {role: getattr(settings, f"{role}_column") for role in roles}
     taken = [name for name in names if name.lower() in {c.lower() for c in chosen.values() if c}]
@@ -200,7 +217,8 @@ def _names_by_file(files: list[InputFile], settings: InputSettings) -> dict[str,
         if len(files) > 1:
             raise InputError(
                 f"{len(files)} files such as {unnamed[0]} have no graph_id column. Pass "
-                "--graph-per-file or --one-graph, or name the column with --graph-column."
+                "--graph-per-file or --one-graph, or name the column with --graph-column. For "
+                "folders such as graph_id=7 to count, give the folder above them."
             )
     return dict(zip(urls, graph_names(urls), strict=True))
 

@@ -3,7 +3,7 @@
 runs/<run id>/     tables and a manifest
 latest             a link to the newest run, where links exist
 _commits/<n>.json  run n is published from the moment this create-only record exists
-_running/          in-progress marks
+_running/          marks of the run in progress and, in readers/, of each `verify`
 _scratch/          work that an interrupted run can resume
 """
 
@@ -23,12 +23,14 @@ from typing import Any
 
 from signsplit.model.errors import InputError, SignsplitError
 from signsplit.tables import store_files
+from signsplit.tables.retries import cleaning_up
+from signsplit.tables.store_latest import point_latest_at
+from signsplit.tables.store_records import RUN_ID, DamagedRecordError, Record
 from signsplit.tables.store_results import FORMAT_VERSION, MANIFEST, PublishedRun
-from signsplit.tables.store_turns import take_turn
+from signsplit.tables.store_turns import live_marks, take_turn
 
 _COMMIT_NAME = re.compile(r"\d{10}\.json")
 _SCRATCH_NAME = re.compile(r"work-[0-9a-f]{32}")
-_RUN_ID = re.compile(r"\d{8}T\d{6}Z-[0-9a-f]{8}")
 _log = logging.getLogger(__name__)
 
 
@@ -38,9 +40,9 @@ class RunStore:
     def __init__(self, url: str | os.PathLike[str]) -> None:
         self.url = store_files.absolute(url)
         self.runs_url = f"{self.url}/runs"
-        self.latest_url = f"{self.url}/latest"
         self.commits_url = f"{self.url}/_commits"
         self.marks_url = f"{self.url}/_running"
+        self.readers_url = f"{self.marks_url}/readers"
         self.scratch_url = f"{self.url}/_scratch"
 
     def commits(self) -> list[str]:
@@ -52,8 +54,7 @@ class RunStore:
         """The published runs that still exist, newest first."""
         for commit in reversed(self.commits()):
             try:
-                run_id = store_files.read_json(commit)["run_id"]
-                run = PublishedRun.open(f"{self.runs_url}/{run_id}")
+                run = PublishedRun.open(f"{self.runs_url}/{Record.read(commit).run_id}")
             except FileNotFoundError:
                 continue
             yield run
@@ -62,62 +63,55 @@ class RunStore:
         return next(self.runs(), None)
 
     @contextmanager
-    def begin(self) -> Iterator["Draft"]:
+    def begin(self, *, fresh: bool = False) -> Iterator["Draft"]:
         """Wait until no other run is in progress here, and start one."""
-        filesystem, path = store_files.locate(self.url)
-        if filesystem.isfile(path):
+        if store_files.is_file(self.url):
             raise InputError(f"{self.url} is a file; the output must be a folder.")
         with take_turn(self.marks_url, wait=True) as mark:
             self.clear_unpublished()
+            self.mend_latest()
+            try:
+                previous = self.latest()
+            except DamagedRecordError as error:
+                if not fresh:
+                    raise InputError(f"{error} Or pass --fresh.") from error
+                _log.warning("%s A fresh run does without it.", error)
+                previous = None
             commits = self.commits()
             number = int(Path(commits[-1]).stem) + 1 if commits else 1
             run_id = f"{datetime.now(UTC):%Y%m%dT%H%M%SZ}-{uuid.uuid4().hex[:8]}"
-            yield Draft(self, run_id, self.latest(), f"{self.commits_url}/{number:010}.json", mark)
+            yield Draft(self, run_id, previous, f"{self.commits_url}/{number:010}.json", mark)
 
-    def scratch_folders(self) -> list[str]:
-        names = filter(_SCRATCH_NAME.fullmatch, store_files.names_in(self.scratch_url))
-        return [f"{self.scratch_url}/{name}" for name in names]
+    def idle_scratch_folders(self) -> list[str]:
+        """Those that no reader is using."""
+        # Listed first, as a reader places its mark before it makes its folder.
+        names = set(filter(_SCRATCH_NAME.fullmatch, store_files.names_in(self.scratch_url)))
+        names -= {reader["scratch"] for reader in live_marks(self.readers_url)}
+        return [f"{self.scratch_url}/{name}" for name in sorted(names)]
 
     def clear_unpublished(self) -> None:
         """Undo each publication that stopped short of its commit. The caller holds the turn."""
         for name in store_files.names_in(self.scratch_url):
-            run_id = name.removesuffix(".json")
-            if not _RUN_ID.fullmatch(run_id):
+            if not RUN_ID.fullmatch(name.removesuffix(".json")):
                 continue
             intent = f"{self.scratch_url}/{name}"
-            if any(store_files.read_json(c)["run_id"] == run_id for c in reversed(self.commits())):
-                store_files.remove_file(intent)
-            else:
-                self.remove_run(intent)
+            with suppress(DamagedRecordError):  # The run may be published, so it stays.
+                record = Record.read(intent)
+                if any(Record.read(c).run_id == record.run_id for c in reversed(self.commits())):
+                    store_files.remove_file(intent)
+                else:
+                    self.remove_run(intent, record)
 
-    def remove_run(self, record_url: str) -> None:
+    def remove_run(self, record_url: str, record: Record) -> None:
         """Remove the files that a record lists, and then the record, so that a retry finishes."""
-        record = store_files.read_json(record_url)
-        names = [record["run_id"], *record["files"]]
-        names += [name for files in record["files"].values() for name in files]
-        if not all(re.fullmatch(r"\w[\w.-]*", name) for name in names):
-            raise InputError(f"{record_url} was not written by signsplit; remove it.")
-        folder = f"{self.runs_url}/{record['run_id']}"
-        store_files.remove_file(f"{folder}/{MANIFEST}")
-        for table, files in record["files"].items():
-            for name in files:
-                store_files.remove_file(f"{folder}/{table}/{name}")
-            store_files.remove_if_empty(f"{folder}/{table}")
-        store_files.remove_if_empty(folder)
+        record.remove_from(f"{self.runs_url}/{record.run_id}")
         store_files.remove_file(record_url)
 
-    def point_latest_at(self, run_id: str) -> None:
-        filesystem, path = store_files.locate(self.latest_url)
-        if not store_files.is_local(filesystem):
-            return
-        link = Path(path)
-        if link.exists() and not link.is_symlink():
-            _log.warning("%s is not a link, so it does not follow the newest run.", link)
-            return
-        replacement = link.parent / "_running" / f".{run_id}.link"
-        with suppress(OSError):  # The disk has no links.
-            replacement.symlink_to(f"runs/{run_id}", target_is_directory=True)
-            replacement.replace(link)
+    def mend_latest(self) -> None:
+        """A run may have died just before moving the link, or the folder may be a copy."""
+        with suppress(InputError):  # Whoever needs the newest run says that it is damaged.
+            if newest := self.latest():
+                point_latest_at(self.url, newest.run_id)
 
 
 @dataclass(frozen=True)
@@ -138,8 +132,7 @@ class Draft:
         previous_id = self.previous.run_id if self.previous else ""
         digest = hashlib.sha256(f"{previous_id} {key}".encode()).hexdigest()[:32]
         url = f"{self.store.scratch_url}/work-{digest}"
-        filesystem, path = store_files.locate(url)
-        filesystem.makedirs(path, exist_ok=True)
+        store_files.make_folder(url)
         return url
 
     def publish(
@@ -159,15 +152,15 @@ class Draft:
                 self._assemble(PublishedRun(url, self._describe(manifest, files)), tables)
                 self._commit(record)
             except BaseException:
-                with suppress(OSError):  # Otherwise the next run or prune does it.
+                with cleaning_up():
                     if store_files.exists(self.mark_url):
                         self.store.clear_unpublished()
                 raise
-        self.store.point_latest_at(self.run_id)
+        point_latest_at(self.store.url, self.run_id)
         # All scratch builds on an older run now, so none of it can be resumed.
-        with suppress(OSError):
+        with cleaning_up():
             self.store.clear_unpublished()
-            for folder in self.store.scratch_folders():
+            for folder in self.store.idle_scratch_folders():
                 store_files.remove_tree(folder)
         return PublishedRun.open(url)
 
@@ -204,7 +197,7 @@ class Draft:
 
     def _is_committed(self) -> bool:
         try:
-            return bool(store_files.read_json(self.commit_url)["run_id"] == self.run_id)
+            return Record.read(self.commit_url).run_id == self.run_id
         except FileNotFoundError:
             return False
 
@@ -229,7 +222,7 @@ def is_run_folder(url: str) -> bool:
     parent, _, name = url.rpartition("/")
     if name == "latest":
         return store_files.exists(f"{url}/{MANIFEST}") and is_store(parent)
-    in_runs = parent.endswith("/runs") and _RUN_ID.fullmatch(name)
+    in_runs = parent.endswith("/runs") and RUN_ID.fullmatch(name)
     return bool(in_runs) and is_store(parent.removesuffix("/runs"))
 
 
@@ -240,9 +233,12 @@ def read_results(url: str | os.PathLike[str]) -> PublishedRun:
     tables, and `.manifest`.
     """
     store = RunStore(url)
-    if store_files.exists(f"{store.url}/{MANIFEST}"):
+    parent, _, name = store.url.rpartition("/")
+    if name == "latest" and RunStore(parent).commits():
+        store = RunStore(parent)  # The records are right even where the link is a copy, or absent.
+    elif store_files.exists(f"{store.url}/{MANIFEST}"):
         filesystem, path = store_files.locate(store.url)
-        # `latest` may move on before the tables are read.
+        # A link may move on before the tables are read.
         pinned = os.path.realpath(path) if store_files.is_local(filesystem) else store.url
         return PublishedRun.open(pinned)
     run = store.latest()

@@ -1,20 +1,27 @@
-"""The few file operations that the run store is built on, for any fsspec URL."""
+"""The few file operations that the run store is built on, for any fsspec URL.
+
+Each is safe to repeat, and tries again by itself when storage fails for a moment.
+"""
 
 import json
 import os
 import posixpath
 import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from fsspec import AbstractFileSystem
 from fsspec.core import split_protocol, url_to_fs
 from fsspec.implementations.local import LocalFileSystem
 
 from signsplit.model.errors import InputError
+from signsplit.tables.retries import http_status, may_pass, retrying
+
+_Result = TypeVar("_Result")
 
 
 def locate(url: str | os.PathLike[str]) -> tuple[AbstractFileSystem, str]:
@@ -44,25 +51,95 @@ def absolute(url: str | os.PathLike[str]) -> str:
     return path if is_local(filesystem) else os.fspath(url).rstrip("/")
 
 
-def exists(url: str) -> bool:
+def for_each(function: Callable[[str], _Result], urls: Collection[str]) -> list[_Result]:
+    """A call for each URL. Those that wait on a network are made several at a time."""
+    if not any("://" in url for url in urls):
+        return [function(url) for url in urls]
+    with ThreadPoolExecutor(16) as pool:
+        return list(pool.map(function, urls))
+
+
+def is_web(url: str) -> bool:
+    return url.lower().startswith(("http://", "https://"))
+
+
+@retrying
+def describe(url: str) -> dict[str, Any] | None:
+    """What fsspec knows of a file or folder, or None. Its `exists` hides broken connections."""
     filesystem, path = locate(url)
-    return bool(filesystem.exists(path))
+    try:
+        return dict(filesystem.info(path))
+    except (FileNotFoundError, NotADirectoryError) as error:
+        # Over HTTP, fsspec reports every fault as a missing file.
+        if is_web(url) and (cause := error.__cause__):
+            if may_pass(cause):
+                raise cause from None
+            if (status := http_status(cause)) in (401, 403):
+                raise PermissionError(f"the server of {url} answers {status}") from None
+        return None
+    except PermissionError:
+        if is_local(filesystem):
+            raise
+        # With credentials limited to a prefix, S3 says "forbidden" of any key that is absent.
+        if names_in(url):
+            return {"type": "directory", "size": 0}
+        if _is_listed(url):
+            raise
+        return None
 
 
+def _is_listed(url: str) -> bool:
+    parent, name = posixpath.split(url)
+    with suppress(PermissionError):
+        return name in names_in(parent)
+    return False
+
+
+def exists(url: str) -> bool:
+    return describe(url) is not None
+
+
+def is_file(url: str) -> bool:
+    filesystem, path = locate(url)
+    if is_local(filesystem):
+        return Path(path).is_file()
+    details = describe(url)
+    if details is None or details["type"] != "file":
+        return False
+    # In an object store, an empty object may stand for a folder.
+    return details["size"] != 0 or is_web(url) or not names_in(url)
+
+
+@retrying
 def names_in(url: str) -> list[str]:
     """The sorted names in a folder; none if it does not exist."""
     filesystem, path = locate(url)
     try:
-        return sorted(posixpath.basename(p.rstrip("/")) for p in filesystem.ls(path, detail=False))
+        listed = {entry.rstrip("/") for entry in filesystem.ls(path, detail=False)}
     except (FileNotFoundError, NotADirectoryError):
         return []
+    return sorted(map(posixpath.basename, listed - {path.rstrip("/")}))
 
 
+@retrying
 def read_json(url: str) -> Any:
     filesystem, path = locate(url)
-    return json.loads(filesystem.cat_file(path))
+    try:
+        return json.loads(filesystem.cat_file(path))
+    except (PermissionError, NotADirectoryError):
+        if exists(url):
+            raise
+        raise FileNotFoundError(url) from None
 
 
+def make_folder(url: str) -> None:
+    """An object store needs none, and would try to create the bucket."""
+    filesystem, path = locate(url)
+    if is_local(filesystem):
+        filesystem.makedirs(path, exist_ok=True)
+
+
+@retrying
 def write_whole(url: str, content: bytes) -> None:
     """Write a file so that readers see all of the old content or all of the new."""
     filesystem, path = locate(url)
@@ -73,6 +150,7 @@ def write_whole(url: str, content: bytes) -> None:
         filesystem.pipe_file(path, content)
 
 
+@retrying
 def create_only(url: str, content: bytes) -> None:
     """Write a whole file, or raise FileExistsError. Of several writers exactly one succeeds."""
     filesystem, path = locate(url)
@@ -90,14 +168,16 @@ def create_only(url: str, content: bytes) -> None:
             written.replace(path)
 
 
+@retrying
 def link_or_copy(source_url: str, target_url: str) -> None:
     """Give a finished file a second name, without moving its bytes through this process."""
     filesystem, source = locate(source_url)
     _, target = locate(target_url)
-    filesystem.makedirs(posixpath.dirname(target), exist_ok=True)
+    make_folder(posixpath.dirname(target_url))
     if not is_local(filesystem):
         filesystem.cp_file(source, target)
         return
+    Path(target).unlink(missing_ok=True)
     try:
         os.link(source, target)
     except OSError:
@@ -112,16 +192,23 @@ def flush_to_disk(url: str) -> None:
             os.fsync(file.fileno())
 
 
+@retrying
 def remove_file(url: str) -> None:
     filesystem, path = locate(url)
     with suppress(FileNotFoundError):
         filesystem.rm_file(path)
 
 
+@retrying
 def remove_tree(url: str) -> None:
     filesystem, path = locate(url)
     with suppress(FileNotFoundError):
-        filesystem.rm(path, recursive=True)
+        if is_local(filesystem):
+            shutil.rmtree(path)
+        elif names_in(url):
+            # fsspec's `rm` would take brackets in the path for a glob.
+            with ThreadPoolExecutor(16) as pool:
+                list(pool.map(filesystem.rm_file, filesystem.find(path)))
 
 
 def remove_if_empty(url: str) -> None:

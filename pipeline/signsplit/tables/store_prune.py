@@ -1,14 +1,19 @@
 """Removing old runs and abandoned scratch. Nothing else deletes a published run."""
 
+import logging
 import os
-from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
 
 from signsplit.model.errors import InputError
 from signsplit.tables import store_files
+from signsplit.tables.input_file import open_parquet
+from signsplit.tables.retries import FULL_DISK, retrying
 from signsplit.tables.store import RunStore, is_store
-from signsplit.tables.store_turns import FolderBusyError, take_turn
+from signsplit.tables.store_records import DamagedRecordError, Record
+from signsplit.tables.store_results import MANIFEST, PublishedRun
+from signsplit.tables.store_turns import FolderBusyError, live_marks, take_turn
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -22,40 +27,78 @@ class Pruned:
 def prune(url: str | os.PathLike[str], keep: int) -> Pruned:
     """Remove all but the newest `keep` runs, and the scratch unless a run is in progress.
 
-    A rerun needs only the newest run. Files that others put into a run's folder stay.
+    The newest whole run stays too, as do a run that is being verified and files of others.
     """
     if keep < 1:
         raise InputError(f"--keep is {keep}; it must be at least 1, as the newest run stays.")
     store = RunStore(url)
     if not is_store(store.url):
         raise InputError(f"{store.url} holds no runs; give the --out folder of a run.")
-    return Pruned(_remove_old_runs(store, keep), _remove_scratch(store))
+    return Pruned(_remove_old_runs(store, keep), _tidy(store))
 
 
 def _remove_old_runs(store: RunStore, keep: int) -> list[str]:
-    kept = {run.run_id for run in islice(store.runs(), keep)}
-    if not kept:
-        return []
-    removed = []
+    records = {}
     for commit in store.commits():
-        with suppress(FileNotFoundError):  # Another prune was quicker.
-            run_id = store_files.read_json(commit)["run_id"]
-            if run_id in kept:
-                break
-            store.remove_run(commit)
+        try:
+            records[commit] = Record.read(commit)
+        except FileNotFoundError:  # Another prune was quicker.
+            continue
+        except DamagedRecordError:
+            _log.warning("%s is damaged, so its run stays. Restore it or remove it.", commit)
+    removed = []
+    for commit in _dispensable(store, records, keep):
+        run_id = records[commit].run_id
+        if all(reader["run_id"] != run_id for reader in live_marks(store.readers_url)):
+            store.remove_run(commit, records[commit])
             removed.append(run_id)
     return removed
 
 
-def _remove_scratch(store: RunStore) -> int:
+def _dispensable(store: RunStore, records: dict[str, Record], keep: int) -> list[str]:
+    """The commits, oldest first, that have `keep` runs after them, and a whole one."""
+    commits, kept, has_whole = list(records), 0, False
+    while commits and (kept < keep or not has_whole):
+        folder = f"{store.runs_url}/{records[commits.pop()].run_id}"
+        if store_files.exists(f"{folder}/{MANIFEST}"):
+            kept += 1
+            has_whole = has_whole or _is_whole(folder)
+    return commits
+
+
+@retrying
+def _is_whole(folder: str) -> bool:
+    try:
+        run = PublishedRun.open(folder)
+        for url in Record.read(f"{folder}/{MANIFEST}").urls_in(run.url):
+            with open_parquet(url) as file:
+                for _ in file.iter_batches(use_threads=False):
+                    pass
+    except (FileNotFoundError, InputError) as error:
+        _log.warning("%s is not whole, so the run before it stays: %s", folder, error)
+        return False
+    return True
+
+
+def _tidy(store: RunStore) -> int:
+    """Gives the number of scratch folders removed."""
     try:
         with take_turn(store.marks_url, wait=False):
             store.clear_unpublished()
-            if newest := store.latest():  # Its run may have died just before moving the link.
-                store.point_latest_at(newest.run_id)
-            folders = store.scratch_folders()
-            for folder in folders:
-                store_files.remove_tree(folder)
-            return len(folders)
+            store.mend_latest()
+            return _remove_scratch(store)
     except FolderBusyError:
         return 0
+    except OSError as error:
+        if error.errno not in FULL_DISK:
+            raise
+    # No run is in progress, and none can start while there is no room for its mark.
+    store.clear_unpublished()
+    return _remove_scratch(store)
+
+
+def _remove_scratch(store: RunStore) -> int:
+    folders = store.idle_scratch_folders()
+    for folder in folders:
+        store_files.remove_tree(folder)
+    return len(folders)

@@ -19,6 +19,7 @@ from pathlib import Path
 from typing import Any
 
 from signsplit.tables import store_files
+from signsplit.tables.retries import cleaning_up
 
 RENEW_SECONDS = 15.0
 STALE_SECONDS = 180.0
@@ -34,31 +35,15 @@ class FolderBusyError(Exception):
 @contextmanager
 def take_turn(folder: str, *, wait: bool) -> Iterator[str]:
     """Be the only live process with a mark in `folder`, and yield that mark's URL."""
-    mark = f"{folder}/{uuid.uuid4().hex}.json"
-    finished = threading.Event()
-    renewer = threading.Thread(target=_keep_renewing, args=(mark, finished), daemon=True)
-    try:
-        _place_when_free(folder, mark, wait)
-        renewer.start()
-        yield mark
-    finally:
-        finished.set()
-        if renewer.is_alive():
-            renewer.join()
-        with suppress(OSError):  # A mark left behind goes stale.
-            store_files.remove_file(mark)
-
-
-def _place_when_free(folder: str, mark: str, wait: bool) -> None:
     waiting = False
     while True:
-        rival = _live_rival(folder, mark)
+        rival = next(live_marks(folder), None)
         if rival is None:
-            _write(mark)
-            rival = _live_rival(folder, mark)
-            if rival is None:
-                return
-            store_files.remove_file(mark)
+            with marked(folder) as mark:
+                rival = next(live_marks(folder, but=mark), None)
+                if rival is None:
+                    yield mark
+                    return
         if not wait:
             raise FolderBusyError
         if not waiting:
@@ -67,18 +52,42 @@ def _place_when_free(folder: str, mark: str, wait: bool) -> None:
         time.sleep(random.uniform(0.2, 1.0))
 
 
-def _live_rival(folder: str, own_mark: str) -> dict[str, Any] | None:
-    """The first other mark that counts. Those that no longer do are removed."""
+@contextmanager
+def marked(folder: str, **notes: str) -> Iterator[str]:
+    """Keep a live mark in `folder`, whatever others are there, and yield its URL."""
+    mark = f"{folder}/{uuid.uuid4().hex}.json"
+    finished = threading.Event()
+    renewer = threading.Thread(target=_keep_renewing, args=(mark, notes, finished), daemon=True)
+    try:
+        _write(mark, notes)
+        renewer.start()
+        yield mark
+    finally:
+        finished.set()
+        if renewer.is_alive():
+            renewer.join()
+        with cleaning_up():  # A mark left behind goes stale.
+            store_files.remove_file(mark)
+
+
+def live_marks(folder: str, but: str | None = None) -> Iterator[dict[str, Any]]:
+    """What the marks that count say. Those that no longer do are removed."""
     for name in filter(_MARK_NAME.fullmatch, store_files.names_in(folder)):
         mark = f"{folder}/{name}"
-        if mark == own_mark:
+        if mark == but:
             continue
-        # A mark may be gone by now, or left empty by a power cut.
-        with suppress(FileNotFoundError, json.JSONDecodeError):
-            owner: dict[str, Any] = store_files.read_json(mark)
-            if time.time() - owner["renewed"] < STALE_SECONDS and not _known_dead(owner):
-                return owner
-        store_files.remove_file(mark)
+        if owner := _live_owner(mark):
+            yield owner
+        else:
+            store_files.remove_file(mark)
+
+
+def _live_owner(mark: str) -> dict[str, Any] | None:
+    # A mark may be gone by now, or damaged by a power cut.
+    with suppress(FileNotFoundError, ValueError, KeyError, TypeError):
+        owner: dict[str, Any] = store_files.read_json(mark)
+        if time.time() - owner["renewed"] < STALE_SECONDS and not _known_dead(owner):
+            return owner
     return None
 
 
@@ -99,18 +108,19 @@ def _pid_namespace() -> str:
     return str(link.readlink()) if link.is_symlink() else ""
 
 
-def _write(mark: str) -> None:
+def _write(mark: str, notes: dict[str, str]) -> None:
     owner = {
         "host": socket.gethostname(),
         "pid": os.getpid(),
         "pid_namespace": _pid_namespace(),
         "renewed": time.time(),
+        **notes,
     }
     store_files.write_whole(mark, json.dumps(owner).encode())
 
 
-def _keep_renewing(mark: str, finished: threading.Event) -> None:
+def _keep_renewing(mark: str, notes: dict[str, str], finished: threading.Event) -> None:
     while not finished.wait(RENEW_SECONDS):
         with suppress(Exception):  # Whatever the storage raises, the next round tries again.
             if store_files.exists(mark):  # A turn once lost stays lost.
-                _write(mark)
+                _write(mark, notes)

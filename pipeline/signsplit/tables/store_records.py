@@ -1,0 +1,48 @@
+"""The record of a run's files, which publishes the run and later says what to remove."""
+
+import re
+from dataclasses import dataclass
+from typing import Self
+
+from signsplit.model.errors import InputError
+from signsplit.tables import store_files
+from signsplit.tables.store_results import MANIFEST
+
+RUN_ID = re.compile(r"\d{8}T\d{6}Z-[0-9a-f]{8}")
+
+
+class DamagedRecordError(InputError):
+    """A record that does not say which run it is of."""
+
+
+@dataclass(frozen=True)
+class Record:
+    run_id: str
+    # The names of each table's files.
+    files: dict[str, list[str]]
+
+    @classmethod
+    def read(cls, url: str) -> Self:
+        try:
+            content = store_files.read_json(url)
+            record = cls(content["run_id"], content["files"])
+            names = [record.run_id, *record.files]
+            names += [name for files in record.files.values() for name in files]
+            if all(re.fullmatch(r"\w[\w.-]*", name) for name in names):
+                return record
+        except (ValueError, KeyError, TypeError, AttributeError):
+            pass
+        raise DamagedRecordError(
+            f"{url} is damaged. Restore it, or remove it to go on from the run before."
+        )
+
+    def urls_in(self, folder: str) -> list[str]:
+        return [f"{folder}/{table}/{name}" for table, names in self.files.items() for name in names]
+
+    def remove_from(self, folder: str) -> None:
+        """Remove the run's own files, and leave any others."""
+        for url in (f"{folder}/{MANIFEST}", *self.urls_in(folder)):
+            store_files.remove_file(url)
+        for table in self.files:
+            store_files.remove_if_empty(f"{folder}/{table}")
+        store_files.remove_if_empty(folder)

@@ -1,5 +1,7 @@
 """Writing small inputs, running the stages on them, and reading what they publish."""
 
+import hashlib
+import json
 from collections import defaultdict
 from pathlib import Path
 
@@ -27,6 +29,19 @@ def write(path, rows, names=None, **options):
     Path(path).parent.mkdir(parents=True, exist_ok=True)
     pq.write_table(rows if isinstance(rows, pa.Table) else table_of(rows, names), path, **options)
     return path
+
+
+def forge(result, table, content):
+    """Replace a table's one file and its checksum, as if the run itself had written it wrong."""
+    (path,) = result.files(table)
+    checksum = hashlib.sha256(Path(write(path, content)).read_bytes()).hexdigest()
+    result.manifest.get("sha256", {})[table] = [checksum]
+    Path(result.url, "_manifest.json").write_text(json.dumps(result.manifest))
+
+
+def with_column(table, name, change):
+    values = pa.array(change(table[name].to_pylist()), table[name].type)
+    return table.set_column(table.column_names.index(name), name, values)
 
 
 def collection(graphs, nodes=12, rows=30, seed=0, kind="signs"):
@@ -65,6 +80,10 @@ def camps_of(result):
         assert row["node"] not in camps[row["graph_id"]]
         camps[row["graph_id"]][row["node"]] = row["camp"]
     return dict(camps)
+
+
+def reused(result):
+    return {name for name, row in graphs_of(result).items() if row["reused"]}
 
 
 def changes_of(result, table="changes"):

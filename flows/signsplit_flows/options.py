@@ -18,6 +18,7 @@ _METAVARS = {
     "prove": "SECONDS",
     "worker_timeout": "SECONDS",
     "max_invalid": "FRACTION",
+    "max_gone": "FRACTION",
     "pins": "TABLE",
     "worker_memory": "SIZE",
     "scheduler": "ADDRESS",

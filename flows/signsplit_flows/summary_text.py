@@ -15,7 +15,8 @@ def printable(text: str) -> str:
 def status_line(summary: RunSummary) -> str:
     counts = {"invalid": summary.invalid, "failed": summary.failed, "reused": summary.reused}
     others = "".join(f", {count:,} {name}" for name, count in counts.items() if count)
-    return f"{summary.ok:,} of {summary.graphs:,} ok{others}"
+    gone = f"; {summary.gone:,} gone since the last run" if summary.gone else ""
+    return f"{summary.ok:,} of {summary.graphs:,} ok{others}{gone}"
 
 
 def run_lines(summary: RunSummary) -> list[str]:
@@ -29,6 +30,13 @@ def run_lines(summary: RunSummary) -> list[str]:
     if summary.joined or summary.left or summary.switched:
         changes = f"{summary.joined:,} joined, {summary.left:,} left, {summary.switched:,} switched"
         rows.append(("changes", changes))
+    if summary.self_loops:
+        loops = (
+            f"{summary.self_loops:,} with a weight; they pull no node toward a camp, as fields do"
+        )
+        rows.append(("self-loops", loops))
+    if summary.damaged:
+        rows.append(("damaged", f"{summary.damaged:,} of the last run's results; searched again"))
     rows += [("bad graph", error) for error in summary.errors]
     if unlisted := summary.graphs - summary.ok - len(summary.errors):
         rows.append(("", f"and {unlisted:,} more: see the error column of the graphs table"))

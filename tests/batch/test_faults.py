@@ -1,10 +1,12 @@
 """What the stages do about faults, each scripted so that it strikes at a known point."""
 
+import concurrent.futures
 import errno
 
+import pyarrow.parquet as pq
 import pytest
 
-from runs import camps_of, collection, graphs_of, run, settings_for, shuffled, write
+from runs import camps_of, collection, graphs_of, run, settings_for, shuffled, with_column, write
 from signsplit import read_results
 from signsplit.batch import crew, loading, shard_tasks
 from signsplit.batch.executor import WorkerLostError
@@ -163,16 +165,115 @@ def test_an_unfit_worker_is_caught_before_any_work(edges, tmp_path, name, fake, 
         run_stages(settings_for(edges, tmp_path / "out"), workers)
 
 
-def test_each_stage_may_be_called_again(edges, tmp_path, undisturbed):
-    names = []
-
-    def twice(name, stage):
-        names.append(name)
-        stage()
+def once_more_after_a_fault(name, stage):
+    """Runs a stage as the flow does."""
+    try:
+        return stage()
+    except OSError:
         return stage()
 
-    settings = settings_for(edges, tmp_path / "out")
-    with Remote(2) as workers:
+
+@pytest.mark.parametrize("when", ["in its first task", "in its last task", "after it is done"])
+def test_each_stage_may_be_called_again(edges, tmp_path, when):
+    class Failing(Remote):
+        """Loses the connection as the driver takes the result of a chosen task of one stage."""
+
+        countdown = 0
+
+        def wait(self, futures, timeout):
+            for future in super().wait(futures, timeout):
+                self.countdown -= 1
+                if not self.countdown:
+                    raise OSError(errno.ECONNRESET, "reset")
+                yield future
+
+    def twice(name, stage):
+        workers.countdown = {"in its first task": 1, "in its last task": tasks[name]}.get(when, 0)
+        try:
+            stage()
+        except OSError:
+            failed.append(name)
+        workers.countdown = 0
+        return stage()
+
+    def counted(name, stage):
+        workers.countdown = 0
+        result = stage()
+        tasks[name] = -workers.countdown
+        return result
+
+    tasks, failed = {}, []
+    run(edges, tmp_path / "out", series=True)
+    settings = settings_for(edges, tmp_path / "out", series=True)
+    with Failing(2) as workers:
+        run_stages(settings, workers, run_stage=counted)
+        expected = read_results(tmp_path / "out").nodes
         run_stages(settings, workers, run_stage=twice)
-    assert names == ["ingest", "plan", "solve", "keep the best", "publish"]
-    assert camps_of(read_results(tmp_path / "out")) == undisturbed
+    assert list(tasks) == ["ingest", "plan", "solve", "keep the best", "publish"]
+    assert failed == ([] if when == "after it is done" else list(tasks)[:-1])
+    assert read_results(tmp_path / "out").nodes == expected
+
+
+def test_a_retried_stage_publishes_each_shared_graph_once(tmp_path, monkeypatch):
+    """The last task of g0 fails, and that of g1 completes before the driver has seen it."""
+    monkeypatch.setattr("signsplit.batch.plan._LEAST_SHARD_SECONDS", 0)
+    edges = write(tmp_path / "e.parquet", collection(2, nodes=120, rows=900))
+
+    class Unlucky(ThreadExecutor):
+        armed = False
+
+        def submit(self, task):
+            if not self.armed:
+                return super().submit(task)
+            self.armed, self.doomed = False, concurrent.futures.Future()
+            self.doomed.set_exception(OSError(errno.ECONNRESET, "reset"))
+            return self.doomed
+
+        def wait(self, futures, timeout):
+            if getattr(self, "doomed", None) not in futures:
+                return super().wait(futures, timeout)
+            concurrent.futures.wait(futures)
+            return [self.doomed]
+
+    def run_stage(name, stage):
+        workers.armed = name == "keep the best"
+        return once_more_after_a_fault(name, stage)
+
+    settings = settings_for(edges, tmp_path / "out", search={"restarts": 128})
+    with Unlucky(2) as workers:
+        run_stages(settings, workers, run_stage=run_stage)
+    assert workers.doomed.done()
+    assert read_results(tmp_path / "out").graphs["graph_id"].to_pylist() == ["g0", "g1"]
+
+
+@pytest.mark.parametrize("spoil", [lambda p: p[1:], lambda p: p[:-1], lambda p: [p[0], *p]])
+def test_parts_that_do_not_tile_the_collection_are_not_published(edges, tmp_path, spoil):
+    def run_stage(name, stage):
+        return spoil(stage()) if name == "keep the best" else stage()
+
+    with ThreadExecutor(2) as workers, pytest.raises(SignsplitError, match="exactly once"):
+        run_stages(settings_for(edges, tmp_path / "out"), workers, run_stage=run_stage)
+    assert not (tmp_path / "out/latest").exists()
+
+
+@pytest.mark.parametrize("deaths", [2, 5])
+def test_chance_deaths_blame_no_graph(night, on_load, deaths):
+    on_load(failing(WorkerLostError("preempted"), when=range(1, deaths + 1)))
+    assert graphs_of(night(collection(1)))["g0"]["status"] == "ok"
+
+
+@pytest.mark.parametrize("pattern", ["parts/*-nodes.parquet", "finished/*.json"])
+def test_a_resumed_run_solves_damaged_shards_again(
+    edges, tmp_path, undisturbed, on_load, caplog, pattern
+):
+    on_load(failing(KeyboardInterrupt(), when={4}))
+    with pytest.raises(KeyboardInterrupt):
+        run(edges, tmp_path / "out", workers=1)
+    path = next(tmp_path.glob(f"out/_scratch/*/{pattern}"))
+    if path.suffix == ".json":
+        path.write_text(path.read_text().replace('"ok": ', '"ok": 1'))
+    else:
+        write(path, with_column(pq.read_table(path), "camp", lambda camps: [1] * len(camps)))
+    result = run(edges, tmp_path / "out")
+    assert camps_of(result) == undisturbed and result.manifest["counts"]["ok"] == 40
+    assert "damaged" in caplog.text

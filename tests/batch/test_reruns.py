@@ -9,25 +9,25 @@ import pyarrow.parquet as pq
 import pytest
 
 from builders import shared_data
-from runs import camps_of, changes_of, collection, frustration, graphs_of, run, shuffled, write
+from runs import (
+    camps_of,
+    changes_of,
+    collection,
+    frustration,
+    graphs_of,
+    reused,
+    run,
+    shuffled,
+    write,
+)
 from signsplit import read_results
-from signsplit.model.errors import InputError
+from signsplit.report.overview import Overview
 
 PATH = [("g", "b", "c", 1.0), ("g", "c", "d", -1.0), ("g", "d", "e", 1.0)]
 OTHER = [("other", "x", "y", -1.0)]
+# Too large for the default search to prove.
+HARD = [(g, str(u), str(v), w) for g, u, v, w in collection(1, nodes=120, rows=900)]
 FIXTURES = Path(__file__).parents[1] / "fixtures"
-
-
-@pytest.fixture
-def night(tmp_path):
-    def run_night(rows, **options):
-        return run(write(tmp_path / "e.parquet", rows), tmp_path / "out", **options)
-
-    return run_night
-
-
-def reused(result):
-    return {name for name, row in graphs_of(result).items() if row["reused"]}
 
 
 def sorted_rows(table):
@@ -55,13 +55,51 @@ def test_unchanged_graphs_are_reused_and_the_run_is_complete(night, small_pieces
     assert {graph for graph, *_ in changes_of(second)} == {"g1"}
 
 
-def test_settings_the_solver_and_fresh_each_end_reuse(night, monkeypatch):
-    night(PATH)
-    assert reused(night(PATH, max_invalid=0.1)) == {"g"}
-    assert not reused(night(PATH, fresh=True))
-    assert not reused(night(PATH, search={"seed": 1}))
-    monkeypatch.setattr("signsplit.batch.job.SOLVER_VERSION", -1)
-    assert not reused(night(PATH, search={"seed": 1}))
+def test_new_settings_a_new_solver_and_fresh_each_search_an_unproved_graph_again(
+    night, monkeypatch
+):
+    rows = HARD + PATH
+    night(rows)
+    assert reused(night(rows, max_invalid=0.1)) == {"g0", "g"}
+    assert not reused(night(rows, fresh=True))
+    assert reused(night(rows, search={"seed": 1})) == {"g"}
+    monkeypatch.setattr("signsplit.batch.keys.SOLVER_VERSION", -1)
+    assert reused(night(rows, search={"seed": 1})) == {"g"}
+    monkeypatch.setattr("signsplit.batch.keys.BOUND_VERSION", -1)
+    assert not reused(night(rows, search={"seed": 1}))
+
+
+def test_a_proof_outlives_the_settings_that_found_it(night):
+    rows = collection(3, nodes=24, rows=130)
+    assert not all(night(rows).graphs["optimal"].to_pylist())
+    proved = night(rows, search={"prove": 60})
+    assert all(proved.graphs["optimal"].to_pylist())
+    for search in ({}, {"solver": "gradient"}, {"restarts": 2, "seed": 3}):
+        result = night(rows, search=search)
+        assert reused(result) == {"g0", "g1", "g2"}
+        assert result.graphs.drop_columns("reused") == proved.graphs.drop_columns("reused")
+
+
+def test_a_weaker_search_loses_neither_the_partition_nor_the_bound(night):
+    (before,) = night(HARD).graphs.to_pylist()
+    (after,) = night(HARD, search={"solver": "gradient", "steps": 1}).graphs.to_pylist()
+    assert not after["reused"] and after["frustration"] <= before["frustration"]
+    assert after["lower_bound"] >= before["lower_bound"] > 0
+
+
+@pytest.mark.parametrize("shared", [False, True])
+def test_a_new_analysis_repeats_no_search(night, monkeypatch, shared):
+    if shared:
+        monkeypatch.setattr("signsplit.batch.plan._LEAST_SHARD_SECONDS", 0)
+    rows, search = HARD + PATH, {"restarts": 2}
+    first = night(rows, search=search)
+    for analyses in ({"triangles": True}, {"null_samples": 2}, {"null_samples": 3, "series": True}):
+        result = night(rows, search=search, **{"triangles": True} | analyses)
+        assert reused(result) == {"g0", "g"} and result.restarts == first.restarts
+        assert result.graphs["seconds"] == first.graphs["seconds"]
+    fresh = night(rows, search=search, triangles=True, fresh=True, **analyses)
+    for column in ("triangles", "balanced_triangles", "null_mean", "p_value"):
+        assert graphs_of(result)["g0"][column] == graphs_of(fresh)["g0"][column]
 
 
 def test_content_decides_and_not_path_size_or_time(tmp_path):
@@ -90,6 +128,8 @@ def test_changes_list_who_joined_left_and_switched(night):
         ("g", "e", "switched"),
         ("g", "z", "left"),
         ("new", "p", "joined"),
+        ("other", "x", "left"),
+        ("other", "y", "left"),
     ]
     camp = {row["node"]: row["camp"] for row in result.changes.to_pylist()}
     assert (camp["e"], camp["z"]) == (-before["e"], before["z"])
@@ -99,7 +139,9 @@ def test_changes_list_who_joined_left_and_switched(night):
 def test_ties_are_never_switches(night):
     rows = collection(20, nodes=16, rows=30)
     before = camps_of(night(rows))
-    result = night(rows, search={"seed": 5})
+    # A second row between the same nodes, of weight 0, changes each graph but none of its ties.
+    repeats = {graph: (graph, u, v, 0.0) for graph, u, v, _ in rows}
+    result = night([*rows, *repeats.values()], search={"seed": 5})
     assert not reused(result) and changes_of(result) == [] and camps_of(result) == before
 
 
@@ -125,24 +167,21 @@ def test_nodes_are_recognised_when_their_ids_change_type(night):
 
 
 @pytest.mark.parametrize("solver", ["auto", "gradient"])
-def test_improve_searches_unproved_graphs_again_and_never_loses(night, solver):
+def test_improve_searches_unproved_graphs_again_and_never_loses(night, monkeypatch, solver):
     rows = [*collection(4, nodes=300, rows=2000), ("easy", 1, 2, -1.0)]
     options = {"search": {"restarts": 4, "solver": solver}}
+    # The full search leaves next to nothing to gain on graphs this small, so it starts weak.
+    if solver == "auto":
+        monkeypatch.setattr(
+            "signsplit.solve.effort._sweeps", lambda wanted, _: np.ones_like(wanted)
+        )
     results = [night(rows, **options), *(night(rows, improve=True, **options) for _ in range(3))]
     values = np.array([result.graphs["frustration"].to_pylist() for result in results])
     assert (np.diff(values, axis=0) <= 0).all()
-    # The full search leaves next to nothing to gain on graphs this small.
-    assert solver == "auto" or values[-1].sum() < values[0].sum()
+    assert values[-1].sum() < values[0].sum()
     assert all(reused(result) == {"easy"} for result in results[1:])
     assert len({tuple(result.restarts["frustration"].to_pylist()) for result in results}) == 4
     assert camps_of(night(rows, **options)) == camps_of(results[-1])
-
-
-def test_a_damaged_last_run_is_named_with_the_remedy(night):
-    Path(night(PATH).files("nodes")[0]).unlink()
-    with pytest.raises(InputError, match=r"nodes/part.*--fresh"):
-        night(PATH)
-    assert night(PATH, fresh=True).nodes.num_rows == 4
 
 
 def test_a_series_is_aligned_in_id_order(night, small_pieces):
@@ -162,6 +201,43 @@ def test_a_series_is_aligned_in_id_order(night, small_pieces):
         assert changes_of(result, "series_changes") == expected
         assert changes_of(result) == []
     assert reused(result) == {9, 10, 100}
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["house_9", "house_97", "house_100", "house_115"],
+        ["2020-9-30", "2020-10-1", "2020-10-02", "2021-1-1"],
+        ["-10", "-2", "0.25", "0.5"],
+        ["2020.1", "2020.2", "2020.10", "2021.1"],
+    ],
+)
+def test_numbers_in_the_ids_of_a_series_count_as_numbers(night, names):
+    rows = [(name, 0, node, 1.0) for step, name in enumerate(names) for node in range(1, step + 2)]
+    result = night(rows[::-1], series=True)
+    expected = [(name, step + 1, "joined") for step, name in enumerate(names) if step]
+    assert changes_of(result, "series_changes") == sorted(expected)
+    assert Overview.of(result.graphs, series=True).solved["graph_id"].to_pylist() == names
+
+
+def test_changes_are_true_of_the_published_camps_of_a_series(night):
+    rivals = [("b", "c", -1.0), ("b", "d", -1.0)]
+    reinforced = [*rivals, ("a", "b", 1.0), ("e", "b", 1.0)]
+    rows = [*((2, *row) for row in rivals), *((3, *row) for row in reinforced)]
+    before = camps_of(night(rows))
+    assert before[2]["b"] != before[3]["b"]
+
+    result = night(rows, series=True)
+    camps = camps_of(result)
+    switched = [(g, n, "switched") for g in camps for n in camps[g] if camps[g][n] != before[g][n]]
+    assert switched and changes_of(result) == sorted(switched)
+
+    # Whichever labels a new first graph would have had alone, the others keep theirs.
+    for year, graph in ((1, reinforced), (0, rivals)):
+        rows += [(year, *row) for row in graph]
+        result = night(rows, series=True)
+        assert {(graph, change) for graph, _, change in changes_of(result)} == {(year, "joined")}
+        assert camps_of(result).items() >= camps.items()
 
 
 def test_correlates_of_war_as_51_nights_of_one_graph(tmp_path, night):
@@ -194,3 +270,11 @@ def test_results_of_format_1_still_open_and_are_built_on(tmp_path, night):
     result = night([*PATH, ("g", "a", "d", 1.0), *OTHER])
     assert changes_of(result) == [("g", "a", "joined"), ("other", "z", "left")]
     assert camps_of(result)["g"] == {"a": 1, "b": -1, "c": -1, "d": 1, "e": 1}
+
+
+def test_graphs_of_format_1_may_be_gone_and_come_back(tmp_path, night):
+    shutil.copytree(FIXTURES / "results_format_1", tmp_path / "out")
+    result = night([("new", "p", "q", 1.0)])
+    assert result.manifest["counts"]["gone"] == 2
+    assert {node for _, node, change in changes_of(result) if change == "left"} == set("bcdexyz")
+    assert camps_of(night(OTHER))["other"] == {"x": -1, "y": 1}

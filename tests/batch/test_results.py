@@ -7,17 +7,31 @@ import subprocess
 import sys
 
 import duckdb
+import networkx as nx
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as pq
 import pytest
 
-from runs import camps_of, collection, frustration, graphs_of, run, settings_for, shuffled, write
+import signsplit
+from runs import (
+    camps_of,
+    collection,
+    forge,
+    frustration,
+    graphs_of,
+    run,
+    settings_for,
+    shuffled,
+    table_of,
+    with_column,
+    write,
+)
 from signsplit import read_results
-from signsplit.batch.stages import dry_run
+from signsplit.batch.stages import dry_run, run_stages
 from signsplit.batch.threads import ThreadExecutor
 from signsplit.batch.verify import verify
 from signsplit.model.errors import InputError, SignsplitError
+from signsplit_flows.summary_text import run_lines
 
 FIVE_RIVALS = [("k5", u, v, -1.0) for u, v in itertools.combinations("abcde", 2)]
 TABLES = ("graphs", "nodes", "frustrated_edges", "restarts", "changes")
@@ -147,14 +161,13 @@ assert not {"pandas", "dask", "prefect", "pyarrow.dataset"} & set(sys.modules)
         ("nodes", "node", lambda values: ["z", *values[1:]], "other nodes"),
         ("nodes", "margin", lambda values: [9.0, *values[1:]], "rows in nodes"),
         ("frustrated_edges", "target", lambda values: ["a", *values[1:]], "frustrated_edges"),
+        ("nodes", "component", lambda values: [1, *values[1:]], "rows in nodes"),
     ],
 )
 def test_verify_notices_a_wrong_result(tmp_path, table, column, change, complaint):
     edges = write(tmp_path / "e.parquet", FIVE_RIVALS)
-    (path,) = run(edges, tmp_path / "out").files(table)
-    found = pq.read_table(path)
-    values = pa.array(change(found[column].to_pylist()), found[column].type)
-    write(path, found.set_column(found.column_names.index(column), column, values))
+    result = run(edges, tmp_path / "out")
+    forge(result, table, with_column(result.read(table), column, change))
     with ThreadExecutor(1) as threads, pytest.raises(SignsplitError, match=f"'k5'.*{complaint}"):
         verify(settings_for(edges, tmp_path / "out"), threads)
 
@@ -181,8 +194,11 @@ def called_optimal_without_a_bound(table):
 )
 def test_verify_notices_lost_and_added_rows(tmp_path, table, change, suffix, complaint):
     edges = write(tmp_path / "e.parquet", FIVE_RIVALS)
-    (path,) = run(edges, tmp_path / "out").files(table)
-    write(path + suffix, change(pq.read_table(path)))
+    result = run(edges, tmp_path / "out")
+    if suffix:
+        write(result.files(table)[0] + suffix, result.read(table))
+    else:
+        forge(result, table, change(result.read(table)))
     with ThreadExecutor(1) as threads, pytest.raises(SignsplitError, match=complaint):
         verify(settings_for(edges, tmp_path / "out"), threads)
 
@@ -269,6 +285,33 @@ def test_unusable_pins_are_refused(tmp_path, text, message):
             tmp_path / "out",
             pins=str(tmp_path / "pins.csv"),
         )
+
+
+def test_components_are_those_of_rows_with_a_weight_in_node_order(night):
+    rows = [("a", "e", 1.0), ("b", "d", 1.0), ("b", "d", -1.0), ("c", "a", 0.0), ("f", "e", -1.0)]
+    nodes = night([(graph, *row) for graph in "gh" for row in rows]).nodes
+    assert nodes["node"].to_pylist() == list("abcdef") * 2
+    assert nodes["component"].to_pylist() == [0, 1, 2, 1, 0, 0] * 2
+    alone = signsplit.partition(table_of(rows))
+    assert dict(zip(alone.nodes, alone.component, strict=True)) == dict(
+        zip("abcdef", [0, 1, 2, 1, 0, 0], strict=True)
+    )
+
+
+def test_components_are_those_that_networkx_finds(night):
+    rows = collection(1, nodes=400, rows=260)
+    found = {}
+    for row in night(rows).nodes.to_pylist():
+        found.setdefault(row["component"], set()).add(row["node"])
+    graph = nx.Graph((u, v) for _, u, v, _ in rows)
+    assert [found[k] for k in range(len(found))] == sorted(nx.connected_components(graph), key=min)
+
+
+def test_the_summary_counts_self_loops_with_a_weight(tmp_path):
+    edges = write(tmp_path / "e.parquet", [(1, 2, -1.0), (1, 1, 2.0), (2, 2, -3.0), (3, 3, 0.0)])
+    with ThreadExecutor(1) as threads:
+        summary = run_stages(settings_for(edges, tmp_path / "out"), threads)
+    assert any(line.startswith("self-loops   2 ") for line in run_lines(summary))
 
 
 def test_analyses_add_columns_that_reuse_keeps(tmp_path):

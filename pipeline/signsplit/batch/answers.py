@@ -1,24 +1,25 @@
 """Which of a shard's graphs are searched, and one answer for each from searches and reuse."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 
 from signsplit.batch.executor import stop_requested
 from signsplit.batch.job import Job
+from signsplit.batch.keys import null_key, search_key
 from signsplit.batch.loading import LoadedShard
 from signsplit.model.graph import Camps, GraphBatch
 from signsplit.model.solutions import Scores, Solutions, StopReason
 from signsplit.model.solver_settings import SolverSettings
 from signsplit.model.stretches import spans, starts_of
-from signsplit.tables.arrays import take, texts, to_numpy
+from signsplit.solve.objective import score
+from signsplit.tables.arrays import texts, to_numpy
 from signsplit.tables.canonical import select_graphs
-from signsplit.tables.history import Recalled
 from signsplit.tables.ids import find
+from signsplit.tables.records import Recalled
 from signsplit.tables.schemas import NULL_SAMPLE_COLUMNS, TRIANGLE_COLUMNS
 
 STOP_REASONS = texts([reason.name.lower() for reason in StopReason])
@@ -40,8 +41,13 @@ class Assignment:
     settings: SolverSettings
     start: Camps | None
     pins: Camps | None
+    # The last run's answers, if these graphs need no search and only lack their null samples.
+    reused: "Answers | None" = None
 
-    def solve(self) -> Solutions:
+    def solve(self) -> Solutions | None:
+        """None if the answers are reused."""
+        if self.reused:
+            return None
         # A shard that is reused whole never loads the solver.
         from signsplit.solve.solver import solve_batch
 
@@ -66,7 +72,7 @@ class Answers:
     picks: NDArray[np.int64]
     camp: Camps
     agreement: NDArray[np.float32]
-    # Columns of `graphs`.
+    # Columns of `graphs`, and `restart_rows`, each graph's share of `restart_frustration`.
     facts: dict[str, NDArray[Any]]
     restart_frustration: NDArray[np.float64]
     # The solver's own, which are good only while `camp` is still the array that they scored.
@@ -74,53 +80,72 @@ class Answers:
 
 
 def assignments(job: Job, loaded: LoadedShard) -> list[Assignment]:
-    """New and changed graphs; and with `improve`, unchanged ones that may yet get better."""
-    search = job.settings.search
-    wanted = [(~loaded.unchanged, search)]
-    if job.settings.improve and loaded.recalled:
-        unproved = ~to_numpy(loaded.recalled.graphs["optimal"])[loaded.good]
-        seed = np.random.SeedSequence([search.seed, job.generation]).generate_state(1, np.uint64)
-        reseeded = search.model_copy(update={"seed": int(seed[0]) >> 1})
-        wanted.append((loaded.unchanged & unproved, reseeded))
-
-    found = []
-    for chosen, settings in wanted:
-        if len(picks := np.flatnonzero(chosen)):
-            nodes = slice(None) if chosen.all() else spans(loaded.graphs.node_starts, picks)
-            start, pins = loaded.previous[nodes], loaded.pins
-            found.append(
-                Assignment(
-                    picks,
-                    select_graphs(loaded.graphs, picks),
-                    settings,
-                    start if start.any() else None,
-                    pins[nodes] if pins is not None and pins[nodes].any() else None,
-                )
-            )
+    """The graphs that need a search or null samples. A proved graph needs no search."""
+    settings, recalled = job.settings, loaded.recalled
+    if recalled is None:
+        return _assigned(loaded, ~loaded.unchanged, settings.search)
+    known = recalled.columns(("optimal", "search_key", "null_key"), loaded.good)
+    proved = loaded.unchanged & known["optimal"]
+    done = proved | (loaded.unchanged & (known["search_key"] == search_key(settings)))
+    found = _assigned(loaded, ~done, settings.search)
+    if settings.improve:
+        entropy = [settings.search.seed, job.generation]
+        seed = np.random.SeedSequence(entropy).generate_state(1, np.uint64)
+        reseeded = settings.search.model_copy(update={"seed": int(seed[0]) >> 1})
+        found += _assigned(loaded, done & ~proved, reseeded)
+        done = proved
+    if settings.null_samples:
+        unsampled = done & (known["null_key"] != null_key(settings))
+        for each in _assigned(loaded, unsampled, settings.search):
+            found.append(replace(each, reused=_reused(job, loaded, recalled, each.picks)))
     return found
 
 
+def _assigned(
+    loaded: LoadedShard, chosen: NDArray[np.bool_], settings: SolverSettings
+) -> list[Assignment]:
+    picks = np.flatnonzero(chosen)
+    if not len(picks):
+        return []
+    nodes = slice(None) if chosen.all() else spans(loaded.graphs.node_starts, picks)
+    start, pins = loaded.previous[nodes], loaded.pins
+    return [
+        Assignment(
+            picks,
+            select_graphs(loaded.graphs, picks),
+            settings,
+            start if start.any() else None,
+            pins[nodes] if pins is not None and pins[nodes].any() else None,
+        )
+    ]
+
+
 def searched(
-    job: Job, assignment: Assignment, solutions: Solutions, nulls: NDArray[np.float64]
+    job: Job, assignment: Assignment, solutions: Solutions | None, nulls: NDArray[np.float64]
 ) -> Answers:
-    """Align what a search found with the last good partitions, and add the analyses."""
+    """An assignment's answers, compared with their null samples."""
+    answers = _aligned(assignment, solutions) if solutions else assignment.reused
+    assert answers is not None
+    if job.settings.null_samples:
+        from signsplit.analysis.significance import significance
+
+        scores = solutions.scores if solutions else score(assignment.graphs, answers.camp)
+        answers.facts.update(asdict(significance(scores.frustration, nulls)))
+    return answers
+
+
+def _aligned(assignment: Assignment, solutions: Solutions) -> Answers:
+    """What a search found, aligned with the last good partitions."""
     graphs, camp, agreement = assignment.graphs, solutions.scores.camp, solutions.agreement
     facts = {name: getattr(solutions, name) for name in _SEARCH_FACTS}
     facts["reused"] = np.zeros(len(graphs), bool)
+    facts["restart_rows"] = solutions.restarts * bool(assignment.settings.restarts)
     if assignment.start is not None:
         from signsplit.analysis.agreement import realigned_agreement
         from signsplit.analysis.continuity import align_camps
 
         found, camp = camp, align_camps(graphs, camp, assignment.start, pins=assignment.pins)
         agreement = realigned_agreement(graphs, agreement, found, camp, assignment.pins)
-    if job.settings.null_samples:
-        from signsplit.analysis.significance import significance
-
-        facts |= asdict(significance(solutions.scores.frustration, nulls))
-    if job.settings.triangles:
-        from signsplit.analysis.triangles import count_triangles
-
-        facts |= asdict(count_triangles(graphs))
     return Answers(
         assignment.picks, camp, agreement, facts, solutions.restart_frustration, solutions.scores
     )
@@ -130,13 +155,21 @@ def recalled_answers(
     job: Job, recalled: Recalled, places: NDArray[np.int64], picks: NDArray[np.int64]
 ) -> Answers:
     """The answers for `picks` that lie at `places` among the recalled graphs."""
-    rows: pa.Table = take(recalled.graphs, places)
-    names = {*_SEARCH_FACTS, "reused", *NULL_SAMPLE_COLUMNS, *TRIANGLE_COLUMNS} - {"stop_reason"}
-    facts = {name: to_numpy(rows[name]) for name in job.schemas["graphs"].names if name in names}
-    facts["stop_reason"] = find(STOP_REASONS, rows["stop_reason"]).astype(np.int8)
+    names = {*_SEARCH_FACTS, "reused", *NULL_SAMPLE_COLUMNS} - {"stop_reason"}
+    facts = recalled.columns(names.intersection(job.schemas["graphs"].names), places)
+    facts["stop_reason"] = find(STOP_REASONS, recalled.records["stop_reason"])[places].astype(
+        np.int8
+    )
+    facts["restart_rows"] = np.diff(recalled.restart_starts)[places]
     nodes = spans(recalled.node_starts, places)
     restarts = recalled.restart_frustration[spans(recalled.restart_starts, places)]
     return Answers(picks, recalled.camp[nodes], recalled.agreement[nodes], facts, restarts)
+
+
+def _reused(job: Job, loaded: LoadedShard, recalled: Recalled, picks: NDArray[np.int64]) -> Answers:
+    answers = recalled_answers(job, recalled, loaded.good[picks], picks)
+    answers.facts["reused"][:] = True
+    return answers
 
 
 def completed(job: Job, loaded: LoadedShard, found: Sequence[Answers]) -> Answers:
@@ -145,17 +178,32 @@ def completed(job: Job, loaded: LoadedShard, found: Sequence[Answers]) -> Answer
     groups = list(found)
     rest = np.delete(everything, np.concatenate([everything[:0], *(g.picks for g in groups)]))
     if loaded.recalled and len(rest):
-        groups.append(recalled_answers(job, loaded.recalled, loaded.good[rest], rest))
-        groups[-1].facts["reused"][:] = True
+        groups.append(_reused(job, loaded, loaded.recalled, rest))
     if not groups:
         return Answers(everything, np.empty(0, np.int8), np.empty(0, np.float32), {}, np.empty(0))
     answers = groups[0] if len(groups) == 1 else _interleaved(groups, loaded.graphs)
     if loaded.recalled:
         # A bound holds for as long as the graph stays the same.
-        known = to_numpy(loaded.recalled.graphs["lower_bound"])[loaded.good]
+        known = loaded.recalled.column("lower_bound")[loaded.good]
         bounds = answers.facts["lower_bound"]
         np.maximum(bounds, known, out=bounds, where=loaded.unchanged)
+    if job.settings.triangles:
+        answers.facts.update(_triangles(loaded))
     return answers
+
+
+def _triangles(loaded: LoadedShard) -> dict[str, NDArray[Any]]:
+    """They depend on the graph alone, so only those that the last run lacks are counted."""
+    from signsplit.analysis.triangles import count_triangles
+
+    if loaded.recalled is None:
+        return asdict(count_triangles(loaded.graphs))
+    facts = loaded.recalled.columns(TRIANGLE_COLUMNS, loaded.good)
+    counted = to_numpy(loaded.recalled.records["triangles"].is_valid())[loaded.good]
+    if len(picks := np.flatnonzero(~(loaded.unchanged & counted))):
+        for name, values in asdict(count_triangles(select_graphs(loaded.graphs, picks))).items():
+            facts[name][picks] = values
+    return facts
 
 
 def _interleaved(groups: Sequence[Answers], graphs: GraphBatch) -> Answers:
@@ -167,7 +215,7 @@ def _interleaved(groups: Sequence[Answers], graphs: GraphBatch) -> Answers:
     nodes = spans(starts_of(graphs.node_counts[picks]), order)
     restarts = np.concatenate([group.restart_frustration for group in groups])
     if len(restarts):
-        restarts = restarts[spans(starts_of(facts["restarts"]), order)]
+        restarts = restarts[spans(starts_of(facts["restart_rows"]), order)]
     return Answers(
         picks[order],
         np.concatenate([group.camp for group in groups])[nodes],

@@ -15,6 +15,8 @@ from signsplit.model.errors import SignsplitError
 _Result = TypeVar("_Result")
 
 _POLL_SECONDS = 0.25
+# Workers also die by chance, as on preemptible machines, so one death proves nothing.
+_DEATHS_TO_BLAME = 5
 _log = logging.getLogger(__name__)
 
 
@@ -28,7 +30,7 @@ class Task:
 
     call: Callable[[], Any]
     on_result: Callable[[Any], None]
-    # Given the cause, when the task has killed its worker with no other task running.
+    # Given the cause, when the task keeps killing its worker with no other task running.
     on_fatal: Callable[[str], None] = _give_up
     memory: int = 0
     # A task that runs against the clock is started only when a worker is free.
@@ -37,6 +39,9 @@ class Task:
     # Its result is then None.
     expires: float | None = None
     alone: bool = False
+    # Its `on_fatal` only splits it, which blames nobody and so need not wait for more deaths.
+    divisible: bool = False
+    deaths_alone: int = 0
 
 
 class Dispatcher:
@@ -71,7 +76,11 @@ class Dispatcher:
                     self._settle(future)
                 self._drop_expired()
         finally:
-            self.executor.cancel(list(self._running))
+            # What a failed attempt began must not come back in the next one.
+            abandoned, self._running = list(self._running), {}
+            self._ready.clear()
+            self._suspects.clear()
+            self.executor.cancel(abandoned)
 
     def _start_tasks(self, spare: Callable[[], Task | None]) -> None:
         if any(task.alone for task in self._running.values()):
@@ -107,9 +116,11 @@ class Dispatcher:
             result = future.result()
         except (WorkerLostError, MemoryError) as error:
             cause = "ran out of memory" if isinstance(error, MemoryError) else "killed its worker"
+            task.deaths_alone += task.alone
+            certain = isinstance(error, MemoryError) or task.deaths_alone >= _DEATHS_TO_BLAME
             if task.expires is not None:
                 task.on_result(None)
-            elif task.alone:
+            elif task.alone and (certain or task.divisible):
                 task.on_fatal(cause)
             else:
                 # Every task on a worker shares the blame for its death.

@@ -1,6 +1,5 @@
 """What every task of a run is told, and the range of graphs that one task gets."""
 
-import hashlib
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,10 +8,10 @@ from numpy.typing import NDArray
 
 from signsplit.batch.executor import Executor
 from signsplit.model.run_settings import RunSettings
-from signsplit.solve.effort import SOLVER_VERSION, memory_needed
+from signsplit.solve.effort import memory_needed
 from signsplit.tables.canonical import MAX_ROWS
 from signsplit.tables.columns import common_type
-from signsplit.tables.history import Places, node_type_of
+from signsplit.tables.history import Places, node_types_of
 from signsplit.tables.pins import PinsFile
 from signsplit.tables.retries import retried
 from signsplit.tables.rows import Extent
@@ -34,14 +33,6 @@ class Job:
     memory_per_worker: int
     # How many runs this one builds on. It gives `improve` new random streams.
     generation: int
-
-    @property
-    def salt(self) -> bytes:
-        """What decides a graph's result, apart from its content and its pins."""
-        chosen = self.settings.model_dump_json(
-            include={"search", "null_samples", "triangles", "series"}
-        )
-        return hashlib.sha256(f"{SOLVER_VERSION} {chosen}".encode()).digest()[:16]
 
     def memory_needed(self, nodes: _Counts, rows: _Counts) -> _Counts:
         """Bytes that each graph takes at its peak, which comes in loading or in solving it."""
@@ -93,7 +84,7 @@ def job_for(
     run_id: str,
     scratch: str,
 ) -> Job:
-    node_types = [source.node_type, *([retried(node_type_of, previous)] if previous else [])]
+    node_types = [source.node_type, *(retried(node_types_of, previous) if previous else [])]
     return Job(
         settings,
         run_id,

@@ -1,6 +1,7 @@
 """A shard's graphs in memory: checked, canonical, and matched with the previous run."""
 
-from dataclasses import dataclass
+import logging
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -8,17 +9,23 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from signsplit.batch.job import Job, Shard
+from signsplit.batch.keys import fingerprint_salt
 from signsplit.model.graph import Camps, GraphBatch
 from signsplit.model.stretches import spans, starts_of
+from signsplit.solve.objective import score
 from signsplit.tables.arrays import take, to_arrow, to_numpy
 from signsplit.tables.canonical import canonical_graphs, fingerprint, select_graphs
-from signsplit.tables.history import Recalled, recall
+from signsplit.tables.history import recall
 from signsplit.tables.ids import find_by_graph
 from signsplit.tables.input_file import EDGE_ROLES, FAULT
+from signsplit.tables.records import Recalled
 from signsplit.tables.rows import read_all
 from signsplit.tables.weights import TOO_HEAVY, not_finite, too_heavy
 
 _LARGE_ROWS = 4_000_000
+# Of a frustration. Another release may add the same weights in another order.
+_ROUNDING = 1e-9
+_log = logging.getLogger(__name__)
 
 Faults = dict[int, tuple[str, str]]
 """The status and the reason of each bad graph, by its place in the shard."""
@@ -38,13 +45,10 @@ class LoadedShard:
     fingerprints: NDArray[np.uint64]
     # This covers every graph of the shard.
     recalled: Recalled | None
-
-    @cached_property
-    def unchanged(self) -> NDArray[np.bool_]:
-        if self.recalled is None:
-            return np.zeros(len(self.good), bool)
-        same = (self.recalled.fingerprints[self.good] == self.fingerprints).all(axis=1)
-        return np.asarray(same & self.recalled.ok[self.good])
+    # Whether a graph has the rows and pins of its recalled result, which bears a check.
+    unchanged: NDArray[np.bool_]
+    # Whether its recalled result is unreadable, or fails that check.
+    damaged: NDArray[np.bool_]
 
     @cached_property
     def earlier_nodes(self) -> NDArray[np.int64]:
@@ -92,8 +96,9 @@ def load(job: Job, shard: Shard) -> LoadedShard:
         table = job.pins.read()
         rows = table.rows_for(take(shard.ids, good), node_ids, graphs.node_starts)
         pins, pins_used = table.camps_at(rows), np.unique(rows[rows >= 0]).tolist()
+    nowhere = np.zeros(len(good), bool)
     past_type = job.schemas["changes"].field("node").type
-    return LoadedShard(
+    loaded = LoadedShard(
         shard,
         faults,
         good,
@@ -101,9 +106,36 @@ def load(job: Job, shard: Shard) -> LoadedShard:
         node_ids,
         pins,
         pins_used,
-        fingerprint(graphs, node_ids, pins, job.salt),
-        recall(shard.earlier, past_type) if shard.earlier else None,
+        fingerprint(graphs, node_ids, pins, fingerprint_salt()),
+        recall(shard.earlier, past_type, salvage=True) if shard.earlier else None,
+        unchanged=nowhere,
+        damaged=nowhere,
     )
+    return _matched(loaded, loaded.recalled) if loaded.recalled and len(good) else loaded
+
+
+def _matched(loaded: LoadedShard, recalled: Recalled) -> LoadedShard:
+    """Find the graphs that are as they were, and whose stored camps give their stored score."""
+    good, graphs = loaded.good, loaded.graphs
+    same = (recalled.fingerprints[good] == loaded.fingerprints).all(axis=1) & recalled.ok[good]
+    sound = same & (np.diff(recalled.node_starts)[good] == graphs.node_counts)
+    if len(picks := np.flatnonzero(sound)):
+        camp = np.ones(graphs.node_starts[-1], np.int8)
+        camp[np.repeat(sound, graphs.node_counts)] = recalled.camp[
+            spans(recalled.node_starts, good[picks])
+        ]
+        scored = score(graphs, camp).frustration
+        stored, bound = (recalled.column(name)[good] for name in ("frustration", "lower_bound"))
+        sound &= (np.abs(stored - scored) <= _ROUNDING * scored) & (bound <= stored)
+    if len(wrong := good[same & ~sound]):
+        _log.warning(
+            "The last run is damaged: the stored camps of %d graphs, such as %r, do not give "
+            "their stored scores. They are searched again.",
+            len(wrong),
+            loaded.shard.ids[int(wrong[0])].as_py(),
+        )
+    damaged = (same & ~sound) | recalled.column("lost")[good]
+    return replace(loaded, unchanged=sound, damaged=damaged)
 
 
 def _read(job: Job, shard: Shard, faults: Faults) -> tuple[GraphBatch, pa.Array]:

@@ -14,13 +14,13 @@ from signsplit.batch.crew import Crew
 from signsplit.batch.dispatch import run_all
 from signsplit.batch.ingest import FILES_PER_TASK, Collection, piece_rows
 from signsplit.batch.job import Job, Shard, as_size
+from signsplit.batch.last_run import Departures, LastRun, with_room_for
 from signsplit.model.errors import InputError
 from signsplit.model.summary import PlanSummary
 from signsplit.solve.effort import estimated_seconds
 from signsplit.tables import history
-from signsplit.tables.arrays import joined
 from signsplit.tables.history import Places
-from signsplit.tables.ids import find, order_by_group
+from signsplit.tables.ids import order_by_group
 from signsplit.tables.parts import Part
 from signsplit.tables.source import Source
 from signsplit.tables.spill import Spill
@@ -35,7 +35,6 @@ _SHARDS_PER_WORKER = 4
 _HANDLING_SECONDS_PER_ROW = 1.5e-7
 # Nodes are not counted until a graph is loaded.
 _USUAL_ROWS_PER_NODE = 4
-_PARTS_PER_TASK = 50
 
 
 @dataclass(frozen=True)
@@ -51,6 +50,7 @@ class Plan:
     # Graphs that several workers should share. Each is a shard by itself, as is a refused one.
     spread: NDArray[np.bool_]
     refusals: dict[int, str]
+    departures: Departures
 
     def shard(self, first: int, stop: int) -> Shard:
         census, row_starts = self.collection.census, self.collection.row_starts
@@ -118,23 +118,14 @@ def plan(
     load[list(refusals)] = 1
     cheap_starts = collection.rows.cuts(most_rows // 2, FILES_PER_TASK)
     cuts = _cuts(load, collection.row_starts.searchsorted(cheap_starts))
-    earlier = None
+    earlier, departures = None, Departures()
     if previous:
-        earlier, _ = locate_graphs(previous, collection.census.ids, crew)
-        earlier = _refiled_if_scattered(job, earlier, cuts, crew)
-    return Plan(job, collection, earlier, cuts, seconds, memory, spread, refusals)
-
-
-def locate_graphs(run: PublishedRun, ids: pa.Array, crew: Crew) -> tuple[Places, int]:
-    """Where a run holds these graphs, and how many graphs it has in all."""
-    parts = history.parts_of(run)
-    calls = [
-        partial(history.read_ids, parts[first : first + _PARTS_PER_TASK])
-        for first in range(0, len(parts), _PARTS_PER_TASK)
-    ]
-    by_part = [ids for some in run_all(crew, calls, "reading the last run") for ids in some]
-    known = joined(by_part, by_part[0].type)
-    return Places.of(parts, [len(ids) for ids in by_part], find(known, ids)), len(known)
+        last_run, ids = LastRun.read(previous, crew), collection.census.ids
+        gone = last_run.gone(ids, settings.max_gone)
+        job = with_room_for(job, gone)
+        departures = last_run.see_off(job, gone, ids, crew)
+        earlier = _refiled_if_scattered(job, last_run.places(ids), cuts, crew)
+    return Plan(job, collection, earlier, cuts, seconds, memory, spread, refusals, departures)
 
 
 def _refiled_if_scattered(job: Job, places: Places, cuts: NDArray[np.int64], crew: Crew) -> Places:

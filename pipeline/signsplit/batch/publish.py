@@ -2,6 +2,7 @@
 
 import logging
 import platform
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,6 +12,7 @@ import pyarrow as pa
 
 from signsplit.batch.crew import version
 from signsplit.batch.job import Job
+from signsplit.batch.plan import Plan
 from signsplit.batch.results import ERRORS_SHOWN
 from signsplit.model.errors import InputError, SignsplitError
 from signsplit.model.summary import RunSummary
@@ -27,11 +29,15 @@ _log = logging.getLogger(__name__)
 
 
 def publish(
-    job: Job, source: Source, parts: Sequence[Part], draft: Draft, timings: dict[str, float]
+    plan: Plan, source: Source, parts: Sequence[Part], draft: Draft, timings: dict[str, float]
 ) -> RunSummary:
+    job = plan.job
+    _require_tiling(parts, len(plan.collection))
     counts: dict[str, Any] = {
         name: sum(part.totals[name] for part in parts) for name in parts[0].totals
     }
+    counts["gone"] = plan.departures.graphs
+    counts["left"] += plan.departures.nodes
     errors = [error for part in parts for error in part.errors][:ERRORS_SHOWN]
     bad = counts["graphs"] - counts["ok"]
     if bad / counts["graphs"] > job.settings.max_invalid:
@@ -45,15 +51,29 @@ def publish(
     if source.pins:
         _report_stray_pins(source.pins, parts)
 
-    files = {name: [p.files[name] for p in parts if name in p.files] for name in job.schemas}
+    written = [*(part.files for part in parts), *plan.departures.files]
     empty = {
         name: pa.table({field.name: pa.nulls(0, field.type) for field in schema})
         for name, schema in job.schemas.items()
-        if not files[name]
+        if not any(name in files for files in written)
     }
-    files |= {name: [url] for name, url in retried(write_tables, empty, job.scratch).items()}
-    run = retried(draft.publish, files, _manifest(job, source, counts, timings))
+    urls, checksums = defaultdict(list), defaultdict(list)
+    for files in (*written, retried(write_tables, empty, job.scratch)):
+        for table, file in files.items():
+            urls[table].append(file.url)
+            checksums[table].append(file.checksum)
+    manifest = _manifest(job, source, counts, timings) | {"sha256": checksums}
+    run = retried(draft.publish, urls, manifest)
     return RunSummary(run.run_id, run.url, errors=tuple(errors), timings=timings, **counts)
+
+
+def _require_tiling(parts: Sequence[Part], graphs: int) -> None:
+    """Each part starts where the one before stops, so that each graph is published once."""
+    if [*(part.first for part in parts), graphs] != [0, *(part.stop for part in parts)]:
+        raise SignsplitError(
+            f"nothing was published: the finished shards do not hold each of the {graphs:,} "
+            "graphs exactly once. Run the command again."
+        )
 
 
 def _report_stray_pins(pins: PinsFile, parts: Sequence[Part]) -> None:

@@ -7,8 +7,10 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from signsplit.analysis.components import components_of
 from signsplit.batch.answers import STOP_REASONS, Answers
 from signsplit.batch.job import Job
+from signsplit.batch.keys import null_key, search_key
 from signsplit.batch.loading import LoadedShard
 from signsplit.model.graph import Camps
 from signsplit.model.solutions import Scores
@@ -17,7 +19,7 @@ from signsplit.solve.objective import score
 from signsplit.tables import parts
 from signsplit.tables.arrays import TEXT, joined, take, texts, to_arrow, to_numpy
 from signsplit.tables.parts import Part, repeated
-from signsplit.tables.schemas import STATE
+from signsplit.tables.schemas import KEPT, STATE
 
 CHANGES = ("joined", "left", "switched")
 SCORE_COLUMNS = ("frustration", "energy", "cut", "balance", "size_plus", "size_minus")
@@ -29,7 +31,7 @@ _STATUSES = ("ok", "invalid", "failed")
 def write_part(
     job: Job, loaded: LoadedShard, answers: Answers, extra: Mapping[str, pa.Table] | None = None
 ) -> Part:
-    """Score the answers from the true weights, and write them. `extra` adds or replaces tables."""
+    """Score the answers from the true weights, and write them. `extra` adds tables."""
     scores = answers.scores
     if scores is None or scores.camp is not answers.camp:
         scores = score(loaded.graphs, answers.camp)
@@ -37,13 +39,17 @@ def write_part(
         "graphs": _graphs(job, loaded, answers, scores),
         "nodes": nodes_table(loaded, scores, answers.agreement),
         "frustrated_edges": frustrated_table(loaded, scores),
-        STATE: _state(job, loaded),
+        STATE: _state(job, loaded, answers),
     }
     if job.settings.search.restarts:
         tables["restarts"] = _restarts(loaded, answers)
-    if extra is None:
-        extra = {"changes": changes_since_last_run(job, loaded, answers.camp, answers.camp)}
-    tables |= {name: table for name, table in extra.items() if len(table)}
+    optional = {"changes": _changes_since_last_run(job, loaded, answers.camp), **(extra or {})}
+    if loaded.recalled and loaded.faults:
+        bad = np.array(sorted(loaded.faults), np.int64)
+        bad = bad[np.diff(loaded.recalled.node_starts)[bad] > 0]
+        ids = take(loaded.shard.ids, bad).cast(TEXT)
+        optional[KEPT] = loaded.recalled.kept(bad, ids, runs_gone=0)
+    tables |= {name: table for name, table in optional.items() if len(table)}
 
     shard = loaded.shard
     errors = tables["graphs"]["error"].drop_null()[:ERRORS_SHOWN].to_pylist()
@@ -59,6 +65,7 @@ def nodes_table(loaded: LoadedShard, scores: Scores, agreement: NDArray[np.float
             "camp": to_arrow(scores.camp),
             "margin": to_arrow(scores.margin),
             "agreement": to_arrow(agreement),
+            "component": to_arrow(components_of(loaded.graphs)),
         }
     )
 
@@ -78,23 +85,29 @@ def frustrated_table(loaded: LoadedShard, scores: Scores) -> pa.Table:
     )
 
 
-def changes_since_last_run(job: Job, loaded: LoadedShard, aligned: Camps, shown: Camps) -> pa.Table:
-    """`aligned` has the last run's labels, and decides who switched. `shown` is published."""
-    kind = job.schemas["changes"].field("node").type
-    recalled, previous = loaded.recalled, loaded.previous
-    nobody = np.empty(0, np.int64)
-    moved = nobody if loaded.shard.earlier is None else np.flatnonzero(aligned != previous)
-    left_graphs, left_ids, left_camps = nobody, pa.nulls(0, kind), shown[:0]
-    if recalled and not loaded.unchanged.all():
-        gone = np.zeros(len(recalled.camp) + 1, bool)
-        gone[spans(recalled.node_starts, loaded.good)] = True
-        gone[loaded.earlier_nodes] = False
-        left = np.flatnonzero(gone)
-        left_graphs = loaded.good.searchsorted(recalled.node_starts.searchsorted(left, "right") - 1)
-        left_ids, left_camps = take(recalled.node_ids, left), recalled.camp[left]
-    return changes_table(
-        loaded, moved, previous[moved] == 0, shown, left_graphs, left_ids, left_camps
+def _changes_since_last_run(job: Job, loaded: LoadedShard, camp: Camps) -> pa.Table:
+    schema, recalled = job.schemas["changes"], loaded.recalled
+    nobody, previous = np.empty(0, np.int64), loaded.previous
+    left_graphs, left_ids, left_camps = nobody, pa.nulls(0, schema.field("node").type), camp[:0]
+    if recalled:
+        # A graph that is back joins anew, and nothing is known of one whose result was damaged.
+        back = recalled.column("runs_gone")[loaded.good] > 0
+        counts = loaded.graphs.node_counts
+        previous = np.where(np.repeat(back, counts), np.int8(0), previous)
+        previous = np.where(np.repeat(loaded.damaged, counts), camp, previous)
+        if len(changed := loaded.good[~(loaded.unchanged | loaded.damaged | back)]):
+            gone = np.zeros(len(recalled.camp) + 1, bool)
+            gone[spans(recalled.node_starts, changed)] = True
+            gone[loaded.earlier_nodes] = False
+            left = np.flatnonzero(gone)
+            owner = recalled.node_starts.searchsorted(left, "right") - 1
+            left_graphs = loaded.good.searchsorted(owner)
+            left_ids, left_camps = take(recalled.node_ids, left), recalled.camp[left]
+    moved = nobody if loaded.shard.earlier is None else np.flatnonzero(camp != previous)
+    table = changes_table(
+        loaded, moved, previous[moved] == 0, camp, left_graphs, left_ids, left_camps
     )
+    return table.set_column(0, "graph_id", table["graph_id"].cast(schema[0].type))
 
 
 def changes_table(
@@ -162,7 +175,7 @@ def _graphs(job: Job, loaded: LoadedShard, answers: Answers, scores: Scores) -> 
 
 
 def _restarts(loaded: LoadedShard, answers: Answers) -> pa.Table:
-    starts = starts_of(answers.facts.get("restarts", np.empty(0, np.int64)))
+    starts = starts_of(answers.facts.get("restart_rows", np.empty(0, np.int64)))
     graph = owners(starts)
     return pa.table(
         {
@@ -173,25 +186,19 @@ def _restarts(loaded: LoadedShard, answers: Answers) -> pa.Table:
     )
 
 
-def _state(job: Job, loaded: LoadedShard) -> pa.Table:
-    count, recalled = len(loaded.shard.rows), loaded.recalled
-    fingerprints = np.zeros((count, 2), np.uint64)
+def _state(job: Job, loaded: LoadedShard, answers: Answers) -> pa.Table:
+    count = len(loaded.shard.rows)
+    fingerprints, restart_rows = np.zeros((count, 2), np.uint64), np.zeros(count, np.int64)
     fingerprints[loaded.good] = loaded.fingerprints
-    kept = np.zeros(count, np.int64)
-    ids, camps = pa.nulls(0, job.schemas["changes"].field("node").type), np.empty(0, np.int8)
-    if recalled:
-        bad = np.array(sorted(loaded.faults), np.int64)
-        kept[bad] = np.diff(recalled.node_starts)[bad]
-        nodes = spans(recalled.node_starts, bad)
-        ids, camps = take(recalled.node_ids, nodes), recalled.camp[nodes]
-    starts = to_arrow(starts_of(kept))
+    restart_rows[loaded.good] = answers.facts.get("restart_rows", 0)
     return pa.table(
         {
             "graph_id": loaded.shard.ids,
             "fingerprint_high": to_arrow(fingerprints[:, 0]),
             "fingerprint_low": to_arrow(fingerprints[:, 1]),
-            "last_good_nodes": pa.LargeListArray.from_arrays(starts, ids),
-            "last_good_camps": pa.LargeListArray.from_arrays(starts, to_arrow(camps)),
+            "search_key": to_arrow(np.full(count, search_key(job.settings))),
+            "null_key": to_arrow(np.full(count, null_key(job.settings))),
+            "restart_rows": to_arrow(restart_rows),
         }
     )
 
@@ -202,6 +209,9 @@ def _totals(loaded: LoadedShard, tables: Mapping[str, pa.Table]) -> dict[str, fl
     totals |= {status: statuses.count(status) for status in ("invalid", "failed")}
     for name in ("reused", "optimal", "nodes", "edges", "frustration", "lower_bound"):
         totals[name] = to_numpy(tables["graphs"][name])[loaded.good].sum().item()
+    source, target, weight = loaded.graphs.rows
+    totals["self_loops"] = int(np.count_nonzero(weight[source == target]))
+    totals["damaged"] = int(loaded.damaged.sum())
     changes = np.empty(0, np.int32)
     if "changes" in tables:
         changes = to_numpy(tables["changes"]["change"].combine_chunks().indices)

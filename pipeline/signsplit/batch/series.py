@@ -5,22 +5,26 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-import pyarrow.compute as pc
+from numpy.typing import NDArray
 
+from signsplit.analysis.components import components_of
 from signsplit.batch.answers import completed, recalled_answers
 from signsplit.batch.crew import Crew
 from signsplit.batch.dispatch import run_all
 from signsplit.batch.job import Job, Shard
 from signsplit.batch.loading import load
 from signsplit.batch.plan import Plan
-from signsplit.batch.results import changes_since_last_run, changes_table, write_part
+from signsplit.batch.results import changes_table, write_part
 from signsplit.model.errors import SignsplitError
-from signsplit.model.stretches import spans, starts_of
-from signsplit.tables.arrays import take, to_numpy
+from signsplit.model.graph import Camps, GraphBatch
+from signsplit.model.stretches import owners, spans, starts_of
+from signsplit.tables.arrays import take
 from signsplit.tables.canonical import select_graphs
 from signsplit.tables.history import Places, recall
+from signsplit.tables.id_order import id_order
 from signsplit.tables.ids import find_by_graph
 from signsplit.tables.parts import Part
+from signsplit.tables.schemas import TRIANGLE_COLUMNS
 
 
 def align_series(plan: Plan, parts: Sequence[Part], crew: Crew) -> list[Part]:
@@ -43,8 +47,10 @@ def _align(job: Job, shard: Shard, solved: Places) -> Part:
     if recalled is None or not len(loaded.good):
         return write_part(job, loaded, completed(job, loaded, []))
     answers = recalled_answers(job, recalled, loaded.good, np.arange(len(loaded.good)))
+    if job.settings.triangles:
+        answers.facts.update(recalled.columns(TRIANGLE_COLUMNS, loaded.good))
 
-    order = to_numpy(pc.sort_indices(take(shard.ids, loaded.good))).view(np.int64)
+    order = id_order(take(shard.ids, loaded.good))
     chain = select_graphs(loaded.graphs, order)
     nodes = spans(loaded.graphs.node_starts, order)
     ids, counts = take(loaded.node_ids, nodes), chain.node_counts
@@ -53,6 +59,7 @@ def _align(job: Job, shard: Shard, solved: Places) -> Part:
     pins = None if loaded.pins is None else loaded.pins[nodes]
     unknown = np.zeros(len(nodes), np.int8)
     in_order = align_camps(chain, answers.camp[nodes], unknown, pins=pins, earlier=earlier)
+    in_order[_swapped(chain, earlier, in_order * loaded.previous[nodes], pins)] *= -1
     camp = np.empty_like(in_order)
     camp[nodes] = in_order
     agreement = realigned_agreement(
@@ -66,7 +73,6 @@ def _align(job: Job, shard: Shard, solved: Places) -> Part:
     left = np.flatnonzero(~stays[: chain.node_starts[-2]])
     following = order[chain.node_starts.searchsorted(left, "right")]
     tables = {
-        "changes": changes_since_last_run(job, loaded, answers.camp, camp),
         "series_changes": changes_table(
             loaded,
             nodes[moved],
@@ -78,3 +84,29 @@ def _align(job: Job, shard: Shard, solved: Places) -> Part:
         ),
     }
     return write_part(job, loaded, replace(answers, camp=camp, agreement=agreement), tables)
+
+
+def _swapped(
+    chain: GraphBatch, earlier: NDArray[np.int64], agrees: NDArray[np.int8], pins: Camps | None
+) -> NDArray[np.bool_]:
+    """The nodes to relabel, so that a new first graph does not swap the camps of all the others.
+
+    Nodes that rows or time connect are relabelled together, if most differ from the last run.
+    `agrees` is +1 for a node in its last run's camp, -1 in the other, and 0 for a new node.
+    """
+    if agrees.min() >= 0:
+        return np.zeros(len(agrees), bool)
+    first_node = chain.node_starts[owners(chain.row_starts)]
+    stays = np.flatnonzero(earlier >= 0)
+    linked = GraphBatch(
+        np.array([0, len(agrees)]),
+        np.array([0, len(chain.weight) + len(stays)]),
+        np.append(first_node + chain.source, stays).astype(np.int32),
+        np.append(first_node + chain.target, earlier[stays]).astype(np.int32),
+        np.append(chain.weight, np.ones(len(stays))),
+    )
+    group = components_of(linked)
+    swapped = np.bincount(group, agrees) < 0
+    if pins is not None:
+        swapped[group[pins != 0]] = False
+    return swapped[group]

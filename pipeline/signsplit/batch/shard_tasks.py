@@ -64,7 +64,7 @@ def open_graph(job: Job, shard: Shard) -> Part | Opened:
     if not assignments or not (_can_share(settings.search) or settings.null_samples):
         return _solve_whole(job, loaded)
     desk = _desks[threading.get_ident()] = _Desk((job.run_id, shard.first), loaded, assignments[0])
-    if not _can_share(settings.search):
+    if desk.assignment.reused or not _can_share(settings.search):
         return Opened(None)
     finding = desk.search.open()
     has_more = finding.blocks_left or settings.search.time_limit or settings.search.prove

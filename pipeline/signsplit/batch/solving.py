@@ -3,10 +3,11 @@
 import logging
 from dataclasses import replace
 from functools import partial
+from itertools import compress
 
 from signsplit.batch import shard_tasks
 from signsplit.batch.crew import Crew
-from signsplit.batch.dispatch import Dispatcher, Task
+from signsplit.batch.dispatch import Dispatcher, Task, run_all
 from signsplit.batch.plan import Plan
 from signsplit.batch.shared_search import SharedSearch
 from signsplit.model.errors import SignsplitError
@@ -18,16 +19,28 @@ _MOST_CULPRITS = 20
 _log = logging.getLogger(__name__)
 
 
+def _finished_earlier(scratch: str, crew: Crew) -> list[Part]:
+    """The parts that earlier attempts left, as far as their files are still whole."""
+    recorded = parts.recorded(scratch)
+    if not recorded:
+        return []
+    whole = run_all(crew, [part.is_whole for part in recorded], "checking finished shards")
+    if not all(whole):
+        _log.warning("%d finished shards are damaged; they are solved again.", whole.count(False))
+    return parts.without_overlaps(list(compress(recorded, whole)))
+
+
 class Solving:
     """The parts of a run that are finished, and the shared searches that will give the rest."""
 
     def __init__(self, plan: Plan, crew: Crew) -> None:
         self._plan, self._crew = plan, crew
         self._dispatcher = Dispatcher(crew)
-        self._parts = parts.recorded(plan.job.scratch)
+        self._parts = _finished_earlier(plan.job.scratch, crew)
         self._searches: list[SharedSearch] = []
         self._graphs_done = sum(part.stop - part.first for part in self._parts)
-        self._culprits = 0
+        # Why each graph that was blamed for killing workers has failed.
+        self._culprits: dict[int, str] = {}
 
     def solve(self) -> "Solving":
         if self._parts:
@@ -43,7 +56,9 @@ class Solving:
 
     def keep_the_best(self) -> list[Part]:
         """Recombine what the workers found for each shared graph. Gives all parts, in order."""
-        self._dispatcher.forget(lambda _: True)  # Left by an attempt that failed.
+        # An attempt that failed may have blamed a graph, and not yet listed it as failed.
+        for graph in self._culprits.keys() - {part.first for part in self._parts}:
+            self._add_culprit(graph)
         for search in self._searches:
             if not search.closed:
                 self._dispatcher.add(search.finishing_task())
@@ -64,7 +79,8 @@ class Solving:
         call = partial(shard_tasks.solve_shard, self._plan.job, self._plan.shard(first, stop))
         memory = int(self._plan.memory[first:stop].sum())
         on_fatal = partial(self._halve, first, stop)
-        self._dispatcher.add(Task(call, self._keep, on_fatal, memory, alone=alone))
+        task = Task(call, self._keep, on_fatal, memory, alone=alone, divisible=stop > first + 1)
+        self._dispatcher.add(task)
 
     def _add_shared(self, graph: int) -> None:
         search = SharedSearch(
@@ -85,13 +101,17 @@ class Solving:
             self._add_shard(first, middle, alone=True)
             self._add_shard(middle, stop, alone=True)
             return
-        self._culprits += 1
-        if self._culprits > _MOST_CULPRITS:
+        self._culprits[first] = cause
+        if len(self._culprits) > _MOST_CULPRITS:
             raise SignsplitError(
                 f"more than {_MOST_CULPRITS} graphs each {cause}; see the workers' logs."
             )
+        self._add_culprit(first)
+
+    def _add_culprit(self, graph: int) -> None:
+        cause = self._culprits[graph]
         reason = f"it {cause}, even when it ran alone; check the workers' logs and memory"
-        shard = replace(self._plan.shard(first, stop), refusal=reason)
+        shard = replace(self._plan.shard(graph, graph + 1), refusal=reason)
         call = partial(shard_tasks.solve_shard, self._plan.job, shard)
         self._dispatcher.add(Task(call, self._keep))
 

@@ -60,7 +60,7 @@ def run_stages(
         planned = stage("plan", lambda: plan(job, checked, collection, previous, crew))
         solving = stage("solve", lambda: Solving(planned, crew).solve())
         parts = stage("keep the best", keep_the_best)
-        return stage("publish", lambda: publish(job, checked, parts, draft, timings))
+        return stage("publish", lambda: publish(planned, checked, parts, draft, timings))
 
 
 def dry_run(
@@ -80,6 +80,6 @@ def dry_run(
 
 def _work_key(settings: RunSettings, source: Source) -> str:
     """Differs unless shards that an interrupted run finished are right for this one."""
-    chosen = settings.model_dump_json(exclude={"inputs", "max_invalid"})
+    chosen = settings.model_dump_json(exclude={"inputs", "max_invalid", "max_gone"})
     described = f"{version()} {SOLVER_VERSION} {source.digest()} {chosen}"
     return hashlib.sha256(described.encode()).hexdigest()

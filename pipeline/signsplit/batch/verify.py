@@ -9,13 +9,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from signsplit.batch.crew import muster
+from signsplit.batch.crew import Crew, muster
 from signsplit.batch.dispatch import run_all
 from signsplit.batch.executor import Executor, Progress
 from signsplit.batch.ingest import ingest
 from signsplit.batch.job import Job, Shard, job_for
+from signsplit.batch.last_run import Listing
 from signsplit.batch.loading import LoadedShard, load
-from signsplit.batch.plan import locate_graphs, plan
+from signsplit.batch.plan import plan
 from signsplit.batch.results import SCORE_COLUMNS, frustrated_table, nodes_table
 from signsplit.model.errors import SignsplitError
 from signsplit.model.run_settings import InputSettings, RunSettings
@@ -23,8 +24,10 @@ from signsplit.model.stretches import owners
 from signsplit.solve.objective import score
 from signsplit.tables import history, store_files
 from signsplit.tables.arrays import joined, take, texts, to_numpy
-from signsplit.tables.history import Places, Recalled
+from signsplit.tables.checksums import DamagedError
+from signsplit.tables.history import Places
 from signsplit.tables.ids import find
+from signsplit.tables.records import Recalled
 from signsplit.tables.source import check_input, with_absolute_paths
 from signsplit.tables.spill import Spill
 from signsplit.tables.store import read_results
@@ -49,9 +52,11 @@ def verify(settings: RunSettings, executor: Executor, *, progress: Progress | No
         source = check_input(settings)
         crew = muster(executor, progress, source, None)
         job = job_for(settings, source, executor, run, run.run_id, scratch)
+        _refuse_damaged_files(run, crew)
         collection = ingest(source, crew, scratch)
         ids = collection.census.ids
-        places, published = locate_graphs(run, ids, crew)
+        listing = Listing.read(history.parts_of(run), crew)
+        places, published = listing.places(ids), len(listing.ids)
         _require(places.part >= 0, ids, "is in the input but not in the run")
         if published != len(ids):
             raise SignsplitError(f"the run has {published:,} graphs and the input {len(ids):,}.")
@@ -59,6 +64,13 @@ def verify(settings: RunSettings, executor: Executor, *, progress: Progress | No
         calls = [partial(_verify_shard, job, planned.shard(*span)) for span in planned.ranges()]
         run_all(crew, calls, "verifying")
     return len(ids)
+
+
+def _refuse_damaged_files(run: PublishedRun, crew: Crew) -> None:
+    files = [file for table in run.manifest["files"] for file in history.stored_files(run, table)]
+    whole = run_all(crew, [file.is_whole for file in files], "comparing checksums")
+    if not all(whole):
+        raise DamagedError(files[whole.index(False)].url)
 
 
 def _refuse_stray_files(run: PublishedRun) -> None:
@@ -72,10 +84,12 @@ def _refuse_stray_files(run: PublishedRun) -> None:
 
 
 def _verify_shard(job: Job, shard: Shard) -> None:
-    loaded = load(job, shard)
-    published = loaded.recalled
-    assert published is not None and shard.earlier is not None
-    rows = published.graphs
+    assert shard.earlier is not None
+    published = history.recall(shard.earlier, job.schemas["changes"].field("node").type)
+    assert published is not None
+    # Loaded as by a first run, no graph counts as unchanged, and nodes are matched by their ids.
+    loaded = replace(load(job, replace(shard, earlier=None)), recalled=published)
+    rows = published.records
     _require(to_numpy(rows["edges"]) == shard.rows, shard.ids, "has another number of rows")
     for graph, (status, reason) in loaded.faults.items():
         if published.ok[graph]:
@@ -91,9 +105,8 @@ def _verify_partitions(loaded: LoadedShard, published: Recalled, places: Places)
     graphs, ids = loaded.graphs, take(loaded.shard.ids, loaded.good)
     if not len(graphs):
         return
-    skipped, rows = ~published.ok[loaded.good], take(published.graphs, loaded.good)
-    # Whatever the fingerprints say, nodes are matched by their ids.
-    camp = replace(loaded, fingerprints=~published.fingerprints[loaded.good]).previous
+    skipped, rows = ~published.ok[loaded.good], take(published.records, loaded.good)
+    camp = loaded.previous
     placed = np.logical_and.reduceat(np.abs(camp) == 1, graphs.node_starts[:-1])
     same_count = to_numpy(rows["nodes"]) == graphs.node_counts
     _require(skipped | (placed & same_count), ids, "has other nodes than its input")
@@ -110,20 +123,22 @@ def _verify_partitions(loaded: LoadedShard, published: Recalled, places: Places)
     claimed = to_numpy(rows["optimal"])
     _require(skipped | closed | ~claimed, ids, "is called optimal, but its bound leaves a gap")
 
+    parts = [files for files in places.parts.values() if not isinstance(files, Spill)]
+    # Format 1, which has no checksums, has no components either.
+    component = ["component"] if parts[0]["nodes"].checksum else []
     expected = {
         "nodes": nodes_table(loaded, scores, np.zeros(len(camp), np.float32)).select(
-            ["graph_id", "node", "margin"]
+            ["graph_id", "node", *component, "margin"]
         ),
         "frustrated_edges": frustrated_table(loaded, scores),
     }
     checked = np.flatnonzero(~skipped)
-    parts = [files for files in places.parts.values() if not isinstance(files, Spill)]
     for files, listed in zip(parts, history.read_ids(parts), strict=True):
-        owner = history.read_part(files["frustrated_edges"], ["graph_id"])["graph_id"]
+        owner = files["frustrated_edges"].read(["graph_id"])["graph_id"]
         if (find(joined([listed], listed.type), owner) < 0).any():
-            raise SignsplitError(f"{files['frustrated_edges']} has rows of an unlisted graph.")
+            raise SignsplitError(f"{files['frustrated_edges'].url} has rows of an unlisted graph.")
     for name, table in expected.items():
-        found = [history.read_part(files[name], table.column_names) for files in parts]
+        found = [files[name].read(table.column_names) for files in parts]
         _compare(name, table, pa.concat_tables(found), take(ids, checked), slack[checked])
 
 

@@ -8,6 +8,7 @@ from itertools import compress
 import numpy as np
 from numpy.typing import NDArray
 
+from signsplit.analysis.components import components_of
 from signsplit.model.graph import Camps, GraphBatch
 
 _NODES_SHOWN = 5
@@ -17,7 +18,7 @@ _NODES_SHOWN = 5
 class Partition:
     """Two camps and their scores. Names mean what they do in a run's tables.
 
-    `camp`, `margin` and `agreement` have a value for each of `nodes`, in that order.
+    `camp`, `margin`, `agreement` and `component` have a value for each of `nodes`, in that order.
     """
 
     nodes: list[Hashable]
@@ -48,6 +49,11 @@ class Partition:
     def camps(self) -> dict[Hashable, int]:
         """Each node's camp, +1 or -1."""
         return dict(zip(self.nodes, self.camp.tolist(), strict=True))
+
+    @cached_property
+    def component(self) -> NDArray[np.int32]:
+        """Each node's connected component. Camps are comparable only within one."""
+        return components_of(self._graph)
 
     @cached_property
     def plus(self) -> list[Hashable]:

@@ -31,6 +31,7 @@ def label_components(
 def _root(parent: Int32s, node: int) -> int:
     above: int = parent[unsigned(node)]
     while parent[unsigned(above)] != above:
-        parent[unsigned(node)] = node = parent[unsigned(above)]
-        above = parent[unsigned(node)]
+        grandparent = parent[unsigned(above)]
+        parent[unsigned(node)] = grandparent
+        node, above = grandparent, parent[unsigned(grandparent)]
     return above

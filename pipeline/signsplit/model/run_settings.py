@@ -36,6 +36,9 @@ class RunSettings(InputSettings):
     max_invalid: float = Field(
         default=0.5, ge=0, le=1, description="Share of bad graphs that still lets the run publish."
     )
+    max_gone: float = Field(
+        default=1.0, ge=0, le=1, description="Share of the last run's graphs that may be missing."
+    )
     pins: str | None = Field(
         default=None, description="Parquet or CSV table of node, camp and optionally graph_id."
     )

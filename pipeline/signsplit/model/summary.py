@@ -32,10 +32,16 @@ class RunSummary:
     invalid: int
     failed: int
     reused: int
+    # Graphs of the previous run that the input lacks.
+    gone: int
+    # Graphs that were searched again because their stored result was damaged.
+    damaged: int
     optimal: int
     # Summed over the `ok` graphs.
     nodes: int
     edges: int
+    # Rows from a node to itself with a weight, which no partition can change.
+    self_loops: int
     frustration: float
     lower_bound: float
     # Nodes, since the previous run.

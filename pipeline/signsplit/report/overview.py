@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from signsplit.report.charts import Chart, histogram, over_time
 from signsplit.report.portraits import Record
 from signsplit.tables.arrays import take, to_numpy
+from signsplit.tables.id_order import id_order
 
 _MOST_BAD_GRAPHS = 100
 _MOST_LISTED_IN_FULL = 100
@@ -35,7 +36,9 @@ class Overview:
 
     @classmethod
     def of(cls, graphs: pa.Table, series: bool) -> "Overview":
-        graphs = graphs.sort_by("graph_id")
+        graphs = (
+            take(graphs, id_order(graphs["graph_id"])) if series else graphs.sort_by("graph_id")
+        )
         is_ok = pc.equal(graphs["status"], "ok")
         solved = graphs.filter(is_ok)
         frustration, bound = to_numpy(solved["frustration"]), to_numpy(solved["lower_bound"])
@@ -99,7 +102,8 @@ def summarise_changes(changes: pa.Table, in_id_order: bool) -> Changes:
     )
     shown = by_graph[:_MOST_RANKED]
     if in_id_order:
-        shown = by_graph[:_MOST_LISTED_IN_FULL].sort_by("graph_id")
+        shown = by_graph[:_MOST_LISTED_IN_FULL]
+        shown = take(shown, id_order(shown["graph_id"]))
     switchers = changes.filter(flags["switched"])
     owners = pc.index_in(switchers["graph_id"], shown["graph_id"].combine_chunks())
     owner = to_numpy(owners.fill_null(-1))

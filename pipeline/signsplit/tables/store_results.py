@@ -13,7 +13,7 @@ from signsplit.tables import store_files
 if TYPE_CHECKING:
     import pyarrow as pa
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "_manifest.json"
 
 
@@ -57,7 +57,12 @@ class PublishedRun:
             raise InputError(f"{self.url} has no table named {table!r}.")
         filesystem, _ = store_files.locate(self.url)
         return pq.read_table(
-            paths, columns=columns, filters=filters, filesystem=filesystem, partitioning=None
+            paths,
+            columns=columns,
+            filters=filters,
+            filesystem=filesystem,
+            partitioning=None,
+            page_checksum_verification=True,
         )
 
     @cached_property

@@ -75,17 +75,22 @@ class Command:
         return [" ".join(process.info["cmdline"] or []) for process in self.family()]
 
     def listening_hosts(self):
-        hosts = []
-        for process in self.family():
-            with suppress(psutil.NoSuchProcess):
-                hosts += [c.laddr.ip for c in process.net_connections() if c.status == "LISTEN"]
-        return hosts
+        return [address.ip for address in listening(self.family())]
 
     def finish(self, seconds=240):
         """Wait for the end, and insist that nothing outlives it."""
         self.process.wait(timeout=seconds)
         wait_until(lambda: not self.family(), seconds=20)
         return SimpleNamespace(status=self.process.returncode, out=self.out, err=self.err)
+
+
+def listening(processes):
+    """The addresses at which these processes listen."""
+    addresses = set()
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            addresses |= {c.laddr for c in process.net_connections() if c.status == "LISTEN"}
+    return addresses
 
 
 def _contents(file):

@@ -5,6 +5,7 @@ import gc
 import os
 import signal
 import sys
+import traceback
 from collections.abc import Iterable
 from typing import Any
 
@@ -13,14 +14,15 @@ import click
 from signsplit.model.errors import InputError, SignsplitError
 from signsplit.model.import_options import ImportOptions
 from signsplit.model.planted_spec import PlantedSpec
+from signsplit.model.redaction import without_secrets
 from signsplit.model.run_settings import InputSettings
 from signsplit.model.summary import RunSummary
 from signsplit_flows import running
 from signsplit_flows.cluster_settings import ClusterSettings
-from signsplit_flows.console import show_log_lines, showing_progress
-from signsplit_flows.options import options_for
+from signsplit_flows.console import show_log_lines, showing_progress, shown
+from signsplit_flows.options import Commands, options_for
 from signsplit_flows.parameters import PARAMETERS, build, settings_from
-from signsplit_flows.summary_text import plan_lines, printable, run_lines
+from signsplit_flows.summary_text import plan_lines, run_lines
 
 FAILURE, WRONG_CALL, SOME_BAD_GRAPHS = 1, 2, 3
 
@@ -31,7 +33,9 @@ _direct = click.option("--direct", is_flag=True, help="Run on threads, without P
 _out_file = click.option("--out", required=True, metavar="FILE", help="Parquet file to write.")
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.group(
+    cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+)
 @click.version_option(package_name="signsplit")
 def signsplit() -> None:
     """Split signed graphs into two camps with the least frustration.
@@ -88,11 +92,11 @@ def import_(files: tuple[str, ...], out: str, **options: Any) -> None:
 @options_for({"out": PARAMETERS["out"], **InputSettings.model_fields})
 @options_for(ClusterSettings.model_fields)
 def verify(**parameters: Any) -> None:
-    """Re-score the newest run from its input, on threads unless a Dask cluster is named."""
+    """Re-score the newest run from its input, on threads unless an option needs Dask."""
     from signsplit.batch import verify
 
     settings, cluster = settings_from(parameters)
-    direct = not (cluster.scheduler or cluster.cluster)
+    direct = not cluster.dask_options()
     with showing_progress() as progress, running.open_executor(cluster, direct) as executor:
         graphs = verify.verify(settings, executor, progress=progress)
     _print([f"The newest run in {settings.out} matches its input. Graphs checked: {graphs:,}."])
@@ -118,12 +122,10 @@ def report(out: str, graph_ids: tuple[str, ...]) -> None:
 @click.option(
     "--port",
     type=click.IntRange(0, 65535),
-    default=4200,
-    show_default=True,
-    help="Loopback port of the Prefect server that is started when none is configured.",
+    help="Loopback port, by default 4200, of the Prefect server started if none is configured.",
 )
 @options_for(PARAMETERS)
-def schedule(cron: str, timezone: str | None, port: int, **parameters: Any) -> None:
+def schedule(cron: str, timezone: str | None, port: int | None, **parameters: Any) -> None:
     """Run on a schedule until stopped, as a Prefect deployment that never overlaps itself."""
     from signsplit_flows.schedule import serve
 
@@ -174,7 +176,7 @@ def _plan(parameters: dict[str, Any], direct: bool) -> int:
 
 def _print(lines: Iterable[str]) -> None:
     for line in lines:
-        click.echo(printable(line))
+        click.echo(shown(line))
 
 
 def main() -> None:
@@ -200,13 +202,13 @@ def main() -> None:
         status = WRONG_CALL
     except Exception as error:
         if os.environ.get("SIGNSPLIT_TRACEBACK"):
-            raise
+            click.echo(without_secrets(traceback.format_exc()), err=True)
         cause = (
             "interrupted; run the same command again to resume."
             if interrupted
             else _describe(error)
         )
-        click.echo(f"error: {printable(' '.join(cause.splitlines()))}", err=True)
+        click.echo(f"error: {shown(' '.join(cause.splitlines()))}", err=True)
         status = WRONG_CALL if isinstance(error, InputError | click.UsageError) else FAILURE
     gc.freeze()  # Spares the last collections, as the interpreter exits.
     sys.exit(status)

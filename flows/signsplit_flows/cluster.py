@@ -13,17 +13,22 @@ from typing import Any
 
 import dask.config
 from dask.system import CPU_COUNT
-from distributed import Client, LocalCluster, Security, SpecCluster
+from distributed import Client, LocalCluster, SpecCluster
 from distributed.core import Status
 from distributed.system import MEMORY_LIMIT
 
 from signsplit.model.errors import InputError, SignsplitError
+from signsplit_flows import dask_worker, open_files
+from signsplit_flows.cluster_access import close_other_ways_in, given_security, protected
 from signsplit_flows.cluster_settings import ClusterSettings
 from signsplit_flows.dask_executor import DaskExecutor
+from signsplit_flows.withheld import without_values
 
 _CONNECT_SECONDS = 30
 # By default a core gets a worker only if the machine has this much memory for it.
 _USUAL_WORKER_BYTES = 10**9
+# Sockets and pipes that the driver holds for itself, and for each local worker.
+_OWN_FILES, _FILES_PER_WORKER = 32, 12
 _OWN_CLUSTER_CONFIG = {
     # The stages find out which graph kills workers. Dask's own retries would only kill more.
     "distributed.scheduler.allowed-failures": 0,
@@ -44,62 +49,78 @@ _LOCAL_CLUSTER_CONFIG = {
 
 @contextmanager
 def dask_executor(settings: ClusterSettings) -> Iterator[DaskExecutor]:
-    security = _security(settings)
+    file_limit = open_files.raise_limit()
     with ExitStack() as opened:
         # Dask narrates every connection. What matters comes back as an error.
         logger = logging.getLogger("distributed")
         opened.callback(logger.setLevel, logger.level)
         logger.setLevel(logging.CRITICAL)
-        target: Any = settings.scheduler or _start_cluster(settings, security, opened)
-        try:
-            client = Client(
-                target,
-                security=security,
-                set_as_default=False,
-                timeout=min(_CONNECT_SECONDS, settings.worker_timeout),
-            )
-        except OSError as error:
-            raise SignsplitError(
-                f"no Dask scheduler answers at {settings.scheduler or target.scheduler_address}; "
-                "check the address and the TLS settings."
-            ) from error
-        except (ValueError, TypeError) as error:
-            raise InputError(f"cannot use the scheduler {target}: {error}") from error
-        opened.enter_context(closing(client))
+        if settings.scheduler:
+            client = _connect(settings.scheduler, settings, opened)
+        else:
+            client = _start_cluster(settings, file_limit, opened)
         elastic = bool(settings.scheduler or settings.cluster or settings.max_workers)
         yield DaskExecutor(client, elastic=elastic, worker_timeout=settings.worker_timeout)
 
 
-def _start_cluster(settings: ClusterSettings, security: Security | None, opened: ExitStack) -> Any:
+def _connect(target: Any, settings: ClusterSettings, opened: ExitStack) -> Any:
+    security = given_security(settings)
+    timeout = min(_CONNECT_SECONDS, settings.worker_timeout)
+    try:
+        client = Client(target, security=security, set_as_default=False, timeout=timeout)
+    except OSError as error:
+        raise SignsplitError(
+            f"no Dask scheduler answers at {settings.scheduler or target.scheduler_address}; "
+            "check the address and the TLS settings."
+        ) from error
+    except (ValueError, TypeError, RuntimeError) as error:
+        raise InputError(f"cannot use the scheduler {target}: {error}") from error
+    return opened.enter_context(closing(client))
+
+
+def _start_cluster(settings: ClusterSettings, file_limit: int, opened: ExitStack) -> Any:
+    """Start a cluster, and return its client."""
     name = settings.cluster or "distributed.LocalCluster"
     cluster_class = _cluster_class(name)
-    options: dict[str, Any] = {"security": security} if security else {}
+    options = settings.cluster_options or {}
     workers = settings.workers or 1
     local = issubclass(cluster_class, LocalCluster)
     if local:
         workers = settings.workers or (1 if settings.max_workers else _affordable_workers(settings))
-        options |= _local_options(settings.worker_memory, settings.max_workers or workers)
+        most = settings.max_workers or workers
+        if most > (possible := (file_limit - _OWN_FILES) // _FILES_PER_WORKER):
+            raise InputError(
+                f"{most} workers need more than the {file_limit} open files that this system "
+                f"allows; raise `ulimit -Hn`, or use --workers {max(possible, 1)}."
+            )
+        options = _local_options(settings.worker_memory, most, options)
         opened.enter_context(_main_module_hidden())
         opened.enter_context(dask.config.set(_LOCAL_CLUSTER_CONFIG))
-    options |= settings.cluster_options or {}
     opened.enter_context(dask.config.set(_OWN_CLUSTER_CONFIG))
+    if not settings.open_cluster:
+        options = protected(cluster_class, settings, options)
     try:
         with _children_deaf_to_ctrl_c() if local else nullcontext():
             cluster = cluster_class(**options)
             opened.callback(_close, cluster)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"{name} refused --cluster-options: {error}") from error
-    if settings.workers or not options.get("n_workers"):
+    except (TypeError, ValueError, RuntimeError) as error:
+        reason = without_values(str(error), settings.cluster_options)
+        raise InputError(f"{name} refused --cluster-options: {reason}") from None
+    client = _connect(cluster, settings, opened)
+    if not settings.open_cluster:
+        close_other_ways_in(client, settings, options)
+    if not options.get("n_workers"):
         cluster.scale(workers)
     if isinstance(cluster, SpecCluster):
         try:
             cluster.sync(_submitted, cluster)
         except (RuntimeError, OSError) as error:
-            raise SignsplitError(f"{name} could not start a worker: {error}") from error
+            reason = without_values(str(error), settings.cluster_options)
+            raise SignsplitError(f"{name} could not start a worker: {reason}") from None
     if settings.max_workers:
         # Dask sizes the cluster to finish the waiting tasks in this time: so, one worker each.
         cluster.adapt(minimum=workers, maximum=settings.max_workers, target_duration="10ms")
-    return cluster
+    return client
 
 
 async def _submitted(cluster: SpecCluster) -> None:
@@ -134,37 +155,20 @@ def _affordable_workers(settings: ClusterSettings) -> int:
     return max(min(CPU_COUNT, by_memory), 1)
 
 
-def _local_options(worker_memory: int | None, most_workers: int) -> dict[str, Any]:
+def _local_options(memory: int | None, most_workers: int, given: dict[str, Any]) -> dict[str, Any]:
+    preload = given.get("preload") or []
     return {
         # Workers come later, so that a start that is interrupted leaves a cluster to close.
         "n_workers": 0,
         "threads_per_worker": 1,
-        "memory_limit": int(worker_memory or MEMORY_LIMIT // most_workers),
+        "memory_limit": int(memory or MEMORY_LIMIT // most_workers),
         "host": "127.0.0.1",
-        # Left alone, the scheduler's web server listens on every interface.
-        "dashboard_address": "127.0.0.1:0",
-        "scheduler_kwargs": {"dashboard": False},
-        "preload": ["signsplit_flows.dask_worker"],
+        # The default address is on every interface.
+        "dashboard_address": None,
         "silence_logs": logging.CRITICAL,
+        **given,
+        "preload": [dask_worker.__name__, *([preload] if isinstance(preload, str) else preload)],
     }
-
-
-def _security(settings: ClusterSettings) -> Security | None:
-    """The TLS settings given here. Without any, Dask's own configuration applies."""
-    if not settings.tls_cert:
-        return None
-    files = {"cert": settings.tls_cert, "key": settings.tls_key}
-    by_role = {
-        f"tls_{role}_{kind}": path
-        for role in ("client", "scheduler", "worker")
-        for kind, path in files.items()
-    }
-    security = Security(require_encryption=True, tls_ca_file=settings.tls_ca_file, **by_role)
-    try:
-        security.get_connection_args("client")
-    except OSError as error:
-        raise InputError(f"cannot load the files of the --tls options: {error}.") from error
-    return security
 
 
 @contextmanager

@@ -4,6 +4,11 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ByteSize, ConfigDict, Field, model_validator
 
+_STARTING = ("workers", "max_workers", "worker_memory", "cluster", "cluster_options")
+_EXCLUDES = {"scheduler": (*_STARTING, "open_cluster"), "open_cluster": ("tls_cert",)}
+# Arguments of cluster classes that an option sets too.
+_SET_BY = {"n_workers": "workers", "memory_limit": "worker_memory", "security": "tls_cert"}
+
 
 class ClusterSettings(BaseModel):
     """Where tasks run. With nothing set, on one worker process per core of this machine."""
@@ -26,7 +31,12 @@ class ClusterSettings(BaseModel):
         default=None, description="Dask cluster class to start, such as dask_jobqueue.SLURMCluster."
     )
     cluster_options: dict[str, Any] | None = Field(
-        default=None, description="Arguments of the cluster class, as a JSON object."
+        default=None,
+        repr=False,
+        description="Arguments of the cluster class, as a JSON object, or @FILE that holds one.",
+    )
+    open_cluster: bool = Field(
+        default=False, description="Start the cluster without credentials, and with HTTP ports."
     )
     worker_timeout: float = Field(
         default=300, gt=0, description="Seconds without any worker after which the run fails."
@@ -37,10 +47,16 @@ class ClusterSettings(BaseModel):
 
     @model_validator(mode="after")
     def _check_combination(self) -> Self:
-        starting = ("workers", "max_workers", "worker_memory", "cluster", "cluster_options")
-        given = [name for name in starting if getattr(self, name) is not None]
-        if self.scheduler and given:
-            raise ValueError(f"a running scheduler has its own workers; drop {flag(given[0])}")
+        given = self.model_dump(exclude_defaults=True)
+        for name, others in _EXCLUDES.items():
+            for other in others:
+                if given.get(name) and other in given:
+                    raise ValueError(f"{flag(name)} leaves no use for it; drop {flag(other)}")
+        for key, name in _SET_BY.items():
+            if key in (self.cluster_options or {}) and name in given:
+                raise ValueError(f"{flag(name)} and {key} in --cluster-options clash; drop one")
+        if not (self.open_cluster or (self.cluster_options or {}).get("security", True)):
+            raise ValueError("for a cluster without credentials, add --open-cluster")
         if self.cluster and self.worker_memory:
             raise ValueError("--worker-memory is for local workers; use --cluster-options")
         if self.worker_memory is not None and self.worker_memory < 500_000_000:
@@ -52,6 +68,11 @@ class ClusterSettings(BaseModel):
         ):
             raise ValueError("TLS needs both --tls-ca-file and --tls-cert")
         return self
+
+    def dask_options(self) -> list[str]:
+        """The options given that threads cannot honour."""
+        given = self.model_dump(exclude_defaults=True, exclude={"workers", "worker_memory"})
+        return [flag(name) for name in given]
 
 
 def flag(name: str) -> str:

@@ -6,10 +6,15 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from signsplit.model.redaction import without_secrets
 from signsplit_flows.summary_text import printable
 
 _Progress = Callable[[str, int, int], None]
 _LINE_SECONDS = 10.0
+
+
+def shown(line: str) -> str:
+    return printable(without_secrets(line))
 
 
 def show_log_lines() -> None:
@@ -23,7 +28,7 @@ class _PlainLines(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         prefix = "warning: " if record.levelno >= logging.WARNING else ""
         # `sys.stderr` is looked up each time, as a progress bar stands in for it while it shows.
-        print(prefix + printable(record.getMessage()), file=sys.stderr, flush=True)
+        print(shown(prefix + record.getMessage()), file=sys.stderr, flush=True)
 
 
 @contextmanager

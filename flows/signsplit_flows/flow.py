@@ -1,11 +1,12 @@
 """The Prefect flow: each stage is one task, which fans out plain Dask futures."""
 
+import copy
 import inspect
 import logging
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
-from typing import Annotated, Any, TypeVar, cast
+from typing import Annotated, Any, Self, TypeVar, cast
 
 import httpx
 from prefect import Flow, State, get_client, get_run_logger, task
@@ -16,15 +17,16 @@ from prefect.runtime import deployment, flow_run
 from prefect.states import Cancelled, Completed
 from pydantic import Field
 
+from signsplit.model.redaction import without_secrets
 from signsplit.model.run_settings import RunSettings
 from signsplit.model.summary import RunSummary
-from signsplit.tables.input_file import without_secrets
 from signsplit.tables.retries import may_pass
 from signsplit_flows import server
 from signsplit_flows.cluster_settings import ClusterSettings
 from signsplit_flows.launch import Launch, current_launch
 from signsplit_flows.parameters import PARAMETERS, settings_from, with_plain_paths
 from signsplit_flows.summary_text import run_markdown, status_line
+from signsplit_flows.withheld import errors_without_secrets, public, restored
 
 _Result = TypeVar("_Result")
 
@@ -39,14 +41,14 @@ def _partition_graphs(*arguments: Any, **named: Any) -> RunSummary | State[Any]:
     The other parameters are the options of `signsplit run`. Returns a `RunSummary`.
     """
     # Prefect pickles this function with all that it names, so the work stands in another.
-    return _run(*settings_from(_SIGNATURE.bind(*arguments, **named).arguments))
+    return _run(*settings_from(restored(_SIGNATURE.bind(*arguments, **named).arguments)))
 
 
 def _run(settings: RunSettings, cluster: ClusterSettings) -> RunSummary | State[Any]:
     from signsplit.batch.stages import run_stages
 
     launch = current_launch.get() or Launch()
-    with _logs_sent_to_prefect(), launch.opened:
+    with errors_without_secrets(), _logs_sent_to_prefect(), launch.opened:
         source = launch.check_input(settings)
         executor = launch.open_cluster(cluster)
         if not deployment.id:
@@ -58,7 +60,9 @@ def _run(settings: RunSettings, cluster: ClusterSettings) -> RunSummary | State[
         except CancelledRun:
             return Cancelled(message="Cancelled; nothing was published.")
     create_markdown_artifact(
-        run_markdown(summary), key="signsplit-summary", description=status_line(summary)
+        without_secrets(run_markdown(summary)),
+        key="signsplit-summary",
+        description=status_line(summary),
     )
     if summary.ok < summary.graphs:
         return Completed(name="CompletedWithBadGraphs", message=status_line(summary), data=summary)
@@ -78,7 +82,8 @@ def _run_as_task(name: str, stage: Callable[[], _Result]) -> _Result:
         retry_condition_fn=lambda _task, _run, state: may_pass(cast(BaseException, state.data)),
     )
     def run_stage() -> None:
-        results.append(stage())
+        with errors_without_secrets():
+            results.append(stage())
 
     run_stage()
     return results[0]
@@ -107,7 +112,7 @@ def _logs_sent_to_prefect() -> Iterator[None]:
 
     class Relay(logging.Handler):
         def emit(self, record: logging.LogRecord) -> None:
-            run_logger.log(record.levelno, "%s", record.getMessage())
+            run_logger.log(record.levelno, "%s", without_secrets(record.getMessage()))
 
     logger, relay = logging.getLogger("signsplit"), Relay()
     level, propagate = logger.level, logger.propagate
@@ -131,22 +136,25 @@ class _SelfServingFlow(Flow[..., Any]):
         parameters = with_plain_paths(_SIGNATURE.bind(*arguments, **named).arguments)
         served = server.is_configured() or flow_run.id  # A subflow uses its parent's server.
         with nullcontext() if served else Launch().ready(*settings_from(parameters)):
-            return super().__call__(**parameters, return_state=return_state, wait_for=wait_for)
+            state: Any = super().__call__(**parameters, return_state=True, wait_for=wait_for)
+            # Left to itself, Prefect raises a first try's error if the retry returns a state.
+            return state if return_state else state.result(_sync=True)
+
+    def with_options(self, **options: Any) -> Self:
+        """Prefect's own method returns a plain `Flow`."""
+        changed = copy.copy(self)
+        vars(changed).update(vars(super().with_options(**options)))
+        return changed
 
     def serialize_parameters(self, parameters: dict[str, Any]) -> dict[str, Any]:
-        """What the server records: no password, and not so many paths that it would refuse."""
-
-        def recorded(value: Any) -> Any:
-            if isinstance(value, list):
-                more = len(value) - RECORDED_INPUTS
-                rest = [f"and {more} more"] if more > 0 else []
-                return [*map(recorded, value[:RECORDED_INPUTS]), *rest]
-            return without_secrets(value) if isinstance(value, str) else value
-
-        return super().serialize_parameters({k: recorded(v) for k, v in parameters.items()})
+        """What the server records: no secret, and not so many paths that it would refuse."""
+        recorded = {name: public(value) for name, value in parameters.items()}
+        if (more := len(recorded["inputs"]) - RECORDED_INPUTS) > 0:
+            recorded["inputs"][RECORDED_INPUTS:] = [f"and {more} more"]
+        return super().serialize_parameters(recorded)
 
 
-# Prefect builds its form and its validation from the signature, and this one is built from the
+# Prefect builds its form from the signature, and this one is built from the
 # settings models, where each parameter's type, limits and meaning are written.
 _SIGNATURE = inspect.Signature(
     [
@@ -167,6 +175,7 @@ _partition_graphs.__signature__ = _SIGNATURE  # type: ignore[attr-defined]
 _partition_graphs.__annotations__ = {n: p.annotation for n, p in _SIGNATURE.parameters.items()}
 _partition_graphs.__name__ = _partition_graphs.__qualname__ = "partition_graphs"
 
+# The models check the parameters. Prefect's own check would word it otherwise, and log secrets.
 partition_graphs = _SelfServingFlow(
-    _partition_graphs, name="partition-graphs", persist_result=False
+    _partition_graphs, name="partition-graphs", persist_result=False, validate_parameters=False
 )

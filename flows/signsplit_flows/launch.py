@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from signsplit_flows import server
+from signsplit_flows.withheld import errors_without_secrets
 
 if TYPE_CHECKING:
     from signsplit.batch.executor import Progress
@@ -43,6 +44,8 @@ class Launch:
 
         if self.executor is None:
             self.executor = self.opened.enter_context(dask_executor(cluster))
+            # A retry of the flow starts anew.
+            self.opened.callback(vars(self).update, executor=None, source=None)
         return self.executor
 
     @contextmanager
@@ -55,7 +58,8 @@ class Launch:
         with ExitStack() as stack:
             stack.callback(current_launch.reset, current_launch.set(self))
             if not server.is_configured():
-                self.check_input(settings)
+                with errors_without_secrets():
+                    self.check_input(settings)
                 embedded = stack.enter_context(server.EmbeddedServer())
                 stack.enter_context(self.opened)
                 self.open_cluster(cluster)

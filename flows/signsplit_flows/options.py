@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from types import NoneType, UnionType
 from typing import Any, Literal, TypeVar, Union, get_args, get_origin
 
@@ -27,6 +28,22 @@ _METAVARS = {
 }
 # Each of this field's other choices is a flag of its own.
 _GROUPING = "grouping"
+
+
+class _SingleOptions(click.Command):
+    """Refuses a repeated option, of which Click would keep the last in silence."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        _, _, given = self.make_parser(ctx).parse_args(list(args))
+        for option in self.params:
+            if given.count(option) > 1 and not option.multiple:
+                names = " or ".join([*option.opts, *option.secondary_opts])
+                raise click.UsageError(f"{names} is given more than once; keep one.")
+        return super().parse_args(ctx, args)
+
+
+class Commands(click.Group):
+    command_class = _SingleOptions
 
 
 def options_for(fields: Mapping[str, FieldInfo]) -> Callable[[_Command], _Command]:
@@ -69,8 +86,16 @@ def _parser(kind: Any) -> Any:
     if get_origin(kind) is Literal:
         return click.Choice(get_args(kind))
     if get_origin(kind) is dict:
-        return json.loads
+        return _json
     return kind if kind in (int, float) else str
+
+
+def _json(text: str) -> Any:
+    """Other users can see a command's arguments, so secrets come in a file."""
+    try:
+        return json.loads(Path(text[1:]).read_bytes() if text.startswith("@") else text)
+    except (ValueError, OSError) as error:
+        raise click.BadParameter(f"{error}.") from None
 
 
 def _grouping_flags(field: FieldInfo) -> list[Callable[[_Command], _Command]]:

@@ -1,7 +1,7 @@
 """The settings models as one flat list of parameters, shared by the flow and the command line."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -36,7 +36,9 @@ def build(model: type[_Model], values: Mapping[str, Any]) -> _Model:
         problem = error.errors()[0]
         rule = problem["msg"].removeprefix("Value error, ").replace("Input should", "it should")
         if problem["loc"]:
-            rule = f"{flag(str(problem['loc'][0]))} is {problem['input']!r}; {rule}"
+            name = str(problem["loc"][0])
+            value = repr(problem["input"]) if model.model_fields[name].repr else "wrong"
+            rule = f"{flag(name)} is {value}; {rule}"
         raise InputError(f"{rule}.") from None
 
 
@@ -48,5 +50,12 @@ def with_plain_paths(parameters: Mapping[str, Any]) -> dict[str, Any]:
 
     values = {name: plain(value) for name, value in parameters.items()}
     inputs = values["inputs"]
-    values["inputs"] = [inputs] if isinstance(inputs, str) else [plain(path) for path in inputs]
-    return values
+    # Tables and graphs iterate over names, which would pass for paths.
+    listed = isinstance(inputs, Iterable) and not {"columns", "edges"} & set(dir(inputs))
+    paths = [plain(path) for path in inputs] if listed and not isinstance(inputs, str) else [inputs]
+    if not all(isinstance(path, str) for path in paths):
+        raise InputError(
+            f"inputs is a {type(inputs).__name__}; the flow takes paths or URLs of Parquet files. "
+            "Write it to one, or call signsplit.partition for a graph in memory."
+        )
+    return {**values, "inputs": paths}

@@ -9,7 +9,8 @@ from typing import Any
 from signsplit.batch.executor import Executor, Progress
 from signsplit.model.errors import InputError, SignsplitError
 from signsplit.model.summary import RunSummary
-from signsplit_flows.cluster_settings import ClusterSettings, flag
+from signsplit_flows import open_files
+from signsplit_flows.cluster_settings import ClusterSettings
 from signsplit_flows.parameters import settings_from
 
 _log = logging.getLogger("signsplit.run")
@@ -22,9 +23,9 @@ def open_executor(cluster: ClusterSettings, direct: bool) -> AbstractContextMana
         return dask_executor(cluster)
     from signsplit.batch.threads import ThreadExecutor
 
-    for_dask = cluster.model_dump(exclude_defaults=True, exclude={"workers", "worker_memory"})
-    if for_dask:
-        raise InputError(f"--direct runs without Dask; drop it or {flag(next(iter(for_dask)))}.")
+    if for_dask := cluster.dask_options():
+        raise InputError(f"--direct runs without Dask; drop it or {for_dask[0]}.")
+    open_files.raise_limit()
     workers = cluster.workers or ThreadExecutor().workers()
     return ThreadExecutor(workers, cluster.worker_memory and cluster.worker_memory * workers)
 

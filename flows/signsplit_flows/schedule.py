@@ -19,13 +19,17 @@ from signsplit.tables.source import check_input, with_absolute_paths
 from signsplit_flows import server
 from signsplit_flows.flow import RECORDED_INPUTS, partition_graphs
 from signsplit_flows.parameters import settings_from
+from signsplit_flows.withheld import public, withhold
 
+_USUAL_PORT = 4200
 _log = logging.getLogger("signsplit.schedule")
 
 
-def serve(parameters: Mapping[str, Any], cron: str, timezone: str | None, port: int) -> None:
+def serve(parameters: Mapping[str, Any], cron: str, timezone: str | None, port: int | None) -> None:
     """Run the flow at each tick of `cron` until interrupted."""
     schedule = _cron_schedule(cron, timezone or get_localzone_name() or "UTC")
+    if port is not None and server.is_configured():
+        raise InputError("PREFECT_API_URL names a server, so none is started; drop it or --port.")
     settings, _ = settings_from(parameters)
     if len(settings.inputs) > RECORDED_INPUTS:
         raise InputError(
@@ -37,11 +41,12 @@ def serve(parameters: Mapping[str, Any], cron: str, timezone: str | None, port: 
     except InputError as error:
         _log.warning("A run would fail now: %s", error)
     paths = with_absolute_paths(settings).model_dump(include={"inputs", "out", "pins"})
-    name = _deployment_name(paths["out"])
+    name = _deployment_name(public(paths["out"]))
     with ExitStack() as stack:
         if server.is_configured():
             address = get_current_settings().ui_url
         else:
+            port = _USUAL_PORT if port is None else port
             embedded = stack.enter_context(server.EmbeddedServer(lasting=True, port=port))
             address = stack.enter_context(embedded.connected())
         _log.info("Prefect's UI: %s", address)
@@ -49,7 +54,7 @@ def serve(parameters: Mapping[str, Any], cron: str, timezone: str | None, port: 
         partition_graphs.serve(
             name=name,
             schedules=[schedule],
-            parameters={**parameters, **paths},
+            parameters=withhold({**parameters, **paths}),
             # A tick that meets a run in progress is dropped, and so is a backlog of missed ones.
             global_limit=ConcurrencyLimitConfig(
                 limit=1, collision_strategy=ConcurrencyLimitStrategy.CANCEL_NEW

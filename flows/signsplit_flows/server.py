@@ -1,5 +1,6 @@
 """The Prefect server that signsplit starts when none is configured."""
 
+import logging
 import os
 import secrets
 import subprocess
@@ -7,12 +8,15 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any, Self
 
+from filelock import FileLock
 from prefect.settings import get_current_settings, temporary_settings
 
 from signsplit.model.errors import SignsplitError
 
+_log = logging.getLogger("signsplit.server")
 _TEMPORARY = {"PREFECT_API_BLOCKS_REGISTER_ON_START": "false"}
 _LASTING = {
     # With leases in memory, a restart of the server crashes the run that holds one.
@@ -31,8 +35,8 @@ def is_configured() -> bool:
 class EmbeddedServer:
     """A server process that starts in the background on entry, and has ended on exit.
 
-    A temporary one serves one run, on a free port and behind a password made for it. A lasting one
-    also has the scheduler and the UI. Both keep their records in Prefect's usual database.
+    A temporary one serves one run, on a free port. A lasting one also has the scheduler and the
+    UI. Both ask for a password, and keep their records in Prefect's usual database.
     """
 
     def __init__(self, *, lasting: bool = False, port: int = 0) -> None:
@@ -48,11 +52,11 @@ class EmbeddedServer:
         if self._lasting and not settings.server.ui.static_directory:
             # Prefect would unpack its UI inside its own package, which may be read-only.
             environment["PREFECT_SERVER_UI_STATIC_DIRECTORY"] = str(settings.home / "ui")
-        own_password = settings.server.api.auth_string
-        self._password = own_password.get_secret_value() if own_password else None
-        if not (self._lasting or self._password):
-            self._password = f"signsplit:{secrets.token_hex()}"
-            environment["PREFECT_SERVER_API_AUTH_STRING"] = self._password
+        if own_password := settings.server.api.auth_string:
+            self._password = own_password.get_secret_value()
+        else:
+            self._password = _kept_password(settings.home) if self._lasting else _new_password()
+        environment["PREFECT_SERVER_API_AUTH_STRING"] = self._password
         self._errors = tempfile.TemporaryFile("w+")
         kind = "lasting" if self._lasting else "temporary"
         self._process = subprocess.Popen(
@@ -64,6 +68,7 @@ class EmbeddedServer:
             text=True,
             # Out of Ctrl-C's reach, so that it can still record how the run ended.
             start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),  # For Windows.
         )
         return self
 
@@ -99,6 +104,24 @@ class EmbeddedServer:
         causes = [line for line in self._errors if "Error" in line] or ["no reason given"]
         remedy = "choose another --port" if "in use" in causes[-1] else "check PREFECT_HOME"
         raise SignsplitError(f"Prefect's server did not start ({causes[-1].strip()}); {remedy}.")
+
+
+def _new_password() -> str:
+    return f"signsplit:{secrets.token_hex()}"
+
+
+def _kept_password(home: Path) -> str:
+    """The same password at every start, for as long as nobody else can read it."""
+    home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    file = home / "signsplit-password"
+    with FileLock(f"{file}.lock"):
+        private = file.exists() and (sys.platform == "win32" or not file.stat().st_mode & 0o077)
+        if not (private and file.read_text().strip()):
+            file.unlink(missing_ok=True)
+            file.touch(mode=0o600, exist_ok=False)
+            file.write_text(_new_password())
+        _log.info("The password of Prefect's server is in %s", file)
+        return file.read_text().strip()
 
 
 @contextmanager

@@ -20,6 +20,8 @@ def main(lasting: bool, port: int) -> None:
     listener = socket.create_server(("127.0.0.1", port))
     port = listener.getsockname()[1]
     os.environ.update(
+        DO_NOT_TRACK="1",
+        PREFECT_SERVER_ANALYTICS_ENABLED="false",
         PREFECT_UI_API_URL="/api",
         # Otherwise any web page that the user opens could call this server.
         PREFECT_SERVER_CORS_ALLOWED_ORIGINS=f"http://127.0.0.1:{port}",
@@ -32,7 +34,7 @@ def main(lasting: bool, port: int) -> None:
     from prefect.settings import get_current_settings
 
     home = get_current_settings().home
-    home.mkdir(parents=True, exist_ok=True)
+    home.mkdir(mode=0o700, parents=True, exist_ok=True)
     # Two servers that create or migrate one database at once can break it.
     starting = FileLock(home / "signsplit-server.lock")
 

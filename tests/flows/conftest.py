@@ -1,6 +1,7 @@
 """A small collection, the undisturbed result for it, and ways to disturb a run."""
 
 import shutil
+import threading
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -79,6 +80,25 @@ class Collection:
 @pytest.fixture
 def collection(tmp_path):
     return Collection(tmp_path)
+
+
+@pytest.fixture
+def signed_url(tmp_path):
+    """Gives the address of a file in `tmp_path` on a web server that wants a secret signature."""
+    from werkzeug import Request, Response
+    from werkzeug.serving import make_server
+    from werkzeug.utils import send_from_directory
+
+    @Request.application
+    def serve(request):
+        if request.args.get("signature") != "hush":
+            return Response(status=404)
+        return send_from_directory(tmp_path, request.path[1:], request.environ)
+
+    server = make_server("127.0.0.1", 0, serve, threaded=True)
+    threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+    yield lambda file: f"http://127.0.0.1:{server.port}/{file.name}?v=1.0/2&signature=hush"
+    server.shutdown()
 
 
 @pytest.fixture

@@ -200,7 +200,7 @@ def test_a_compile_cache_that_is_cold_and_shared_and_then_read_only(collection, 
 
     def run(*options, env):
         env = {**env, "SIGNSPLIT_CACHE_DIR": str(tmp_path / "cache")}
-        arguments = [*collection.arguments, "--solver", "gradient", "--fresh", *options]
+        arguments = [*collection.arguments[:3], "--solver", "gradient", "--fresh", *options]
         result = signsplit("run", *arguments, env=env)
         assert result.status == 0, result.err
         return collection.result(), result.err.count("Compiling")

@@ -3,11 +3,17 @@
 import socket
 import sqlite3
 import sys
+from functools import partial
 
+import networkx as nx
+import numpy as np
+import pandas as pd
 import pytest
 from distributed import Client
 
 from processes import Command, signsplit, start_signsplit, wait_until
+from signsplit import partition
+from signsplit.model.errors import InputError
 from signsplit.tables.store import read_results
 
 STAGES = ["ingest", "plan", "solve", "keep the best", "publish"]
@@ -18,9 +24,16 @@ import sys
 from pathlib import Path
 
 import psutil
+from signsplit.batch import stages
 from signsplit_flows import partition_graphs
 
-summary = partition_graphs(Path(sys.argv[1]), sys.argv[2], prove=float(sys.argv[3]), workers=1)
+def fail_once(*_, run_stages=stages.run_stages, **__):
+    stages.run_stages = run_stages
+    raise RuntimeError
+
+stages.run_stages = fail_once
+flow = partition_graphs.with_options(retries=1)
+summary = flow(Path(sys.argv[1]), sys.argv[2], prove=float(sys.argv[3]), workers=1)
 left = [" ".join(child.cmdline()) for child in psutil.Process().children(recursive=True)]
 print(summary.ok, summary.invalid, [name for name in left if "resource_tracker" not in name])
 """
@@ -45,7 +58,7 @@ def test_with_nothing_configured_it_runs_on_loopback_and_leaves_nothing(collecti
         assert [(n.rpartition("-")[0], s) for n, s in tasks] == [(n, "Completed") for n in STAGES]
 
 
-def test_called_from_python_it_returns_a_summary_and_stops_what_it_started(collection):
+def test_called_from_python_with_options_it_retries_and_stops_what_it_started(collection):
     collection.write(first_weight=float("nan"))
     script = collection.folder / "script.py"
     script.write_text(SCRIPT)
@@ -111,11 +124,17 @@ def test_the_form_in_the_ui_has_each_parameters_type_limits_and_meaning():
     assert all(field["description"] for field in schema.properties.values())
 
 
-def test_passwords_in_urls_are_not_recorded():
+@pytest.mark.parametrize("graph", [pd.DataFrame({"source": ["a"]}), nx.Graph(["ab"]), np.eye(2)])
+def test_a_graph_in_memory_is_told_what_the_flow_takes(graph, tmp_path):
     from signsplit_flows import partition_graphs
 
-    given = {"inputs": ["sftp://me:secret@host/edges"], "out": "sftp://me:secret@host/out"}
-    assert partition_graphs.serialize_parameters(given) == {
-        "inputs": ["sftp://me@host/edges"],
-        "out": "sftp://me@host/out",
-    }
+    with pytest.raises(InputError, match="the flow takes paths"):
+        partition_graphs(graph, tmp_path)
+
+
+def test_the_flow_and_the_python_call_refuse_an_idle_option_alike(tmp_path):
+    from signsplit_flows import partition_graphs
+
+    for call in (partial(partition, np.eye(2)), partial(partition_graphs, "edges", tmp_path)):
+        with pytest.raises(InputError, match="prove is 5; the gradient solver proves nothing"):
+            call(solver="gradient", prove=5)

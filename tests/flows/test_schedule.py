@@ -3,8 +3,11 @@
 import re
 import signal
 import socket
+from pathlib import Path
 
 import httpx
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from processes import signsplit, start_signsplit, wait_until
@@ -14,11 +17,16 @@ from signsplit.tables.store import RunStore
 EVERY_FIVE_SECONDS = "* * * * * */5"
 
 
-def test_the_schedule_fires_and_the_next_run_reuses_what_did_not_change(collection, scheduler):
+def test_the_schedule_fires_and_the_next_run_reuses_what_did_not_change(
+    collection, scheduler, signed_url
+):
+    pins = collection.folder / "pins.parquet"
+    pq.write_table(pa.table({"graph_id": ["g1"], "node": [0], "camp": [1]}), pins)
     store = RunStore(collection.out)
     options = ["--cron", EVERY_FIVE_SECONDS, "--timezone", "Asia/Tokyo", "--port", 0]
-    options += ["--scheduler", scheduler]
-    env = {"PREFECT_RUNNER_POLL_FREQUENCY": "1"}
+    options += ["--scheduler", scheduler, "--pins", signed_url(pins)]
+    home = collection.folder / "prefect"
+    env = {"PREFECT_RUNNER_POLL_FREQUENCY": "1", "PREFECT_HOME": str(home)}
 
     def reused():
         assert command.process.poll() is None, command.err
@@ -31,6 +39,11 @@ def test_the_schedule_fires_and_the_next_run_reuses_what_did_not_change(collecti
         address = re.search(r"Prefect's UI: (\S+)", command.err)[1]
         with httpx.Client(base_url=address, trust_env=False, follow_redirects=True) as client:
             assert "<html" in client.get("/").text
+            assert client.get("/api/admin/version").status_code == 401
+            password = Path(re.search(r"password of .* is in (.+)", command.err)[1])
+            assert password.stat().st_mode & 0o777 == 0o600
+            client.auth = tuple(password.read_text().split(":"))
+            assert client.get("/api/admin/version").status_code == 200
             # As another site's page in the user's browser would send it.
             foreign = client.post(
                 "/api/deployments/filter", headers={"Origin": "http://other.test"}
@@ -41,6 +54,10 @@ def test_the_schedule_fires_and_the_next_run_reuses_what_did_not_change(collecti
         command.process.send_signal(signal.SIGTERM)
         result = command.finish(seconds=60)
     assert result.status == 0
+    recorded = b"".join(file.read_bytes() for file in home.glob("prefect.db*"))
+    assert b"pins.parquet" in recorded
+    for secret in ("hush", password.read_text()):
+        assert secret.encode() not in recorded + result.err.encode()
     events = re.findall(r"Flow run '[\w-]+' - (Beginning|Finished)", result.err)
     assert events[:3] == ["Beginning", "Finished", "Beginning"], "runs overlapped"
 
@@ -54,6 +71,18 @@ def test_a_wrong_schedule_is_explained(cron, timezone, message):
 
     with pytest.raises(InputError, match=message):
         serve({"inputs": ["edges"], "out": "out"}, cron, timezone, port=0)
+
+
+def test_a_port_is_refused_where_no_server_is_started():
+    from prefect.settings import temporary_settings
+
+    from signsplit_flows.schedule import serve
+
+    with (
+        temporary_settings({"api.url": "http://127.0.0.1:1/api"}),
+        pytest.raises(InputError, match="--port"),
+    ):
+        serve({"inputs": ["edges"], "out": "out"}, "0 2 * * *", "UTC", port=4300)
 
 
 def test_a_port_in_use_is_explained(collection):

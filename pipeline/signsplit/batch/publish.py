@@ -15,9 +15,9 @@ from signsplit.batch.job import Job
 from signsplit.batch.plan import Plan
 from signsplit.batch.results import ERRORS_SHOWN
 from signsplit.model.errors import InputError, SignsplitError
+from signsplit.model.redaction import without_secrets
 from signsplit.model.summary import RunSummary
 from signsplit.solve.effort import SOLVER_VERSION
-from signsplit.tables.input_file import without_secrets
 from signsplit.tables.parts import Part, write_tables
 from signsplit.tables.pins import PinsFile
 from signsplit.tables.retries import retried

@@ -1,8 +1,8 @@
 """What a user may ask of a run."""
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from signsplit.model.solver_settings import SolverSettings
 
@@ -49,3 +49,11 @@ class RunSettings(InputSettings):
     series: bool = Field(
         default=False, description="Treat the graphs, in id order, as one network over time."
     )
+
+    @model_validator(mode="after")
+    def _check_combination(self) -> Self:
+        if self.fresh and self.improve:
+            raise ValueError("--improve builds on the earlier run that --fresh ignores; drop one")
+        if self.series and self.grouping == "one-graph":
+            raise ValueError("--series needs several graphs; drop it or --one-graph")
+        return self

@@ -2,7 +2,8 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator
+from pydantic_core import PydanticCustomError
 
 
 class SolverSettings(BaseModel):
@@ -29,3 +30,10 @@ class SolverSettings(BaseModel):
     steps: int = Field(default=10, ge=1, description="Steps of gradient descent.")
     step_size: float = Field(default=0.001, gt=0, description="RMSProp's step size.")
     decay: float = Field(default=0.9, ge=0, lt=1, description="RMSProp's decay.")
+
+    @field_validator("prove")
+    @classmethod
+    def _check_prove(cls, prove: float | None, others: ValidationInfo) -> float | None:
+        if prove and others.data.get("solver") == "gradient":
+            raise PydanticCustomError("unused", "the gradient solver proves nothing, so drop one")
+        return prove

@@ -7,7 +7,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from signsplit.model.errors import SignsplitError
-from signsplit.tables.input_file import open_binary, without_secrets
+from signsplit.model.redaction import without_secrets
+from signsplit.tables.input_file import open_binary
 
 
 class DamagedError(SignsplitError):

@@ -25,7 +25,7 @@ class ColumnError(InputError):
 
     def __init__(self, advice: str, role: str) -> None:
         super().__init__(advice, role)
-        self.advice, self.role = advice, role
+        self.advice, self.role = self.args
 
     def __str__(self) -> str:
         return f"{self.advice} with --{self.role}-column."

@@ -11,10 +11,11 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from signsplit.model.errors import InputError
+from signsplit.model.redaction import without_secrets
 from signsplit.model.stretches import starts_of
 from signsplit.tables.arrays import TEXT, take
 from signsplit.tables.checksums import DamagedError, StoredFile
-from signsplit.tables.input_file import open_parquet, without_secrets
+from signsplit.tables.input_file import open_parquet
 from signsplit.tables.records import PartFiles, Recalled, lost_records, read_records
 from signsplit.tables.schemas import KEPT, STATE
 from signsplit.tables.spill import Spill

@@ -1,7 +1,6 @@
 """Reading rows from one input file, with the same column names and types from all of them."""
 
 import functools
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from signsplit.model.errors import InputError, SignsplitError
+from signsplit.model.redaction import without_secrets
 from signsplit.tables import store_files
 from signsplit.tables.arrays import take, texts, to_numpy
 from signsplit.tables.columns import Role
@@ -95,12 +95,6 @@ class InputFile:
                 names = take(texts([without_secrets(self.url)]), np.where(good, -1, 0))
                 table = table.append_column(FAULT, names)
         return table
-
-
-def without_secrets(url: str) -> str:
-    """A URL fit to be stored: without its password, or the query that signs a web address."""
-    url = re.sub(r"(://[^/:@]*):[^/]*@", r"\1@", url)
-    return url.partition("?")[0] if url.startswith(("http://", "https://")) else url
 
 
 @contextmanager

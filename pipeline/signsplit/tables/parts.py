@@ -2,6 +2,7 @@
 
 import json
 import logging
+import posixpath
 import uuid
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
@@ -51,7 +52,10 @@ def record(part: Part, scratch: str) -> None:
     """Let a later attempt at the same run keep this part. The record's name is its checksum."""
     for file in part.files.values():
         store_files.flush_to_disk(file.url)
-    content = json.dumps(asdict(part)).encode()
+    fields = asdict(part)
+    for entry in fields["files"].values():  # The folder's URL may hold a password.
+        entry["url"] = posixpath.basename(entry["url"])
+    content = json.dumps(fields).encode()
     store_files.write_whole(f"{scratch}/finished/{checksum_of(content)}.json", content)
 
 
@@ -68,7 +72,10 @@ def recorded(scratch: str) -> list[Part]:
         if name != f"{checksum_of(json.dumps(fields).encode())}.json":
             _log.warning("The record of a finished shard is damaged; the shard is solved again.")
             continue
-        files = {table: StoredFile(**file) for table, file in fields["files"].items()}
+        files = {
+            table: StoredFile(**file | {"url": f"{scratch}/parts/{file['url']}"})
+            for table, file in fields["files"].items()
+        }
         parts.append(Part(**fields | {"files": files}))
     return parts
 

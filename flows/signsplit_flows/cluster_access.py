@@ -1,0 +1,109 @@
+"""Who may reach a Dask cluster. Whoever does can run code on it."""
+
+import inspect
+from pathlib import Path
+from typing import Any
+
+import dask.config
+from distributed import LocalCluster, Security, WorkerPlugin
+
+from signsplit.model.errors import InputError
+from signsplit_flows import close_http
+from signsplit_flows.cluster_settings import ClusterSettings
+
+_LOOPBACK = "127.0.0.1:0"
+
+
+def given_security(settings: ClusterSettings) -> Security | None:
+    """The TLS settings given here. Without any, Dask's own configuration applies."""
+    if not settings.tls_cert:
+        return None
+    files = {"cert": settings.tls_cert, "key": settings.tls_key}
+    by_role = {
+        f"tls_{role}_{kind}": path
+        for role in ("client", "scheduler", "worker")
+        for kind, path in files.items()
+    }
+    security = Security(require_encryption=True, tls_ca_file=settings.tls_ca_file, **by_role)
+    try:
+        security.get_connection_args("client")
+    except OSError as error:
+        raise InputError(f"cannot load the files of the --tls options: {error}.") from error
+    return security
+
+
+def protected(cluster_class: Any, settings: ClusterSettings, given: Any) -> dict[str, Any]:
+    """The class's options, with credentials, and with HTTP on loopback until it is closed."""
+    options, security = dict(given), given_security(settings)
+    taken = {name for base in cluster_class.__mro__ for name in _parameters(base)}
+    if not (security or "security" in taken):
+        raise _unprotected(settings)
+    if options.get("security", True) is True:
+        configured = dask.config.get("distributed.comm.tls.scheduler.cert")
+        options["security"] = security or (
+            Security(require_encryption=True) if configured else Security.temporary()
+        )
+    if issubclass(cluster_class, LocalCluster):
+        options["scheduler_kwargs"] = _scheduler_options(options, options.get("scheduler_kwargs"))
+        if not _wants_worker_http(options):
+            options["preload"] = [close_http.__name__, *options["preload"]]
+    elif "job_cls" in taken:
+        section = options.get("config_name") or cluster_class.job_cls.default_config_name()
+
+        def chosen(name: str) -> Any:
+            return options.get(name) or dask.config.get(f"jobqueue.{section}.{name}", None)
+
+        options["scheduler_options"] = _scheduler_options({}, chosen("scheduler_options"))
+        options["worker_extra_args"] = chosen("worker_extra_args") or []
+        if not _wants_worker_http(options):
+            quiet = ["--no-dashboard", f"--dashboard-address={_LOOPBACK}"]
+            options["worker_extra_args"] = [*quiet, *options["worker_extra_args"]]
+        # Jobs read their credentials from files there, which only their owner may read.
+        options["shared_temp_directory"] = chosen("shared_temp_directory") or str(Path.home())
+    return options
+
+
+def close_other_ways_in(client: Any, settings: ClusterSettings, options: dict[str, Any]) -> None:
+    """Check that the class has used its credentials, and close the HTTP ports not asked for."""
+    if client.scheduler.address.startswith(("tcp://", "ws://")):
+        raise _unprotected(settings)
+    scheduler = options.get("scheduler_kwargs") or options.get("scheduler_options") or options
+    if not _wants_scheduler_http(scheduler):
+        client.run_on_scheduler(close_http.dask_setup)
+
+    class CloseHttp(WorkerPlugin):  # Travels by value, so a worker that lacks signsplit can say so.
+        def setup(self, worker: Any) -> None:
+            if server := worker.services.pop("dashboard", None):
+                server.stop()
+
+    if not _wants_worker_http(options):
+        client.register_plugin(CloseHttp())
+
+
+def _parameters(cluster_class: Any) -> list[str]:
+    return list(inspect.signature(cluster_class.__init__).parameters)
+
+
+def _scheduler_options(outer: dict[str, Any], inner: dict[str, Any] | None) -> dict[str, Any]:
+    options = {"dashboard_address": outer.get("dashboard_address"), **(inner or {})}
+    if _wants_scheduler_http(options):
+        return {**options, "dashboard_address": options["dashboard_address"] or _LOOPBACK}
+    preload = [close_http.__name__, *dask.config.get("distributed.scheduler.preload")]
+    return {"preload": preload, **options, "dashboard": False, "dashboard_address": _LOOPBACK}
+
+
+def _wants_scheduler_http(options: dict[str, Any]) -> bool:
+    return bool(options.get("dashboard", options.get("dashboard_address")))
+
+
+def _wants_worker_http(options: dict[str, Any]) -> bool:
+    arguments = " ".join(map(str, options.get("worker_extra_args") or []))
+    asked = "--dashboard" in arguments and "--no-dashboard" not in arguments
+    return asked or bool(options.get("worker_dashboard_address"))
+
+
+def _unprotected(settings: ClusterSettings) -> InputError:
+    return InputError(
+        f"{settings.cluster} does not use the credentials that a run makes, so anyone who reaches "
+        "it could run code; if something else protects it, add --open-cluster."
+    )

@@ -13,7 +13,7 @@ RUN pip install --no-cache-dir uv \
 FROM python:3.13-slim
 COPY --from=build /opt/signsplit /opt/signsplit
 RUN useradd --uid 10001 --create-home signsplit \
-    && install -d -o signsplit /data /home/signsplit/.prefect
+    && install -d -o signsplit /data /tls /home/signsplit/.prefect
 USER 10001
 WORKDIR /home/signsplit
 ENV PATH=/opt/signsplit/bin:$PATH \

@@ -8,10 +8,24 @@ x-signsplit: &signsplit
   init: true
   restart: unless-stopped
 
+# Whoever reaches Dask can run code on it, so it wants a certificate and closes its HTTP ports.
+x-dask-environment: &dask-environment
+  DASK_DISTRIBUTED__COMM__REQUIRE_ENCRYPTION: "True"
+  DASK_DISTRIBUTED__COMM__TLS__CA_FILE: /tls/tls.crt
+  DASK_DISTRIBUTED__COMM__TLS__CLIENT__CERT: /tls/tls.crt
+  DASK_DISTRIBUTED__COMM__TLS__CLIENT__KEY: /tls/tls.key
+  DASK_DISTRIBUTED__COMM__TLS__SCHEDULER__CERT: /tls/tls.crt
+  DASK_DISTRIBUTED__COMM__TLS__SCHEDULER__KEY: /tls/tls.key
+  DASK_DISTRIBUTED__COMM__TLS__WORKER__CERT: /tls/tls.crt
+  DASK_DISTRIBUTED__COMM__TLS__WORKER__KEY: /tls/tls.key
+  DASK_DISTRIBUTED__SCHEDULER__PRELOAD: '["signsplit_flows.close_http"]'
+  DASK_DISTRIBUTED__WORKER__PRELOAD: '["signsplit_flows.close_http"]'
+
 x-client-environment: &client-environment
+  <<: *dask-environment
   PREFECT_API_URL: http://prefect-server:4200/api
   PREFECT_API_AUTH_STRING: admin:${PREFECT_PASSWORD:?choose a password for Prefect}
-  SIGNSPLIT_SCHEDULER: tcp://dask-scheduler:8786
+  SIGNSPLIT_SCHEDULER: tls://dask-scheduler:8786
 
 x-data: &data ${SIGNSPLIT_DATA:?name a folder that holds edges/ and that user 10001 may write}:/data
 
@@ -56,9 +70,10 @@ services:
     <<: *signsplit
     command: [prefect, worker, start, --type, process, --pool, signsplit, --install-policy, never]
     environment: *client-environment
-    volumes: [*data]
+    volumes: [*data, "tls:/tls:ro"]
     depends_on:
       prefect-server: {condition: service_healthy}
+      certificate: {condition: service_completed_successfully}
 
   # Registers the deployment and exits. It fails, and is retried, until the worker has made the pool.
   deployment:
@@ -68,17 +83,35 @@ services:
     environment: *client-environment
     depends_on: [prefect-worker]
 
+  # Makes Dask's credentials once.
+  certificate:
+    <<: *signsplit
+    command:
+      - sh
+      - -c
+      - >-
+        test -f /tls/tls.crt || openssl req -x509 -newkey rsa:3072 -nodes -days 3650
+        -subj /CN=signsplit -keyout /tls/tls.key -out /tls/tls.crt
+    restart: "no"
+    volumes: ["tls:/tls"]
+
   dask-scheduler:
     <<: *signsplit
-    command: [dask, scheduler, --no-dashboard]
+    command: [dask, scheduler, --protocol, tls, --no-dashboard]
+    environment: *dask-environment
+    volumes: ["tls:/tls:ro"]
+    depends_on:
+      certificate: {condition: service_completed_successfully}
 
   dask-worker:
     <<: *signsplit
-    command: [dask, worker, "tcp://dask-scheduler:8786", --nthreads, "1", --memory-limit, 4GiB]
-    volumes: [*data]
+    command: [dask, worker, "tls://dask-scheduler:8786", --nthreads, "1", --memory-limit, 4GiB]
+    environment: *dask-environment
+    volumes: [*data, "tls:/tls:ro"]
     depends_on: [dask-scheduler]
     deploy: {replicas: 2}
 
 volumes:
   postgres:
   prefect:
+  tls:

@@ -9,7 +9,7 @@ interface=${SIGNSPLIT_INTERFACE:?name the network interface that the nodes share
 exec signsplit run \
     --cluster dask_jobqueue.SLURMCluster \
     --cluster-options '{
-        "cores": 1, "memory": "4GiB", "walltime": "04:00:00", "interface": "'"$interface"'",
-        "scheduler_options": {"dashboard": false, "dashboard_address": "127.0.0.1:0"}
+        "cores": 1, "memory": "4GiB", "walltime": "04:00:00", "interface": "'"$interface"'"
     }' \
-    --workers 2 --max-workers 32 --worker-timeout 7200 "$@"
+    --workers "${SIGNSPLIT_WORKERS:-2}" --max-workers "${SIGNSPLIT_MAX_WORKERS:-32}" \
+    --worker-timeout "${SIGNSPLIT_WORKER_TIMEOUT:-7200}" "$@"

@@ -5,7 +5,7 @@ import inspect
 import logging
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Annotated, Any, Self, TypeVar, cast
 
 import httpx
@@ -134,8 +134,10 @@ class _SelfServingFlow(Flow[..., Any]):
         self, *arguments: Any, return_state: bool = False, wait_for: Any = None, **named: Any
     ) -> Any:
         parameters = with_plain_paths(_SIGNATURE.bind(*arguments, **named).arguments)
-        served = server.is_configured() or flow_run.id  # A subflow uses its parent's server.
-        with nullcontext() if served else Launch().ready(*settings_from(parameters)):
+        with ExitStack() as stack:
+            if not (server.is_configured() or flow_run.id):  # A subflow uses its parent's server.
+                connection = stack.enter_context(Launch().started(*settings_from(parameters)))
+                stack.enter_context(connection)
             state: Any = super().__call__(**parameters, return_state=True, wait_for=wait_for)
             # Left to itself, Prefect raises a first try's error if the retry returns a state.
             return state if return_state else state.result(_sync=True)

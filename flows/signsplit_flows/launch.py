@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
@@ -49,24 +49,25 @@ class Launch:
         return self.executor
 
     @contextmanager
-    def ready(self, settings: RunSettings, cluster: ClusterSettings) -> Iterator[None]:
-        """Make this the current launch, with a server for the flow to report to.
+    def started(
+        self, settings: RunSettings, cluster: ClusterSettings
+    ) -> Iterator[AbstractContextManager[object]]:
+        """Make this the current launch. Entering what it yields waits for a server to report to.
 
         A configured server is left to record even bad input as a failed run. Our own takes seconds
         to start, so the input is checked before that, and the cluster starts meanwhile.
         """
         with ExitStack() as stack:
             stack.callback(current_launch.reset, current_launch.set(self))
-            if not server.is_configured():
-                with errors_without_secrets():
-                    self.check_input(settings)
-                embedded = stack.enter_context(server.EmbeddedServer())
-                stack.enter_context(self.opened)
-                self.open_cluster(cluster)
-                import signsplit_flows.flow  # noqa: F401 (slow, so done before the wait)
-
-                stack.enter_context(embedded.connected())
-            yield
+            if server.is_configured():
+                yield nullcontext()
+                return
+            with errors_without_secrets():
+                self.check_input(settings)
+            embedded = stack.enter_context(server.EmbeddedServer())
+            stack.enter_context(self.opened)
+            self.open_cluster(cluster)
+            yield embedded.connected()
 
 
 current_launch: ContextVar[Launch | None] = ContextVar("current_launch", default=None)

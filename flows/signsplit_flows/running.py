@@ -48,10 +48,11 @@ def run_flow(parameters: Mapping[str, Any], progress: Progress) -> RunSummary:
 
     launch = Launch(progress)
     try:
-        with launch.ready(*settings_from(parameters)):
-            from signsplit_flows.flow import partition_graphs
+        with launch.started(*settings_from(parameters)) as connection:
+            from signsplit_flows.flow import partition_graphs  # Slow, so done before the wait.
 
-            partition_graphs(**parameters)
+            with connection:
+                partition_graphs(**parameters)
     except (Exception, KeyboardInterrupt) as error:
         if launch.summary is None:
             raise _explained(error) from error.__cause__

@@ -21,7 +21,7 @@ from signsplit_flows import running
 from signsplit_flows.cluster_settings import ClusterSettings
 from signsplit_flows.console import show_log_lines, showing_progress, shown
 from signsplit_flows.options import Commands, options_for
-from signsplit_flows.parameters import PARAMETERS, build, settings_from
+from signsplit_flows.parameters import PARAMETERS, settings_from
 from signsplit_flows.summary_text import plan_lines, run_lines
 
 FAILURE, WRONG_CALL, SOME_BAD_GRAPHS = 1, 2, 3
@@ -85,7 +85,7 @@ def import_(files: tuple[str, ...], out: str, **options: Any) -> None:
     """Turn CSV, Gset, Matrix Market, GraphML, GML, GEXF, Pajek or SIF files into Parquet input."""
     from signsplit.tables.importing.importer import import_files
 
-    _print(import_files(files, out, build(ImportOptions, options)).lines())
+    _print(import_files(files, out, ImportOptions.pick(options)).lines())
 
 
 @signsplit.command()
@@ -150,7 +150,7 @@ def generate(out: str, **spec: Any) -> None:
     """Write random graphs with two planted camps."""
     from signsplit.tables.generating import write_planted
 
-    _print(write_planted(out, build(PlantedSpec, spec)).lines())
+    _print(write_planted(out, PlantedSpec.pick(spec)).lines())
 
 
 def _run(parameters: dict[str, Any], direct: bool) -> int:

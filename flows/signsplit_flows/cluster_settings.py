@@ -1,8 +1,10 @@
 """What a user may ask of the workers."""
 
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ByteSize, ConfigDict, Field, model_validator
+from pydantic import ByteSize, Field, model_validator
+
+from signsplit.model.settings import Metavar, Settings, flag
 
 _STARTING = ("workers", "max_workers", "worker_memory", "cluster", "cluster_options")
 _EXCLUDES = {"scheduler": (*_STARTING, "open_cluster"), "open_cluster": ("tls_cert",)}
@@ -10,10 +12,8 @@ _EXCLUDES = {"scheduler": (*_STARTING, "open_cluster"), "open_cluster": ("tls_ce
 _SET_BY = {"n_workers": "workers", "memory_limit": "worker_memory", "security": "tls_cert"}
 
 
-class ClusterSettings(BaseModel):
+class ClusterSettings(Settings):
     """Where tasks run. With nothing set, on one worker process per core of this machine."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     workers: int | None = Field(
         default=None, ge=1, description="Workers to start. By default, one per core."
@@ -21,16 +21,16 @@ class ClusterSettings(BaseModel):
     max_workers: int | None = Field(
         default=None, ge=1, description="Add workers while tasks are waiting, up to this many."
     )
-    worker_memory: ByteSize | None = Field(
+    worker_memory: Annotated[ByteSize | None, Metavar("SIZE")] = Field(
         default=None, description="Memory of each local worker, such as 4GB."
     )
-    scheduler: str | None = Field(
+    scheduler: Annotated[str | None, Metavar("ADDRESS")] = Field(
         default=None, description="Address of a running Dask scheduler, which is left running."
     )
-    cluster: str | None = Field(
+    cluster: Annotated[str | None, Metavar("CLASS")] = Field(
         default=None, description="Dask cluster class to start, such as dask_jobqueue.SLURMCluster."
     )
-    cluster_options: dict[str, Any] | None = Field(
+    cluster_options: Annotated[dict[str, Any] | None, Metavar("JSON")] = Field(
         default=None,
         repr=False,
         description="Arguments of the cluster class, as a JSON object, or @FILE that holds one.",
@@ -38,7 +38,7 @@ class ClusterSettings(BaseModel):
     open_cluster: bool = Field(
         default=False, description="Start the cluster without credentials, and with HTTP ports."
     )
-    worker_timeout: float = Field(
+    worker_timeout: Annotated[float, Metavar("SECONDS")] = Field(
         default=300, gt=0, description="Seconds without any worker after which the run fails."
     )
     tls_ca_file: str | None = Field(default=None, description="Certificate authority for TLS.")
@@ -73,7 +73,3 @@ class ClusterSettings(BaseModel):
         """The options given that threads cannot honour."""
         given = self.model_dump(exclude_defaults=True, exclude={"workers", "worker_memory"})
         return [flag(name) for name in given]
-
-
-def flag(name: str) -> str:
-    return "--" + name.replace("_", "-")

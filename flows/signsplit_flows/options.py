@@ -9,25 +9,9 @@ from typing import Any, Literal, TypeVar, Union, get_args, get_origin
 import click
 from pydantic.fields import FieldInfo
 
-from signsplit_flows.cluster_settings import flag
+from signsplit.model.settings import Flag, Metavar, flag
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
-
-_METAVARS = {
-    "out": "DIR",
-    "time_limit": "SECONDS",
-    "prove": "SECONDS",
-    "worker_timeout": "SECONDS",
-    "max_invalid": "FRACTION",
-    "max_gone": "FRACTION",
-    "pins": "TABLE",
-    "worker_memory": "SIZE",
-    "scheduler": "ADDRESS",
-    "cluster": "CLASS",
-    "cluster_options": "JSON",
-}
-# Each of this field's other choices is a flag of its own.
-_GROUPING = "grouping"
 
 
 class _SingleOptions(click.Command):
@@ -35,9 +19,10 @@ class _SingleOptions(click.Command):
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         _, _, given = self.make_parser(ctx).parse_args(list(args))
-        for option in self.params:
-            if given.count(option) > 1 and not option.multiple:
-                names = " or ".join([*option.opts, *option.secondary_opts])
+        for option in given:
+            kin = [other for other in self.params if other.name == option.name]
+            if sum(map(given.count, kin)) > 1 and not option.multiple:
+                names = " or ".join(n for each in kin for n in each.opts + each.secondary_opts)
                 raise click.UsageError(f"{names} is given more than once; keep one.")
         return super().parse_args(ctx, args)
 
@@ -61,8 +46,13 @@ def options_for(fields: Mapping[str, FieldInfo]) -> Callable[[_Command], _Comman
 def _options(name: str, field: FieldInfo) -> list[Callable[[_Command], _Command]]:
     if name == "inputs":
         return [click.argument(name, nargs=-1, required=True, metavar="INPUT...")]
-    if name == _GROUPING:
-        return _grouping_flags(field)
+    if flags := [note for note in reversed(field.metadata) if isinstance(note, Flag)]:
+        return [
+            click.option(
+                flag(f.choice), name, flag_value=f.choice, default=field.default, help=f.meaning
+            )
+            for f in flags
+        ]
     kind = field.annotation
     if get_origin(kind) in (Union, UnionType):
         (kind,) = (member for member in get_args(kind) if member is not NoneType)
@@ -74,7 +64,7 @@ def _options(name: str, field: FieldInfo) -> list[Callable[[_Command], _Command]
     option = click.option(
         flag(name),
         type=_parser(kind),
-        metavar=_METAVARS.get(name),
+        metavar=next((note.word for note in field.metadata if isinstance(note, Metavar)), None),
         show_default=True,
         help=field.description,
         **default,
@@ -96,24 +86,3 @@ def _json(text: str) -> Any:
         return json.loads(Path(text[1:]).read_bytes() if text.startswith("@") else text)
     except (ValueError, OSError) as error:
         raise click.BadParameter(f"{error}.") from None
-
-
-def _grouping_flags(field: FieldInfo) -> list[Callable[[_Command], _Command]]:
-    """The field's description reads "choice: meaning. choice: meaning."."""
-    meanings = dict(part.split(": ") for part in str(field.description).rstrip(".").split(". "))
-    del meanings[field.default]
-
-    def choose(context: click.Context, option: click.Parameter, given: bool) -> None:
-        if given and context.params.setdefault(_GROUPING, option.opts[0][2:]) != option.opts[0][2:]:
-            raise click.UsageError(f"give only one of --{' and --'.join(meanings)}.")
-
-    return [
-        click.option(
-            f"--{choice}",
-            is_flag=True,
-            expose_value=False,
-            callback=choose,
-            help=f"{text.capitalize()}.",
-        )
-        for choice, text in reversed(meanings.items())
-    ]

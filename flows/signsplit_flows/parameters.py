@@ -2,17 +2,14 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from typing import Any, TypeVar
+from typing import Any
 
-from pydantic import BaseModel, ValidationError
 from pydantic.fields import FieldInfo
 
 from signsplit.model.errors import InputError
 from signsplit.model.run_settings import RunSettings
 from signsplit.model.solver_settings import SolverSettings
-from signsplit_flows.cluster_settings import ClusterSettings, flag
-
-_Model = TypeVar("_Model", bound=BaseModel)
+from signsplit_flows.cluster_settings import ClusterSettings
 
 PARAMETERS: dict[str, FieldInfo] = {
     "inputs": RunSettings.model_fields["inputs"],
@@ -24,22 +21,8 @@ PARAMETERS: dict[str, FieldInfo] = {
 
 
 def settings_from(parameters: Mapping[str, Any]) -> tuple[RunSettings, ClusterSettings]:
-    search = build(SolverSettings, parameters)
-    return build(RunSettings, {**parameters, "search": search}), build(ClusterSettings, parameters)
-
-
-def build(model: type[_Model], values: Mapping[str, Any]) -> _Model:
-    """Fill a model with those of the values that are its own."""
-    try:
-        return model(**{name: values[name] for name in model.model_fields if name in values})
-    except ValidationError as error:
-        problem = error.errors()[0]
-        rule = problem["msg"].removeprefix("Value error, ").replace("Input should", "it should")
-        if problem["loc"]:
-            name = str(problem["loc"][0])
-            value = repr(problem["input"]) if model.model_fields[name].repr else "wrong"
-            rule = f"{flag(name)} is {value}; {rule}"
-        raise InputError(f"{rule}.") from None
+    search = SolverSettings.pick(parameters)
+    return RunSettings.pick({**parameters, "search": search}), ClusterSettings.pick(parameters)
 
 
 def with_plain_paths(parameters: Mapping[str, Any]) -> dict[str, Any]:

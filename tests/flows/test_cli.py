@@ -95,7 +95,7 @@ def test_a_bad_graph_gives_status_3_and_its_id_stays_text(call):
         ("run e --out o --scheduler s --workers 2", "drop --workers"),
         ("run e --out o --scheduler s --direct", "drop it or --scheduler"),
         ("run e --out o --tls-cert c.pem", "both --tls-ca-file and --tls-cert"),
-        ("run e --out o --one-graph --graph-per-file", "only one of"),
+        ("run e --out o --one-graph --graph-per-file", "--graph-per-file or --one-graph is given"),
         ("run e --out o --cluster-options {", "--cluster-options"),
         ("run e --out o --restart 3", "--restarts"),
         ("run e", "--out"),

@@ -4,7 +4,6 @@ from collections.abc import Hashable, Mapping
 from typing import Any, Literal, TypedDict, Unpack
 
 import numpy as np
-from pydantic import ValidationError
 
 from signsplit.analysis.agreement import realigned_agreement
 from signsplit.analysis.continuity import align_camps
@@ -14,6 +13,7 @@ from signsplit.in_memory.inputs import ChosenColumns, is_instance, named_graph
 from signsplit.in_memory.result import Partition
 from signsplit.model.errors import InputError
 from signsplit.model.graph import Camps
+from signsplit.model.run_settings import AnalysisSettings
 from signsplit.model.solutions import StopReason
 from signsplit.model.solver_settings import SolverSettings
 from signsplit.solve.objective import score
@@ -95,16 +95,14 @@ def _solve(
     *,
     pins: Mapping[Any, int] | None = None,
     previous: Mapping[Any, int] | None = None,
-    null_samples: int = 0,
-    triangles: bool = False,
     source_column: str | None = None,
     target_column: str | None = None,
     weight_column: str | None = None,
-    **search: Any,
+    **options: Any,
 ) -> Partition:
-    settings = _settings_from(search)
-    if null_samples < 0:
-        raise InputError(f"null_samples is {null_samples}; it cannot be negative.")
+    for name in options.keys() - {*SolverSettings.model_fields, *AnalysisSettings.model_fields}:
+        raise TypeError(f"there is no option {name!r}; see help(signsplit.partition).")
+    settings, analyses = SolverSettings.pick(options, str), AnalysisSettings.pick(options, str)
     chosen: ChosenColumns = {
         "source": source_column,
         "target": target_column,
@@ -130,10 +128,10 @@ def _solve(
             for name in ("lower_bound", "optimal", "restarts", "seconds")
         },
     }
-    if null_samples:
-        nulls = null_frustrations(batch, settings, range(null_samples), pins=held)
+    if analyses.null_samples:
+        nulls = null_frustrations(batch, settings, range(analyses.null_samples), pins=held)
         per_graph |= vars(significance(scores.frustration, nulls))
-    if triangles:
+    if analyses.triangles:
         per_graph |= vars(count_triangles(batch))
     return Partition(
         nodes,
@@ -145,17 +143,6 @@ def _solve(
         _frustrated=scores.frustrated,
         **{name: values.item() for name, values in per_graph.items()},
     )
-
-
-def _settings_from(search: Mapping[str, Any]) -> SolverSettings:
-    for name in search.keys() - SolverSettings.model_fields.keys():
-        raise TypeError(f"there is no option {name!r}; see help(signsplit.partition).")
-    try:
-        return SolverSettings(**search)
-    except ValidationError as error:
-        problem = error.errors()[0]
-        rule = problem["msg"].replace("Input should", "it should")
-        raise InputError(f"{problem['loc'][0]} is {problem['input']!r}; {rule}.") from None
 
 
 def _camps_of(given: Mapping[Any, int] | None, nodes: list[Hashable], name: str) -> Camps | None:

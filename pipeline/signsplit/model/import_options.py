@@ -4,7 +4,9 @@ import re
 from functools import cached_property
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import Field, field_validator
+
+from signsplit.model.settings import Settings
 
 FileFormat = Literal[
     "auto",
@@ -22,10 +24,8 @@ FileFormat = Literal[
 _MAPPING = re.compile(r"\s*(\S.*?)\s*=\s*([+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?)\s*(?:,|$)")
 
 
-class ImportOptions(BaseModel):
+class ImportOptions(Settings):
     """How files are read. Whatever is left open is taken from each file, or else asked for."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid")
 
     format: FileFormat = Field(default="auto", description="The files' format.")
     max_cut: bool | None = Field(

@@ -1,12 +1,12 @@
 """What a user may ask of the graph generator."""
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
+
+from signsplit.model.settings import Settings
 
 
-class PlantedSpec(BaseModel):
+class PlantedSpec(Settings):
     """Random directed graphs whose signs follow two hidden camps."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     graphs: int = Field(default=1, ge=1, description="Graphs to write.")
     nodes: int = Field(default=1000, ge=2, lt=2**31, description="Nodes of each graph.")

@@ -1,51 +1,57 @@
 """What a user may ask of a run."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import Field, model_validator
 
+from signsplit.model.settings import Flag, Metavar, Settings
 from signsplit.model.solver_settings import SolverSettings
 
 
-class InputSettings(BaseModel):
+class InputSettings(Settings):
     """Where the edges are, and how their columns are named."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     inputs: list[str] = Field(min_length=1, description="Parquet files, folders, globs or URLs.")
     graph_column: str | None = Field(default=None, description="Column that names the graph.")
     source_column: str | None = Field(default=None, description="Column of each row's first end.")
     target_column: str | None = Field(default=None, description="Column of each row's second end.")
     weight_column: str | None = Field(default=None, description="Column of signed weights.")
-    grouping: Literal["column", "graph-per-file", "one-graph"] = Field(
-        default="column",
-        description="column: by the graph column. graph-per-file: each file is a graph named "
-        "after it. one-graph: all rows are one graph.",
+    grouping: Annotated[
+        Literal["column", "graph-per-file", "one-graph"],
+        Flag("graph-per-file", "Each file is a graph named after it."),
+        Flag("one-graph", "All rows are one graph."),
+    ] = Field(default="column", description="What tells one graph's rows from another's.")
+
+
+class AnalysisSettings(Settings):
+    """What to find out about each graph besides its partition."""
+
+    null_samples: int = Field(
+        default=0, ge=0, le=1_000_000, description="Weight shuffles to compare each graph with."
     )
+    triangles: bool = Field(default=False, description="Report the share of balanced triangles.")
 
 
-class RunSettings(InputSettings):
+class RunSettings(AnalysisSettings, InputSettings):
     """One run, from input to published result."""
 
-    out: str = Field(min_length=1, description="Folder or URL that holds the runs.")
+    out: Annotated[str, Metavar("DIR")] = Field(
+        min_length=1, description="Folder or URL that holds the runs."
+    )
     search: SolverSettings = Field(default=SolverSettings(), description="How graphs are solved.")
     fresh: bool = Field(default=False, description="Ignore earlier runs in the output folder.")
     improve: bool = Field(
         default=False, description="Search unchanged graphs further, unless proved optimal."
     )
-    max_invalid: float = Field(
+    max_invalid: Annotated[float, Metavar("FRACTION")] = Field(
         default=0.5, ge=0, le=1, description="Share of bad graphs that still lets the run publish."
     )
-    max_gone: float = Field(
+    max_gone: Annotated[float, Metavar("FRACTION")] = Field(
         default=1.0, ge=0, le=1, description="Share of the last run's graphs that may be missing."
     )
-    pins: str | None = Field(
+    pins: Annotated[str | None, Metavar("TABLE")] = Field(
         default=None, description="Parquet or CSV table of node, camp and optionally graph_id."
     )
-    null_samples: int = Field(
-        default=0, ge=0, le=1_000_000, description="Weight shuffles to compare each graph with."
-    )
-    triangles: bool = Field(default=False, description="Report the share of balanced triangles.")
     series: bool = Field(
         default=False, description="Treat the graphs, in id order, as one network over time."
     )

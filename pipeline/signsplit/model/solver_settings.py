@@ -1,15 +1,14 @@
 """What a user may ask of the solvers."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator
-from pydantic_core import PydanticCustomError
+from pydantic import Field, ValidationInfo, field_validator
+
+from signsplit.model.settings import Metavar, Settings
 
 
-class SolverSettings(BaseModel):
+class SolverSettings(Settings):
     """How each graph is solved. With nothing set, the effort follows from the graph."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     solver: Literal["auto", "gradient"] = Field(
         default="auto", description="auto: the full search. gradient: gradient descent alone."
@@ -18,13 +17,13 @@ class SolverSettings(BaseModel):
         default=None, ge=1, description="Restarts per graph. The result repeats exactly."
     )
     seed: int = Field(default=0, ge=0, lt=2**63, description="Seed of every random stream.")
-    time_limit: float | None = Field(
+    time_limit: Annotated[float | None, Metavar("SECONDS")] = Field(
         default=None, gt=0, description="Seconds to search each graph, unless it is proved optimal."
     )
     target: float | None = Field(
         default=None, ge=0, description="Stop searching a graph at this frustration or less."
     )
-    prove: float | None = Field(
+    prove: Annotated[float | None, Metavar("SECONDS")] = Field(
         default=None, gt=0, description="Seconds to work on each graph's proof after the search."
     )
     steps: int = Field(default=10, ge=1, description="Steps of gradient descent.")
@@ -35,5 +34,5 @@ class SolverSettings(BaseModel):
     @classmethod
     def _check_prove(cls, prove: float | None, others: ValidationInfo) -> float | None:
         if prove and others.data.get("solver") == "gradient":
-            raise PydanticCustomError("unused", "the gradient solver proves nothing, so drop one")
+            raise ValueError("the gradient solver proves nothing, so drop one")
         return prove

@@ -3,6 +3,7 @@
 import shutil
 from pathlib import Path
 
+import pyarrow.parquet as pq
 import pytest
 
 from runs import (
@@ -21,6 +22,7 @@ from signsplit import read_results
 from signsplit.batch.threads import ThreadExecutor
 from signsplit.batch.verify import verify
 from signsplit.model.errors import SignsplitError
+from signsplit.tables.store_prune import prune
 
 ROWS = collection(3)
 SEARCH = {"restarts": 2}
@@ -83,6 +85,32 @@ def test_verify_compares_the_checksum_of_every_file(night, tmp_path, table):
     settings = settings_for(tmp_path / "e.parquet", tmp_path / "out")
     with ThreadExecutor(1) as threads, pytest.raises(SignsplitError, match=f"{table}/.*damaged"):
         verify(settings, threads)
+
+
+@pytest.mark.parametrize("key", ["sha256", "generation", "files", "_state", "search"])
+def test_a_manifest_that_lost_a_key_is_named_with_the_remedy(night, key):
+    manifest = Path(night(ROWS).url, "_manifest.json")
+    manifest.write_text(manifest.read_text().replace(f'"{key}"', '"other"'))
+    with pytest.raises(SignsplitError, match=r"_manifest.json is damaged.*--fresh"):
+        night(ROWS)
+    assert night(ROWS, fresh=True).graphs.num_rows == 3
+
+
+def test_prune_keeps_the_run_before_one_that_fails_a_checksum(night, tmp_path):
+    whole, newest = night(ROWS), night(ROWS)
+    write(newest.files("nodes")[0], with_column(newest.nodes, "camp", lambda camps: camps[::-1]))
+    assert prune(tmp_path / "out", keep=1).run_ids == []
+    assert read_results(whole.url).nodes == whole.nodes
+
+
+def test_read_results_notices_a_flipped_bit(night):
+    path = Path(night(collection(1, nodes=3000, rows=3000)).files("nodes")[0])
+    camp = pq.read_metadata(path).row_group(0).column(2)
+    content = bytearray(path.read_bytes())
+    content[camp.dictionary_page_offset + camp.total_compressed_size - 20] ^= 1
+    path.write_bytes(content)
+    with pytest.raises(OSError, match="checksum"):
+        read_results(path.parents[1]).read("nodes")
 
 
 def test_a_damaged_run_of_format_1_is_noticed_without_checksums(night, tmp_path, caplog):

@@ -11,7 +11,7 @@ from signsplit.model.run_settings import RunSettings
 from signsplit.solve.effort import memory_needed
 from signsplit.tables.canonical import MAX_ROWS
 from signsplit.tables.columns import common_type
-from signsplit.tables.history import Places, node_types_of
+from signsplit.tables.history import Places, check_manifest, node_types_of
 from signsplit.tables.pins import PinsFile
 from signsplit.tables.retries import retried
 from signsplit.tables.rows import Extent
@@ -84,6 +84,8 @@ def job_for(
     run_id: str,
     scratch: str,
 ) -> Job:
+    if previous:
+        check_manifest(previous)
     node_types = [source.node_type, *(retried(node_types_of, previous) if previous else [])]
     return Job(
         settings,

@@ -67,7 +67,7 @@ def verify(settings: RunSettings, executor: Executor, *, progress: Progress | No
 
 
 def _refuse_damaged_files(run: PublishedRun, crew: Crew) -> None:
-    files = [file for table in run.manifest["files"] for file in history.stored_files(run, table)]
+    files = history.all_files(run)
     whole = run_all(crew, [file.is_whole for file in files], "comparing checksums")
     if not all(whole):
         raise DamagedError(files[whole.index(False)].url)

@@ -9,6 +9,7 @@ import pyarrow.parquet as pq
 from signsplit.model.errors import SignsplitError
 from signsplit.model.redaction import without_secrets
 from signsplit.tables.input_file import open_binary
+from signsplit.tables.retries import retrying
 
 
 class DamagedError(SignsplitError):
@@ -49,6 +50,7 @@ class StoredFile:
         except (pa.ArrowException, OSError, KeyError, ValueError) as error:
             raise DamagedError(self.url) from error
 
+    @retrying
     def _content(self) -> pa.Buffer:
         try:
             with open_binary(self.url) as file:

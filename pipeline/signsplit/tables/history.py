@@ -19,7 +19,7 @@ from signsplit.tables.input_file import open_parquet
 from signsplit.tables.records import PartFiles, Recalled, lost_records, read_records
 from signsplit.tables.schemas import KEPT, STATE
 from signsplit.tables.spill import Spill
-from signsplit.tables.store_results import PublishedRun
+from signsplit.tables.store_results import MANIFEST, PublishedRun
 
 _log = logging.getLogger(__name__)
 
@@ -47,8 +47,27 @@ class Places:
 
 
 def stored_files(run: PublishedRun, table: str) -> list[StoredFile]:
-    checksums = run.manifest.get("sha256", {}).get(table) or [None] * len(run.files(table))
-    return [StoredFile(*file) for file in zip(run.files(table), checksums, strict=True)]
+    urls = run.files(table)
+    if "sha256" not in run.manifest or not urls:
+        return [StoredFile(url, None) for url in urls]
+    return [StoredFile(*file) for file in zip(urls, run.manifest["sha256"][table], strict=True)]
+
+
+def all_files(run: PublishedRun) -> list[StoredFile]:
+    return [file for table in run.manifest["files"] for file in stored_files(run, table)]
+
+
+def check_manifest(run: PublishedRun) -> None:
+    """Refuse a run whose manifest, which has no checksum, lacks what a reader needs."""
+    try:
+        has_checksums = all(file.checksum for file in all_files(run))
+        usable = has_checksums or run.manifest["format_version"] == 1
+        usable = usable and bool(parts_of(run)) and run.manifest["generation"] >= 0
+    except (KeyError, TypeError, ValueError):
+        usable = False
+    if not usable:
+        url = without_secrets(f"{run.url}/{MANIFEST}")
+        raise InputError(f"{url} is damaged; restore it, or run with --fresh.")
 
 
 def parts_of(run: PublishedRun) -> list[PartFiles]:
@@ -79,8 +98,8 @@ def _ids_of(files: PartFiles) -> pa.ChunkedArray:
 def node_types_of(run: PublishedRun) -> list[pa.DataType]:
     """The types of the node ids that a run hands on."""
     holders = {"nodes": "node", KEPT: "node"}
-    counts = run.manifest["counts"]
-    if run.manifest["format_version"] == 1 and counts["ok"] < counts["graphs"]:
+    counts = run.manifest.get("counts", {})
+    if run.manifest["format_version"] == 1 and counts.get("ok") != counts.get("graphs"):
         holders[STATE] = "last_good_nodes"
     kinds = []
     for table, column in holders.items():

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from signsplit.model.errors import InputError
 from signsplit.tables import store_files
-from signsplit.tables.input_file import open_parquet
+from signsplit.tables.checksums import DamagedError
+from signsplit.tables.history import all_files
 from signsplit.tables.retries import FULL_DISK, retrying
 from signsplit.tables.store import RunStore, is_store
 from signsplit.tables.store_records import DamagedRecordError, Record
@@ -69,12 +70,10 @@ def _dispensable(store: RunStore, records: dict[str, Record], keep: int) -> list
 @retrying
 def _is_whole(folder: str) -> bool:
     try:
-        run = PublishedRun.open(folder)
-        for url in Record.read(f"{folder}/{MANIFEST}").urls_in(run.url):
-            with open_parquet(url) as file:
-                for _ in file.iter_batches(use_threads=False):
-                    pass
-    except (FileNotFoundError, InputError) as error:
+        for file in all_files(PublishedRun.open(folder)):
+            # Without a checksum, only decoding a file shows damage.
+            file.read([] if file.checksum else None)
+    except (FileNotFoundError, KeyError, ValueError, DamagedError) as error:
         _log.warning("%s is not whole, so the run before it stays: %s", folder, error)
         return False
     return True

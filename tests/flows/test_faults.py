@@ -31,7 +31,7 @@ def second_night(collection):
 
 
 def finished_parts(collection):
-    folders = RunStore(collection.out).scratch_folders()
+    folders = RunStore(collection.out).idle_scratch_folders()
     return [part for folder in folders for part in parts.recorded(folder)]
 
 

@@ -153,7 +153,7 @@ def test_a_glob_may_start_in_a_folder_whose_name_looks_like_one(tmp_path, out, p
     assert set(graphs_of(run(tmp_path / "in[1]" / pattern, out))) == {"mine"}
 
 
-@pytest.mark.parametrize("pattern", ["", "*/*.parquet"])
+@pytest.mark.parametrize("pattern", ["", "*/*.parquet", "**/*.parquet"])
 def test_linked_folders_are_entered_and_a_loop_ends(tmp_path, out, pattern):
     write(tmp_path / "in/own/a.parquet", [("g", *PAIR[0])])
     write(tmp_path / "elsewhere/b.parquet", [("h", *PAIR[0])])

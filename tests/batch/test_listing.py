@@ -11,6 +11,7 @@ import fsspec
 import pyarrow as pa
 import pytest
 
+import signsplit
 from runs import camps_of, graphs_of, run, write
 from signsplit.model.errors import InputError
 
@@ -138,7 +139,11 @@ UUIDS = [uuid.UUID(int=k * 0x0123456789ABCDEF_FEDCBA9876543210) for k in (1, 2, 
     ],
 )
 def test_whole_numbers_and_uuids_are_ids(tmp_path, out, kind, stored, ids):
-    result = run(write(tmp_path / "e.parquet", triangle_of(stored, kind)), out)
+    table = triangle_of(stored, kind)
+    pins = write(tmp_path / "pins.parquet", pa.table({"node": table["target"][:1], "camp": [-1]}))
+    result = run(write(tmp_path / "e.parquet", table), out, pins=str(pins))
+    assert camps_of(result)[ids[2]][ids[1]] == -1
+    assert set(signsplit.partition(table).camps) == set(ids)
     assert graphs_of(result)[ids[2]]["frustration"] == 1
     assert set(camps_of(result)[ids[2]]) == set(ids)
 

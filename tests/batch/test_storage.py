@@ -84,7 +84,8 @@ class Gateway:
                 respond(*answer)
                 return body
         respond("403 Forbidden", [])
-        return [b"<Error><Code>AccessDenied</Code><Message>Access Denied</Message></Error>"]
+        refusal = b"<Error><Code>AccessDenied</Code><Message>Access Denied</Message></Error>"
+        return [] if request["REQUEST_METHOD"] == "HEAD" else [refusal]
 
 
 @pytest.fixture
@@ -111,10 +112,9 @@ def upload(path, url):
 def test_credentials_may_be_limited_to_a_prefix(edges, s3_bucket, gateway):
     upload(edges, f"{s3_bucket}/team/in/e.parquet")
     gateway.prefix = "team/"
-    for given in ("", "/in", "/in/*.parquet"):
-        result = run(f"{s3_bucket}/team{given}", f"{s3_bucket}/team/out", memory=15_000)
-        assert len(result.graphs) == 4
-    assert len(prune(f"{s3_bucket}/team/out", keep=1).run_ids) == 2
+    inputs = [f"{s3_bucket}/team", f"{s3_bucket}/team/in/*.parquet"]
+    assert len(run(inputs, f"{s3_bucket}/team/out").graphs) == 4
+    assert prune(f"{s3_bucket}/team/out", keep=1).run_ids == []
 
 
 def test_brackets_in_an_s3_output_are_no_glob(edges, s3_bucket):

@@ -142,7 +142,7 @@ def test_graphs_without_edges(graph):
     [
         (frame([("a", "b", np.nan)]), {}, r"null on edge \('a', 'b'\)"),
         (frame([("a", None, 1), ("a", "b", 1)]), {}, "row 0"),
-        (frame([(1.0, 2.0, 1)]), {}, "integers or strings"),
+        (frame([(1.5, 2.0, 1)]), {}, "integers or strings"),
         (frame([("a", 1, 1), (1, 2, 1)]), {}, "mixes types"),
         (frame([("a", "b")], ["u", "v"]), {}, "weight_column="),
         (frame([(1, 1, 2, 1), (2, 1, 2, 1)], ["graph_id", "u", "v", "w"]), {}, "several graphs"),

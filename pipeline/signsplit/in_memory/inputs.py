@@ -28,6 +28,7 @@ from signsplit.tables.columns import (
     plain_type,
     rival_columns,
 )
+from signsplit.tables.id_columns import plain_ids
 from signsplit.tables.weights import (
     NONE_HOSTILE,
     TOO_HEAVY,
@@ -241,6 +242,8 @@ def _plain_column(column: Any, role: Role, name: str) -> Any:
             column = pa.array(column)
         except (pa.ArrowInvalid, pa.ArrowTypeError, OverflowError) as error:
             raise InputError(f"column {name!r} mixes types ({error}); cast it to one.") from error
+    if role != "weight":
+        column = plain_ids(column, f"column {name!r}")
     return column.cast(plain_type(role, column.type, name, "the table"))
 
 

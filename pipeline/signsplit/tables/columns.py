@@ -108,8 +108,6 @@ def plain_type(role: Role, kind: pa.DataType, column: str, where: str) -> pa.Dat
         rule = "graph ids must be strings, integers or dates"
     else:
         rule = "node ids must be integers or strings"
-    if role != "weight" and types.is_floating(kind):
-        rule += ", as floats can merge distinct ids (one null makes pandas turn integers to floats)"
     raise InputError(f"{where}: column {column!r} has type {kind}; {rule}. Cast it first.")
 
 

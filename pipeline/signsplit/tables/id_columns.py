@@ -5,9 +5,10 @@ from decimal import Decimal
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from signsplit.model.errors import InputError
-from signsplit.tables.arrays import TEXT, to_arrow, to_numpy
+from signsplit.tables.arrays import TEXT, joined, to_arrow, to_numpy
 
 UUID_LENGTH = 36
 _UUID_DIGIT_PLACES = np.delete(np.arange(UUID_LENGTH), [8, 13, 18, 23])
@@ -22,6 +23,13 @@ def id_type(stored: pa.DataType, extremes: Iterable[Decimal]) -> pa.DataType:
         narrow = stored.precision - stored.scale <= _INT64_DIGITS
         return pa.int64() if narrow or max(map(abs, extremes), default=2**63) < 2**63 else TEXT
     return TEXT if stored == pa.uuid() else stored
+
+
+def plain_ids(column: pa.Array | pa.ChunkedArray, where: str) -> pa.Array | pa.ChunkedArray:
+    """`as_ids` for a whole column that is in memory."""
+    extremes = (pc.min_max(column)[end].as_py() or Decimal(0) for end in ("min", "max"))
+    kind = id_type(column.type, extremes)
+    return column if kind == column.type else as_ids(joined([column], column.type), kind, where)
 
 
 def as_ids(column: pa.Array, kind: pa.DataType, where: str) -> pa.Array:

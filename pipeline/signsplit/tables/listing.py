@@ -7,7 +7,9 @@ import os
 import posixpath
 import re
 import shlex
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from fsspec import AbstractFileSystem
@@ -64,20 +66,19 @@ def matches(filesystem: AbstractFileSystem, pattern: str) -> tuple[str, dict[str
     ):
         fixed += 1
     escaped = "/".join([*map(glob.escape, names[:fixed]), *names[fixed:]])
-    if store_files.is_local(filesystem) and "**" not in pattern:
-        # As in a shell, `*` enters linked folders and `**` does not. fsspec enters none.
+    root, local = "/".join(names[:fixed]), store_files.is_local(filesystem)
+    if local and "**" not in pattern:
+        # fsspec would enter no linked folder.
         paths = glob.glob(escaped, include_hidden=True)  # noqa: PTH207 - takes a whole pattern.
-        found = {filesystem._strip_protocol(path): Path(path).is_dir() for path in sorted(paths)}
-    else:
-        try:
+        return root, {filesystem._strip_protocol(p): Path(p).is_dir() for p in sorted(paths)}
+    if not local:
+        # Credentials limited to a prefix may list the first folder, but not ask what it is.
+        with suppress(PermissionError):
             details = filesystem.glob(escaped, detail=True)
-            found = {path: each["type"] == "directory" for path, each in details.items()}
-        except PermissionError:
-            # Credentials limited to a prefix may list the first folder, but not ask what it is.
-            wanted = re.compile(f"{glob_translate(escaped)}|{glob_translate(f'{escaped}/**')}")
-            paths = filesystem.find("/".join(names[:fixed]))
-            found = dict.fromkeys(filter(wanted.match, paths), False)
-    return "/".join(names[:fixed]), found
+            return root, {path: each["type"] == "directory" for path, each in details.items()}
+    wanted = re.compile(f"{glob_translate(escaped)}|{glob_translate(f'{escaped}/**')}")
+    files = _files_under(filesystem, root) if filesystem.isdir(root) else ()
+    return root, dict.fromkeys(sorted(filter(wanted.match, files)), False)
 
 
 def starts_like_parquet(url: str) -> bool:
@@ -155,25 +156,28 @@ def _refuse_tables(files: dict[str, list[str]], real_urls: Iterable[str]) -> Non
 
 
 def _files_under(filesystem: AbstractFileSystem, folder: str) -> Iterable[str]:
-    return _walk(folder, set()) if store_files.is_local(filesystem) else filesystem.find(folder)
+    return _walk(folder) if store_files.is_local(filesystem) else filesystem.find(folder)
 
 
-def _walk(folder: str, seen: set[str]) -> Iterator[str]:
+def _walk(top: str) -> Iterator[str]:
     """fsspec would pass over linked and unreadable folders, and `os.walk` may give backslashes."""
-    if (real := _real(folder)) in seen:
-        return
-    seen.add(real)
-    try:
-        # Real folders first, so that they and not their links give the files their names.
-        entries = sorted(os.scandir(folder), key=lambda entry: (entry.is_symlink(), entry.name))
-    except OSError as error:
-        raise InputError(f"cannot list {folder}: {error.strerror}.") from error
-    for entry in entries:
-        path = posixpath.join(folder, entry.name)
-        if not entry.is_dir():
-            yield path
-        elif not _is_hidden(entry.name):
-            yield from _walk(path, seen)
+    seen, waiting = set(), deque([top])
+    while waiting:
+        folder = waiting.popleft()
+        if (real := _real(folder)) in seen:
+            continue
+        seen.add(real)
+        try:
+            entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+        except OSError as error:
+            raise InputError(f"cannot list {folder}: {error.strerror}.") from error
+        for entry in entries:
+            path = posixpath.join(folder, entry.name)
+            if not entry.is_dir():
+                yield path
+            elif not _is_hidden(entry.name):
+                # Real folders first, so that they and not their links give the files their names.
+                (waiting.append if entry.is_symlink() else waiting.appendleft)(path)
 
 
 def _real(path: str) -> str:

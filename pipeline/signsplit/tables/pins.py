@@ -14,6 +14,7 @@ from signsplit.model.graph import Camps
 from signsplit.tables import listing, store_files
 from signsplit.tables.arrays import TEXT, joined, take, texts
 from signsplit.tables.columns import candidates, find_column, plain_type
+from signsplit.tables.id_columns import plain_ids
 from signsplit.tables.input_file import open_parquet
 from signsplit.tables.stamps import stamp_of
 
@@ -101,9 +102,11 @@ def _pins_from(table: pa.Table, where: str, graph_column: str | None) -> Pins:
     if graph_column and not candidates("graph", present, graph_column):
         graph_column = None
     graph_column = find_column("graph", present, graph_column, where)
-    nodes, camps = table[names["node"]], table[names["camp"]]
+    nodes, camps = plain_ids(table[names["node"]], f"{where}: 'node'"), table[names["camp"]]
     plain_type("source", nodes.type, names["node"], where)
-    graphs = joined([table[graph_column]], TEXT) if graph_column else None
+    graphs = None
+    if graph_column:
+        graphs = joined([plain_ids(table[graph_column], f"{where}: {graph_column!r}")], TEXT)
     for column in (graphs, nodes, camps):
         if column is not None and column.null_count:
             pin = table.slice(column.to_pylist().index(None), 1).to_pylist()[0]

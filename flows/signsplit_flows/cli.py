@@ -1,6 +1,5 @@
 """The `signsplit` command. Each command imports what it needs, so that `--help` is instant."""
 
-import errno
 import gc
 import os
 import signal
@@ -17,6 +16,7 @@ from signsplit.model.planted_spec import PlantedSpec
 from signsplit.model.redaction import without_secrets
 from signsplit.model.run_settings import InputSettings
 from signsplit.model.summary import RunSummary
+from signsplit.tables.retries import FULL_DISK
 from signsplit_flows import running
 from signsplit_flows.cluster_settings import ClusterSettings
 from signsplit_flows.console import show_log_lines, showing_progress, shown
@@ -217,7 +217,7 @@ def main() -> None:
 def _describe(error: Exception) -> str:
     if isinstance(error, click.UsageError):
         return error.format_message()
-    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+    if isinstance(error, OSError) and error.errno in FULL_DISK:
         return f"out of disk space ({error}); free some, and run the same command again."
     if isinstance(error, SignsplitError | OSError):
         return str(error)

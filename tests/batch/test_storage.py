@@ -186,7 +186,13 @@ def test_other_content_of_the_same_size_and_time_is_noticed(large, out, monkeypa
         run(large, out)
 
 
-@pytest.mark.parametrize("damage", [Path.unlink, lambda path: path.write_bytes(b"")])
+def overwrite_a_byte(path):
+    content = bytearray(path.read_bytes())
+    content[len(content) // 2] ^= 0x80
+    path.write_bytes(content)
+
+
+@pytest.mark.parametrize("damage", [Path.unlink, overwrite_a_byte])
 @pytest.mark.parametrize("name", ["nodes/part-00000.parquet", "_manifest.json"])
 def test_prune_keeps_a_whole_run(edges, out, name, damage):
     old, whole, newest = (run(edges, out, fresh=True) for _ in range(3))
@@ -232,6 +238,13 @@ def test_a_damaged_commit_record_is_named_and_a_fresh_run_goes_on(edges, out, co
     assert all(run(edges, out).graphs["reused"].to_pylist())
     assert len(prune(out, keep=1).run_ids) == 1
     assert Path(first.url).exists()
+
+
+def test_a_fresh_run_does_without_a_damaged_manifest(edges, out):
+    Path(run(edges, out).url, "_manifest.json").write_bytes(b"")
+    with pytest.raises(InputError, match=r"_manifest\.json is damaged.*--fresh"):
+        run(edges, out)
+    assert len(run(edges, out, fresh=True).graphs) == 4
 
 
 @pytest.mark.parametrize("form", ["copy", "copy with notes", "empty folder", "text"])

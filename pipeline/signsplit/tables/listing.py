@@ -135,13 +135,13 @@ def _expand(given: str) -> dict[str, list[str]]:
 
 def _refuse_tables(files: dict[str, list[str]], real_urls: Iterable[str]) -> None:
     """Look for a table format's log in every folder above the files, the input's own included."""
-    # Whether a folder is on an object store and within the input, and so is cheap to list.
+    # Whether a folder is within the input. One above it may be huge, or closed to listing.
     folders: dict[str, bool] = {}
     for url in dict.fromkeys([*files, *real_urls]):
         if store_files.is_web(url) or "::" in url.partition("://")[2]:
             continue  # Neither a web address nor a member of an archive has folders to look in.
         refuse_table_file(url)
-        within = len(files.get(url, ())) if "://" in url else 0
+        within = len(files.get(url, ()))
         folder = url
         while (
             "/" in folder.split("://")[-1] and (folder := folder.rpartition("/")[0]) not in folders

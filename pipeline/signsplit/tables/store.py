@@ -25,8 +25,13 @@ from signsplit.model.errors import InputError, SignsplitError
 from signsplit.tables import store_files
 from signsplit.tables.retries import cleaning_up
 from signsplit.tables.store_latest import point_latest_at
-from signsplit.tables.store_records import RUN_ID, DamagedRecordError, Record
-from signsplit.tables.store_results import FORMAT_VERSION, MANIFEST, PublishedRun
+from signsplit.tables.store_records import RUN_ID, Record
+from signsplit.tables.store_results import (
+    FORMAT_VERSION,
+    MANIFEST,
+    DamagedRecordError,
+    PublishedRun,
+)
 from signsplit.tables.store_turns import live_marks, take_turn
 
 _COMMIT_NAME = re.compile(r"\d{10}\.json")

@@ -115,6 +115,8 @@ def names_in(url: str) -> list[str]:
     """The sorted names in a folder; none if it does not exist."""
     filesystem, path = locate(url)
     try:
+        if is_local(filesystem):
+            return sorted(entry.name for entry in os.scandir(path))
         listed = {entry.rstrip("/") for entry in filesystem.ls(path, detail=False)}
     except (FileNotFoundError, NotADirectoryError):
         return []

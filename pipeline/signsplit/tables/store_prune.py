@@ -10,8 +10,8 @@ from signsplit.tables.checksums import DamagedError
 from signsplit.tables.history import all_files
 from signsplit.tables.retries import FULL_DISK, retrying
 from signsplit.tables.store import RunStore, is_store
-from signsplit.tables.store_records import DamagedRecordError, Record
-from signsplit.tables.store_results import MANIFEST, PublishedRun
+from signsplit.tables.store_records import Record
+from signsplit.tables.store_results import MANIFEST, DamagedRecordError, PublishedRun
 from signsplit.tables.store_turns import FolderBusyError, live_marks, take_turn
 
 _log = logging.getLogger(__name__)

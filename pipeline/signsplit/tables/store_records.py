@@ -4,15 +4,10 @@ import re
 from dataclasses import dataclass
 from typing import Self
 
-from signsplit.model.errors import InputError
 from signsplit.tables import store_files
-from signsplit.tables.store_results import MANIFEST
+from signsplit.tables.store_results import MANIFEST, DamagedRecordError
 
 RUN_ID = re.compile(r"\d{8}T\d{6}Z-[0-9a-f]{8}")
-
-
-class DamagedRecordError(InputError):
-    """A record that does not say which run it is of."""
 
 
 @dataclass(frozen=True)
@@ -32,9 +27,7 @@ class Record:
                 return record
         except (ValueError, KeyError, TypeError, AttributeError):
             pass
-        raise DamagedRecordError(
-            f"{url} is damaged. Restore it, or remove it to go on from the run before."
-        )
+        raise DamagedRecordError(url)
 
     def urls_in(self, folder: str) -> list[str]:
         return [f"{folder}/{table}/{name}" for table, names in self.files.items() for name in names]

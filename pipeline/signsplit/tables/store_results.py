@@ -17,6 +17,13 @@ FORMAT_VERSION = 2
 MANIFEST = "_manifest.json"
 
 
+class DamagedRecordError(InputError):
+    """The commit record or manifest at the given URL does not describe a run."""
+
+    def __str__(self) -> str:
+        return f"{self.args[0]} is damaged. Restore it, or remove it to go on from the run before."
+
+
 @dataclass(frozen=True)
 class PublishedRun:
     """One immutable run. Each table is read on first use, as an Arrow table."""
@@ -29,8 +36,8 @@ class PublishedRun:
         try:
             manifest = store_files.read_json(f"{url}/{MANIFEST}")
             version = manifest["format_version"]
-        except (ValueError, KeyError) as error:
-            raise InputError(f"{url}/{MANIFEST} is damaged; restore it or remove it.") from error
+        except (ValueError, KeyError, TypeError) as error:
+            raise DamagedRecordError(f"{url}/{MANIFEST}") from error
         if version > FORMAT_VERSION:
             raise InputError(
                 f"{url} has format version {version}, and this signsplit reads up to "

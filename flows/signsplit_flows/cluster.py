@@ -98,7 +98,7 @@ def _start_cluster(settings: ClusterSettings, file_limit: int, opened: ExitStack
         opened.enter_context(dask.config.set(_LOCAL_CLUSTER_CONFIG))
     opened.enter_context(dask.config.set(_OWN_CLUSTER_CONFIG))
     if not settings.open_cluster:
-        options = protected(cluster_class, settings, options)
+        options = protected(cluster_class, settings, options, opened)
     try:
         with _children_deaf_to_ctrl_c() if local else nullcontext():
             cluster = cluster_class(**options)

@@ -1,7 +1,10 @@
 """Who may reach a Dask cluster. Whoever does can run code on it."""
 
 import inspect
+import os
+from contextlib import ExitStack
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import dask.config
@@ -18,13 +21,7 @@ def given_security(settings: ClusterSettings) -> Security | None:
     """The TLS settings given here. Without any, Dask's own configuration applies."""
     if not settings.tls_cert:
         return None
-    files = {"cert": settings.tls_cert, "key": settings.tls_key}
-    by_role = {
-        f"tls_{role}_{kind}": path
-        for role in ("client", "scheduler", "worker")
-        for kind, path in files.items()
-    }
-    security = Security(require_encryption=True, tls_ca_file=settings.tls_ca_file, **by_role)
+    security = _from_files(settings.tls_ca_file, settings.tls_cert, settings.tls_key)
     try:
         security.get_connection_args("client")
     except OSError as error:
@@ -32,17 +29,19 @@ def given_security(settings: ClusterSettings) -> Security | None:
     return security
 
 
-def protected(cluster_class: Any, settings: ClusterSettings, given: Any) -> dict[str, Any]:
+def protected(
+    cluster_class: Any, settings: ClusterSettings, given: dict[str, Any], opened: ExitStack
+) -> dict[str, Any]:
     """The class's options, with credentials, and with HTTP on loopback until it is closed."""
     options, security = dict(given), given_security(settings)
     taken = {name for base in cluster_class.__mro__ for name in _parameters(base)}
     if not (security or "security" in taken):
         raise _unprotected(settings)
+    made = None
     if options.get("security", True) is True:
-        configured = dask.config.get("distributed.comm.tls.scheduler.cert")
-        options["security"] = security or (
-            Security(require_encryption=True) if configured else Security.temporary()
-        )
+        if not (security or dask.config.get("distributed.comm.tls.scheduler.cert")):
+            made = Security.temporary()
+        options["security"] = security or made or Security(require_encryption=True)
     if issubclass(cluster_class, LocalCluster):
         options["scheduler_kwargs"] = _scheduler_options(options, options.get("scheduler_kwargs"))
         if not _wants_worker_http(options):
@@ -58,8 +57,8 @@ def protected(cluster_class: Any, settings: ClusterSettings, given: Any) -> dict
         if not _wants_worker_http(options):
             quiet = ["--no-dashboard", f"--dashboard-address={_LOOPBACK}"]
             options["worker_extra_args"] = [*quiet, *options["worker_extra_args"]]
-        # Jobs read their credentials from files there, which only their owner may read.
-        options["shared_temp_directory"] = chosen("shared_temp_directory") or str(Path.home())
+        if made:
+            options["security"] = _saved(made, chosen("shared_temp_directory") or "~", opened)
     return options
 
 
@@ -78,6 +77,31 @@ def close_other_ways_in(client: Any, settings: ClusterSettings, options: dict[st
 
     if not _wants_worker_http(options):
         client.register_plugin(CloseHttp())
+
+
+def _from_files(ca_file: str | None, cert: str, key: str | None) -> Security:
+    by_role = {
+        f"tls_{role}_{kind}": path
+        for role in ("client", "scheduler", "worker")
+        for kind, path in [("cert", cert), ("key", key)]
+    }
+    return Security(require_encryption=True, tls_ca_file=ca_file, **by_role)
+
+
+def _saved(made: Any, shared: str, opened: ExitStack) -> Security:
+    """Put credentials in a private folder for batch jobs. The class's own copies would stay."""
+    parent = Path(os.path.expandvars(shared)).expanduser()
+    try:
+        folder = opened.enter_context(TemporaryDirectory(prefix=".signsplit-", dir=parent))
+    except OSError as error:
+        raise InputError(
+            f"cannot save the jobs' credentials in {parent}: {error.strerror}; name a folder that "
+            "they see as shared_temp_directory in --cluster-options."
+        ) from None
+    cert, key = Path(folder, "cert.pem"), Path(folder, "key.pem")
+    cert.write_text(made.tls_worker_cert)
+    key.write_text(made.tls_worker_key)
+    return _from_files(str(cert), str(cert), str(key))
 
 
 def _parameters(cluster_class: Any) -> list[str]:

@@ -11,6 +11,7 @@ from distributed import Reschedule, Worker, get_worker
 from distributed.core import Status
 
 from signsplit.batch.executor import stop_requested
+from signsplit_flows.withheld import errors_without_secrets
 
 
 def dask_setup(worker: Worker) -> None:
@@ -37,7 +38,8 @@ def run_task(pickled_task: bytes, log_topic: str) -> Any:
     logger.addHandler(relay)
     token = stop_requested.set(unwanted)
     try:
-        return pickle.loads(pickled_task)()
+        with errors_without_secrets():  # Dask writes a task's error in the worker's log.
+            return pickle.loads(pickled_task)()
     except KeyboardInterrupt:
         # This is how a task obeys `stop_requested`. Dask would take it as an order to exit, and
         # would report any other outcome as the task's own even though the worker is closing.

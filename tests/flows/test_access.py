@@ -77,7 +77,9 @@ def test_every_port_of_a_cluster_wants_its_credentials(settings, tmp_path, monke
     with ports_of(**settings) as ports:
         assert len(ports) >= 2
         assert all(map(wants_a_certificate, ports))
-        assert not any(file.stat().st_mode & 0o077 for file in tmp_path.glob(".dask-jobqueue*"))
+        folders = [key.parent for key in tmp_path.rglob("key.pem")]
+        assert [folder.stat().st_mode & 0o777 for folder in folders] == [0o700] * (settings is JOBS)
+    assert not any(tmp_path.rglob("key.pem"))
 
 
 def test_a_dashboard_that_is_asked_for_is_served():
@@ -133,7 +135,7 @@ def test_the_temporary_server_wants_a_password_and_never_reports_home(collection
             print(httpx.get(url).status_code, settings["server"]["analytics_enabled"])
 
         partition_graphs.on_running(look)
-        partition_graphs(*sys.argv[1:], cluster_options={"processes": False}, workers=1)
+        partition_graphs(*sys.argv[1:], workers=1)
     """
     with socket.create_server(("127.0.0.1", 0)) as proxy:
         # Whatever is meant for another machine ends here.

@@ -55,6 +55,12 @@ def test_results_errors_and_log_lines_come_home(scheduler, caplog):
         wait_until(lambda: "100% news" in caplog.messages, 10)
 
 
+def test_a_task_that_fails_hands_dask_no_password_to_log(scheduler):
+    with opened(scheduler=scheduler) as executor, pytest.raises(SignsplitError) as failure:
+        result_of(executor, partial(int, "ftp://me:hush@host"))
+    assert "ftp://me@host" in str(failure.value)
+
+
 def test_cancelling_stops_a_running_task_and_spares_its_worker(scheduler, tmp_path):
     with opened(scheduler=scheduler) as executor:
         wait_until(lambda: executor.workers() == 2)
@@ -148,6 +154,7 @@ def test_a_job_that_the_batch_system_refuses_is_reported_at_once(tmp_path, monke
     sbatch.write_text("#!/bin/sh\necho 'invalid partition' >&2\nexit 1\n")
     sbatch.chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setenv("HOME", str(tmp_path))
     on_loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "dashboard": False}
     options = {"cores": 1, "memory": "1GB", "scheduler_options": on_loopback}
     with (

@@ -7,7 +7,7 @@ import pytest
 
 from processes import signsplit, start_signsplit, wait_until
 from signsplit.tables import parts
-from signsplit.tables.store import RunStore, read_results
+from signsplit.tables.store import read_results
 
 LOAD = "batch.loading:load"
 WRITE = "batch.results:write_part"
@@ -31,7 +31,7 @@ def second_night(collection):
 
 
 def finished_parts(collection):
-    folders = RunStore(collection.out).idle_scratch_folders()
+    folders = map(str, collection.out.glob("_scratch/*"))
     return [part for folder in folders for part in parts.recorded(folder)]
 
 

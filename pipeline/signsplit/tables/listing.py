@@ -17,6 +17,7 @@ from fsspec.spec import has_magic
 from fsspec.utils import glob_translate
 
 from signsplit.model.errors import InputError
+from signsplit.model.redaction import without_secrets
 from signsplit.tables import store_files
 from signsplit.tables.input_file import open_binary
 from signsplit.tables.store import is_run_folder
@@ -128,7 +129,9 @@ def _expand(given: str) -> dict[str, list[str]]:
         raise InputError(f"{given} has no Parquet files.{others}")
     if skipped := set(urls).difference(parquet):
         _log.info(
-            "Skipping what is not named as Parquet (%d), such as %s.", len(skipped), min(skipped)
+            "Skipping what is not named as Parquet (%d), such as %s.",
+            len(skipped),
+            without_secrets(min(skipped)),
         )
     return parquet
 

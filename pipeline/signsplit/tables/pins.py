@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from signsplit.model.errors import InputError, SignsplitError
 from signsplit.model.graph import Camps
+from signsplit.model.redaction import without_secrets
 from signsplit.tables import listing, store_files
 from signsplit.tables.arrays import TEXT, joined, take, texts
 from signsplit.tables.columns import candidates, find_column, plain_type
@@ -85,7 +86,10 @@ def check_pins(url: str, graph_column: str | None) -> PinsFile:
     except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
         raise InputError(f"cannot read the pins: {error}.") from error
     if pins.graph_ids is None:
-        _log.info("%s has no graph column, so each pin holds in every graph with that node.", url)
+        _log.info(
+            "%s has no graph column, so each pin holds in every graph with that node.",
+            without_secrets(url),
+        )
     return PinsFile(url, stamp, graph_column, len(pins.camp))
 
 

@@ -5,8 +5,10 @@ import functools
 import logging
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import ParamSpec, TypeVar
+
+from signsplit.model.redaction import without_secrets
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
@@ -44,7 +46,7 @@ def retried(
         if not _is_worth_retrying(error):
             raise
         first = str(error) or type(error).__name__
-    _log.warning("Storage failed (%s); trying again.", first)
+    _log.warning("Storage failed (%s); trying again.", without_secrets(first))
     import tenacity  # Kept off the path of runs in which nothing fails.
 
     again = tenacity.Retrying(
@@ -52,12 +54,12 @@ def retried(
         wait=tenacity.wait_exponential(multiplier=0.3, exp_base=3),
         stop=tenacity.stop_after_attempt(4),
     )
-    try:
+    # Its error cannot be pickled, and would keep ours from leaving a Dask worker.
+    with suppress(tenacity.RetryError):
         return again(function, *args, **kwargs)
-    except tenacity.RetryError as error:
-        raise StorageError(
-            f"storage keeps failing ({first}); once it is back, run the same command again."
-        ) from error.last_attempt.exception()
+    raise StorageError(
+        f"storage keeps failing ({first}); once it is back, run the same command again."
+    )
 
 
 def retrying(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:

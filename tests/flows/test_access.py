@@ -137,10 +137,14 @@ def test_the_temporary_server_wants_a_password_and_never_reports_home(collection
         partition_graphs.on_running(look)
         partition_graphs(*sys.argv[1:], workers=1)
     """
+    # Imported first, Prefect has read its profile before signsplit can overrule it.
+    profiles = collection.folder / "profiles.toml"
+    profiles.write_text('active = "p"\n[profiles.p]\nPREFECT_SERVER_ANALYTICS_ENABLED = "true"')
     with socket.create_server(("127.0.0.1", 0)) as proxy:
         # Whatever is meant for another machine ends here.
         address = f"http://127.0.0.1:{proxy.getsockname()[1]}"
         env = {"https_proxy": address, "HTTPS_PROXY": address}
+        env["PREFECT_PROFILES_PATH"] = str(profiles)
         bare = ["env", "-u", "DO_NOT_TRACK", "-u", "PREFECT_SERVER_ANALYTICS_ENABLED"]
         arguments = [sys.executable, "-c", script, collection.edges, collection.out]
         with Command(*bare, *arguments, env=env) as command:

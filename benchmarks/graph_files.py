@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from signsplit.in_memory.inputs import named_graph
+from signsplit.api.inputs import named_graph
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 OUT = Path(__file__).with_name("out")

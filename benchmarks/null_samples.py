@@ -15,9 +15,9 @@ from rich.table import Table
 
 from peers import Peer
 from signsplit.analysis.significance import null_frustrations, null_samples, significance
-from signsplit.in_memory.inputs import named_graph
+from signsplit.api.inputs import named_graph
+from signsplit.engine.solving import solve_batch
 from signsplit.model.solver_settings import SolverSettings
-from signsplit.solve.solver import solve_batch
 
 BITCOIN_ALPHA = Path(__file__).parents[2] / "shared" / "data" / "real" / "bitcoin_alpha.parquet"
 

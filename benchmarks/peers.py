@@ -8,8 +8,8 @@ import numpy as np
 import openjij
 from dwave.samplers import SimulatedAnnealingSampler
 
+from signsplit.methods.two_camps.scoring import score
 from signsplit.model.graph import GraphBatch
-from signsplit.solve.objective import score
 
 PEERS = ("dwave-samplers", "openjij")
 # Inverse temperatures that suit weights of 1; they are divided by the mean absolute weight.

@@ -16,10 +16,10 @@ from rich.console import Console
 from rich.table import Table
 from scipy import sparse
 
-from signsplit.in_memory.inputs import named_graph
+from signsplit.api.inputs import named_graph
+from signsplit.engine.solving import solve_batch
 from signsplit.kernels.jit import working_time
 from signsplit.model.solver_settings import SolverSettings
-from signsplit.solve.solver import solve_batch
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
 GRAPHS = [

@@ -7,14 +7,14 @@ from functools import partial
 from pathlib import Path
 
 from commands import print_table
-from signsplit.batch.crew import muster
-from signsplit.batch.dispatch import run_all
-from signsplit.batch.ingest import ingest
-from signsplit.batch.job import job_for
-from signsplit.batch.plan import plan
-from signsplit.batch.shard_tasks import solve_shard
+from signsplit.io.input.dataset import check_input
 from signsplit.model.run_settings import RunSettings
-from signsplit.tables.source import check_input
+from signsplit.run.ingest import ingest
+from signsplit.run.job import job_for
+from signsplit.run.plan import plan
+from signsplit.run.shard_tasks import solve_shard
+from signsplit.runtime.dispatch import run_all
+from signsplit.runtime.pool import checked_pool
 from signsplit_flows.cluster import dask_executor
 from signsplit_flows.cluster_settings import ClusterSettings
 from workloads import write_many
@@ -36,19 +36,19 @@ def main():
         write_many(Path(folder, "edges"), options.graphs)
         settings = RunSettings(inputs=[f"{folder}/edges"], out=folder)
         source = check_input(settings)
-        crew = muster(executor, None, source, folder)
+        pool = checked_pool(executor, None, source, folder)
         job = job_for(settings, source, executor, None, "benchmark", folder)
-        planned = plan(job, source, ingest(source, crew, folder), None, crew)
+        planned = plan(job, source, ingest(source, pool, folder), None, pool)
         shards = [planned.shard(*span) for span in planned.ranges()]
         calls = [partial(solve_shard, job, shard) for shard in shards]
-        run_all(crew, calls, "warming up")
+        run_all(pool, calls, "warming up")
         began = time.perf_counter()
-        run_all(crew, calls, "solving")
-        shard_seconds = (time.perf_counter() - began) * crew.size / len(shards)
+        run_all(pool, calls, "solving")
+        shard_seconds = (time.perf_counter() - began) * pool.size / len(shards)
 
         # A local cluster's scheduler runs in this process, so its time is counted too.
         began = time.process_time()
-        run_all(crew, [partial(carry, job, shards[0])] * options.tasks, "idling")
+        run_all(pool, [partial(carry, job, shards[0])] * options.tasks, "idling")
         cost = (time.process_time() - began) / options.tasks
     print(f"driver and scheduler together: {1000 * cost:.1f} ms of CPU per task")
     tasks = {

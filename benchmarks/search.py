@@ -16,8 +16,8 @@ import pandas as pd
 
 from graph_files import OUT, SHARED_DATA, disguised, read_graphs
 from peers import PEERS, Peer
+from signsplit.engine.solving import solve_batch
 from signsplit.model.solver_settings import SolverSettings
-from signsplit.solve.solver import solve_batch
 
 SHARES, PEER_SHARES = (1 / 100, 1 / 20, 1 / 10, 1), (1 / 100, 1 / 10, 1)
 COLUMNS = ["graph", "solver", "hand_set", "seed", "limit", "seconds", "frustration"]

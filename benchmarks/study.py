@@ -12,8 +12,8 @@ from rich.console import Console
 from rich.table import Table
 
 import signsplit
+from signsplit.importing.generating import planted_edges
 from signsplit.model.planted_spec import PlantedSpec
-from signsplit.tables.generating import planted_edges
 
 STEPS = (1, 2, 3, 4, 5, 7, 10, 15, 20)
 # A 72/28 split makes 60% of the edges friendly.

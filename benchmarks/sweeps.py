@@ -8,18 +8,18 @@ import numpy as np
 
 from graph_files import SHARED_DATA, read_graphs
 from peers import Peer
-from signsplit.kernels.vectors import LANES
-from signsplit.solve.annealer import Annealer
-from signsplit.solve.clock import Clock
-from signsplit.solve.reduction import couplings_of, reduce
+from signsplit.kernels.simd.vectors import LANES
+from signsplit.methods.two_camps.annealer import Annealer
+from signsplit.methods.two_camps.reduction import couplings_of, reduce
+from signsplit.model.clock import Clock
 
 
 def updates_per_second(graph, sweeps=5000):
     """Counts only the nodes that the reductions leave."""
-    parts = reduce(couplings_of(graph)).parts
-    annealer, began = Annealer(parts), time.perf_counter()
-    annealer.restart(np.full(len(parts), sweeps), np.uint64(0), Clock(), selecting=False)
-    return LANES * parts.nodes * sweeps / (time.perf_counter() - began)
+    components = reduce(couplings_of(graph)).components
+    annealer, began = Annealer(components), time.perf_counter()
+    annealer.restart(np.full(len(components), sweeps), np.uint64(0), Clock(), selecting=False)
+    return LANES * components.nodes * sweeps / (time.perf_counter() - began)
 
 
 def main():

@@ -11,10 +11,10 @@ import pyarrow.parquet as pq
 
 from builders import random_rows
 from signsplit import read_results
-from signsplit.batch.stages import run_stages
-from signsplit.batch.threads import ThreadExecutor
-from signsplit.batch.verify import verify
 from signsplit.model.run_settings import RunSettings
+from signsplit.run.stages import run_stages
+from signsplit.run.verify import verify
+from signsplit.runtime.threads import ThreadExecutor
 
 COLUMNS = ("graph_id", "source", "target", "weight")
 

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from builders import WEIGHT_KINDS
-from signsplit.kernels.couplings import Couplings
+from signsplit.kernels.graph.couplings import Couplings
 
 KINDS = WEIGHT_KINDS | {
     "halves": lambda rng, count: rng.choice([-1.5, -1.0, -0.5, 0.5, 1.0, 1.5], count),

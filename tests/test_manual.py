@@ -12,8 +12,8 @@ from pathlib import Path
 import pytest
 
 from processes import BIN, Command
+from signsplit.importing.generating import write_planted
 from signsplit.model.planted_spec import PlantedSpec
-from signsplit.tables.generating import write_planted
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "deploy/README.md", *sorted(ROOT.glob("docs/*.md"))]

@@ -10,13 +10,13 @@ from typing import Any
 
 import click
 
+from signsplit.io.retries import FULL_DISK
 from signsplit.model.errors import InputError, SignsplitError
 from signsplit.model.import_options import ImportOptions
 from signsplit.model.planted_spec import PlantedSpec
 from signsplit.model.redaction import without_secrets
 from signsplit.model.run_settings import InputSettings
 from signsplit.model.summary import RunSummary
-from signsplit.tables.retries import FULL_DISK
 from signsplit_flows import running
 from signsplit_flows.cluster_settings import ClusterSettings
 from signsplit_flows.console import show_log_lines, showing_progress, shown
@@ -53,9 +53,9 @@ def demo(out: str, direct: bool) -> int:
     from rich.console import Console
     from rich.table import Table
 
+    from signsplit.importing.generating import write_planted
+    from signsplit.io.store.run_store import read_results
     from signsplit.report.page import write_report
-    from signsplit.tables.generating import write_planted
-    from signsplit.tables.store import read_results
 
     edges = f"{out}/demo-edges.parquet"
     _print([*write_planted(edges, _DEMO_GRAPHS).lines(), ""])
@@ -83,7 +83,7 @@ def run(direct: bool, dry_run: bool, **parameters: Any) -> int:
 @options_for(ImportOptions.model_fields)
 def import_(files: tuple[str, ...], out: str, **options: Any) -> None:
     """Turn CSV, Gset, Matrix Market, GraphML, GML, GEXF, Pajek or SIF files into Parquet input."""
-    from signsplit.tables.importing.importer import import_files
+    from signsplit.importing.importer import import_files
 
     _print(import_files(files, out, ImportOptions.pick(options)).lines())
 
@@ -93,7 +93,7 @@ def import_(files: tuple[str, ...], out: str, **options: Any) -> None:
 @options_for(ClusterSettings.model_fields)
 def verify(**parameters: Any) -> None:
     """Re-score the newest run from its input, on threads unless an option needs Dask."""
-    from signsplit.batch import verify
+    from signsplit.run import verify
 
     settings, cluster = settings_from(parameters)
     direct = not cluster.dask_options()
@@ -137,9 +137,9 @@ def schedule(cron: str, timezone: str | None, port: int | None, **parameters: An
 @click.option("--keep", type=int, required=True, help="How many of the newest runs stay.")
 def prune(out: str, keep: int) -> None:
     """Remove old runs and abandoned scratch."""
-    from signsplit.tables import store_prune
+    from signsplit.io.store import pruning
 
-    pruned = store_prune.prune(out, keep)
+    pruned = pruning.prune(out, keep)
     _print([f"Removed runs: {len(pruned.run_ids):,}; scratch folders: {pruned.scratch_folders:,}."])
 
 
@@ -148,7 +148,7 @@ def prune(out: str, keep: int) -> None:
 @options_for(PlantedSpec.model_fields)
 def generate(out: str, **spec: Any) -> None:
     """Write random graphs with two planted camps."""
-    from signsplit.tables.generating import write_planted
+    from signsplit.importing.generating import write_planted
 
     _print(write_planted(out, PlantedSpec.pick(spec)).lines())
 
@@ -163,13 +163,13 @@ def _run(parameters: dict[str, Any], direct: bool) -> int:
 
 
 def _plan(parameters: dict[str, Any], direct: bool) -> int:
-    from signsplit.batch.stages import dry_run
-    from signsplit.tables.source import check_input
+    from signsplit.io.input.dataset import check_input
+    from signsplit.run.stages import dry_run
 
     settings, cluster = settings_from(parameters)
-    source = check_input(settings)
+    dataset = check_input(settings)
     with showing_progress() as progress, running.open_executor(cluster, direct) as executor:
-        plan = dry_run(settings, executor, source=source, progress=progress)
+        plan = dry_run(settings, executor, dataset=dataset, progress=progress)
     _print(plan_lines(plan))
     return 0
 

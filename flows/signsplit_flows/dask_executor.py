@@ -16,8 +16,8 @@ from distributed.client import FutureCancelledError
 from distributed.comm.core import CommClosedError
 from distributed.system import MEMORY_LIMIT
 
-from signsplit.batch.executor import Future, WorkerLostError
 from signsplit.model.errors import SignsplitError
+from signsplit.runtime.executor import Future, WorkerLostError
 from signsplit_flows.dask_worker import run_task
 
 _Result = TypeVar("_Result")

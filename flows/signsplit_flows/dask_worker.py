@@ -10,7 +10,7 @@ from typing import Any
 from distributed import Reschedule, Worker, get_worker
 from distributed.core import Status
 
-from signsplit.batch.executor import stop_requested
+from signsplit.runtime.executor import stop_requested
 from signsplit_flows.withheld import errors_without_secrets
 
 
@@ -18,7 +18,7 @@ def dask_setup(worker: Worker) -> None:
     """Prepare a local worker process. Dask calls this by name, as a preload."""
     # Import while Prefect's server is still starting, and spare the collector all those objects.
     gc.disable()
-    importlib.import_module("signsplit.batch.stages")
+    importlib.import_module("signsplit.run.stages")
     gc.freeze()
     gc.enable()
 

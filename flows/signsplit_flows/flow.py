@@ -17,10 +17,10 @@ from prefect.runtime import deployment, flow_run
 from prefect.states import Cancelled, Completed
 from pydantic import Field
 
+from signsplit.io.retries import may_pass
 from signsplit.model.redaction import without_secrets
 from signsplit.model.run_settings import RunSettings
 from signsplit.model.summary import RunSummary
-from signsplit.tables.retries import may_pass
 from signsplit_flows import server
 from signsplit_flows.cluster_settings import ClusterSettings
 from signsplit_flows.launch import Launch, current_launch
@@ -45,17 +45,21 @@ def _partition_graphs(*arguments: Any, **named: Any) -> RunSummary | State[Any]:
 
 
 def _run(settings: RunSettings, cluster: ClusterSettings) -> RunSummary | State[Any]:
-    from signsplit.batch.stages import run_stages
+    from signsplit.run.stages import run_stages
 
     launch = current_launch.get() or Launch()
     with errors_without_secrets(), _logs_sent_to_prefect(), launch.opened:
-        source = launch.check_input(settings)
+        dataset = launch.check_input(settings)
         executor = launch.open_cluster(cluster)
         if not deployment.id:
             executor.checkpoint = _cancellation_check()
         try:
             summary = launch.summary = run_stages(
-                settings, executor, source=source, progress=launch.progress, run_stage=_run_as_task
+                settings,
+                executor,
+                dataset=dataset,
+                progress=launch.progress,
+                run_stage=_run_as_task,
             )
         except CancelledRun:
             return Cancelled(message="Cancelled; nothing was published.")

@@ -12,10 +12,10 @@ from signsplit_flows import server
 from signsplit_flows.withheld import errors_without_secrets
 
 if TYPE_CHECKING:
-    from signsplit.batch.executor import Progress
+    from signsplit.io.input.dataset import Dataset
     from signsplit.model.run_settings import RunSettings
     from signsplit.model.summary import RunSummary
-    from signsplit.tables.source import Source
+    from signsplit.runtime.executor import Progress
     from signsplit_flows.cluster_settings import ClusterSettings
     from signsplit_flows.dask_executor import DaskExecutor
 
@@ -25,19 +25,19 @@ class Launch:
     """What passes between a flow run and its caller outside Prefect, which records parameters."""
 
     progress: Progress | None = None
-    source: Source | None = None
+    dataset: Dataset | None = None
     executor: DaskExecutor | None = None
     # Closes the executor's cluster. The flow run does so as soon as it is done with it.
     opened: ExitStack = field(default_factory=ExitStack)
     # Set on publication, and true whatever fails afterwards.
     summary: RunSummary | None = None
 
-    def check_input(self, settings: RunSettings) -> Source:
-        from signsplit.tables.source import check_input
+    def check_input(self, settings: RunSettings) -> Dataset:
+        from signsplit.io.input.dataset import check_input
 
-        if self.source is None:
-            self.source = check_input(settings)
-        return self.source
+        if self.dataset is None:
+            self.dataset = check_input(settings)
+        return self.dataset
 
     def open_cluster(self, cluster: ClusterSettings) -> DaskExecutor:
         from signsplit_flows.cluster import dask_executor
@@ -45,7 +45,7 @@ class Launch:
         if self.executor is None:
             self.executor = self.opened.enter_context(dask_executor(cluster))
             # A retry of the flow starts anew.
-            self.opened.callback(vars(self).update, executor=None, source=None)
+            self.opened.callback(vars(self).update, executor=None, dataset=None)
         return self.executor
 
     @contextmanager

@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from typing import Any
 
-from signsplit.batch.executor import Executor, Progress
 from signsplit.model.errors import InputError, SignsplitError
 from signsplit.model.summary import RunSummary
+from signsplit.runtime.executor import Executor, Progress
 from signsplit_flows import open_files
 from signsplit_flows.cluster_settings import ClusterSettings
 from signsplit_flows.parameters import settings_from
@@ -21,7 +21,7 @@ def open_executor(cluster: ClusterSettings, direct: bool) -> AbstractContextMana
         from signsplit_flows.cluster import dask_executor
 
         return dask_executor(cluster)
-    from signsplit.batch.threads import ThreadExecutor
+    from signsplit.runtime.threads import ThreadExecutor
 
     if for_dask := cluster.dask_options():
         raise InputError(f"--direct runs without Dask; drop it or {for_dask[0]}.")
@@ -31,14 +31,14 @@ def open_executor(cluster: ClusterSettings, direct: bool) -> AbstractContextMana
 
 
 def run_directly(parameters: Mapping[str, Any], progress: Progress) -> RunSummary:
-    from signsplit.tables.source import check_input
+    from signsplit.io.input.dataset import check_input
 
     settings, cluster = settings_from(parameters)
     with open_executor(cluster, direct=True) as executor:
-        source = check_input(settings)
-        from signsplit.batch.stages import run_stages
+        dataset = check_input(settings)
+        from signsplit.run.stages import run_stages
 
-        return run_stages(settings, executor, source=source, progress=progress)
+        return run_stages(settings, executor, dataset=dataset, progress=progress)
 
 
 def run_flow(parameters: Mapping[str, Any], progress: Progress) -> RunSummary:

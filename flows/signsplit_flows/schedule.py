@@ -14,8 +14,8 @@ from prefect.types.entrypoint import EntrypointType
 from pydantic import ValidationError
 from tzlocal import get_localzone_name
 
+from signsplit.io.input.dataset import check_input, with_absolute_paths
 from signsplit.model.errors import InputError
-from signsplit.tables.source import check_input, with_absolute_paths
 from signsplit_flows import server
 from signsplit_flows.flow import RECORDED_INPUTS, partition_graphs
 from signsplit_flows.parameters import settings_from

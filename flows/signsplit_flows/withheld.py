@@ -8,9 +8,9 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
+from signsplit.io.retries import may_pass
 from signsplit.model.errors import SignsplitError
 from signsplit.model.redaction import without_secrets
-from signsplit.tables.retries import may_pass
 
 _HIDDEN = "***"
 _VARIABLE = "SIGNSPLIT_WITHHELD"

@@ -4,21 +4,21 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from signsplit.in_memory.calls import balance_partition as balance_partition
-    from signsplit.in_memory.calls import partition as partition
-    from signsplit.in_memory.result import Partition as Partition
+    from signsplit.api.calls import balance_partition as balance_partition
+    from signsplit.api.calls import partition as partition
+    from signsplit.api.result import Partition as Partition
+    from signsplit.io.store.run_store import read_results as read_results
     from signsplit.model.errors import InputError as InputError
     from signsplit.model.errors import SignsplitError as SignsplitError
-    from signsplit.tables.store import read_results as read_results
 
 # Each name is imported on first use, so that `import signsplit` costs next to nothing.
 _HOMES = {
     "InputError": "signsplit.model.errors",
-    "Partition": "signsplit.in_memory.result",
+    "Partition": "signsplit.api.result",
     "SignsplitError": "signsplit.model.errors",
-    "balance_partition": "signsplit.in_memory.calls",
-    "partition": "signsplit.in_memory.calls",
-    "read_results": "signsplit.tables.store",
+    "balance_partition": "signsplit.api.calls",
+    "partition": "signsplit.api.calls",
+    "read_results": "signsplit.io.store.run_store",
 }
 __all__ = sorted(_HOMES)
 

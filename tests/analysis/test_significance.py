@@ -7,8 +7,8 @@ from scipy import stats
 from builders import batch_of, random_rows
 from signsplit.analysis import significance as module
 from signsplit.analysis.significance import null_frustrations, null_samples, significance
+from signsplit.engine.solving import solve_batch
 from signsplit.model.solver_settings import SolverSettings
-from signsplit.solve.solver import solve_batch
 
 SETTINGS = SolverSettings()
 

@@ -11,11 +11,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from signsplit.batch.stages import run_stages
-from signsplit.batch.threads import ThreadExecutor
+from signsplit.io.store.run_store import read_results
 from signsplit.model.run_settings import RunSettings
 from signsplit.model.solver_settings import SolverSettings
-from signsplit.tables.store import read_results
+from signsplit.run.stages import run_stages
+from signsplit.runtime.threads import ThreadExecutor
 
 GRAPHS, NODES, ROWS = 8, 40, 120
 # The plan allows for this time and so cuts several shards, but the graphs are proved at once.

@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from processes import BIN, Command, start_signsplit
-from signsplit.tables.store import read_results
+from signsplit.io.store.run_store import read_results
 from signsplit_flows import cli
 
 

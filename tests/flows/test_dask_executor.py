@@ -11,8 +11,8 @@ import pytest
 from distributed import Client, Security
 
 from processes import separate_cluster, wait_until
-from signsplit.batch.executor import WorkerLostError
 from signsplit.model.errors import InputError, SignsplitError
+from signsplit.runtime.executor import WorkerLostError
 from signsplit_flows.cluster import dask_executor
 from signsplit_flows.cluster_settings import ClusterSettings
 
@@ -36,7 +36,7 @@ def result_of(executor, task):
 
 
 def run_until_stopped(folder):
-    from signsplit.batch.executor import stop_requested
+    from signsplit.runtime.executor import stop_requested
 
     (folder / "started").touch()
     while not stop_requested.get()():

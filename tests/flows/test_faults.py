@@ -6,8 +6,8 @@ import signal
 import pytest
 
 from processes import signsplit, start_signsplit, wait_until
-from signsplit.tables import parts
-from signsplit.tables.store import read_results
+from signsplit.io.results import parts
+from signsplit.io.store.run_store import read_results
 
 LOAD = "batch.loading:load"
 WRITE = "batch.results:write_part"
@@ -71,7 +71,7 @@ def test_a_graph_that_kills_every_worker_fails_alone(collection, prefect):
         "batch.ingest:ingest",
         "batch.plan:plan",
         "batch.publish:publish",
-        "tables.store_files:create_only",
+        "tables.storage:create_only",
     ],
 )
 def test_the_driver_killed_in_a_stage(second_night, place):

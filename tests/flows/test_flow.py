@@ -13,8 +13,8 @@ from distributed import Client
 
 from processes import Command, signsplit, start_signsplit, wait_until
 from signsplit import partition
+from signsplit.io.store.run_store import read_results
 from signsplit.model.errors import InputError
-from signsplit.tables.store import read_results
 
 STAGES = ["ingest", "plan", "solve", "keep the best", "publish"]
 
@@ -24,7 +24,7 @@ import sys
 from pathlib import Path
 
 import psutil
-from signsplit.batch import stages
+from signsplit.run import stages
 from signsplit_flows import partition_graphs
 
 def fail_once(*_, run_stages=stages.run_stages, **__):

@@ -11,8 +11,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from processes import signsplit, start_signsplit, wait_until
+from signsplit.io.store.run_store import RunStore
 from signsplit.model.errors import InputError
-from signsplit.tables.store import RunStore
 
 EVERY_FIVE_SECONDS = "* * * * * */5"
 

@@ -9,23 +9,23 @@ import numpy as np
 import pytest
 
 from builders import batch_of, random_rows
-from signsplit.kernels.annealing import Schedule, cool, limit_table
-from signsplit.solve.annealer import Annealer
-from signsplit.solve.parts import Parts
-from signsplit.solve.population import Population
-from signsplit.solve.reduction import couplings_of
+from signsplit.kernels.anneal.annealing import Schedule, cool, limit_table
+from signsplit.methods.two_camps.annealer import Annealer
+from signsplit.methods.two_camps.components import Components
+from signsplit.methods.two_camps.population import Population
+from signsplit.methods.two_camps.reduction import couplings_of
 
 NODES = 3000
 
 
 @pytest.fixture(scope="module")
-def parts():
+def components():
     """Small whole weights, which round exactly, with nodes that need each width of lane."""
     random = np.random.default_rng(0)
     rows = random_rows(random, NODES, 2 * NODES) + [(k, (k + 1) % NODES, 4) for k in range(NODES)]
     for hub, spokes in ((0, NODES), (1, 200)):
         rows += [(hub, k, random.choice([-1, 1])) for k in range(spokes)]
-    return Parts(couplings_of(batch_of(rows)), np.array([0, NODES]))
+    return Components(couplings_of(batch_of(rows)), np.array([0, NODES]))
 
 
 def random_words():
@@ -36,39 +36,47 @@ def spins_of(words):
     return 1 - 2 * (words[:, None] >> np.arange(64, dtype=np.uint64) & 1).astype(int)
 
 
-def cooled(parts, schedule, stretches):
-    words, rounded = random_words(), Annealer(parts)._rounded
+def cooled(components, schedule, stretches):
+    words, rounded = random_words(), Annealer(components)._rounded
     assert set(rounded.bits) == {8, 16, 32}
     for stretch in stretches:
-        cool(parts.couplings, rounded, parts.starts, limit_table(), words, schedule, stretch)
+        cool(
+            components.couplings,
+            rounded,
+            components.starts,
+            limit_table(),
+            words,
+            schedule,
+            stretch,
+        )
     return words
 
 
-def test_a_cold_sweep_makes_each_move_that_loses_nothing(parts):
-    starts, neighbours, weights = parts.couplings
+def test_a_cold_sweep_makes_each_move_that_loses_nothing(components):
+    starts, neighbours, weights = components.couplings
     spins = spins_of(random_words())
     for node in range(NODES):
         arcs = slice(starts[node], starts[node + 1])
         spins[node] *= np.where(spins[node] * (weights[arcs] @ spins[neighbours[arcs]]) <= 0, -1, 1)
-    words = cooled(parts, Schedule(np.array([1]), 0.4, 0.06, False, np.uint64(0)), [(0, 1)])
+    words = cooled(components, Schedule(np.array([1]), 0.4, 0.06, False, np.uint64(0)), [(0, 1)])
     assert (spins_of(words) == spins).all()
 
 
-def test_lanes_are_scored_exactly(parts):
-    starts, neighbours, weights = parts.couplings
+def test_lanes_are_scored_exactly(components):
+    starts, neighbours, weights = components.couplings
     spins, source = spins_of(random_words()), np.arange(NODES).repeat(np.diff(starts))
     expected = np.maximum(-weights[:, None] * spins[source] * spins[neighbours], 0).sum(axis=0) / 2
-    assert (Population.scored(parts, random_words()).values == expected).all()
+    assert (Population.scored(components, random_words()).values == expected).all()
 
 
-def test_stretches_add_up_and_cooling_gains(parts):
+def test_stretches_add_up_and_cooling_gains(components):
     schedule = Schedule(np.array([100]), 0.4, 0.06, True, np.uint64(0))
-    words = cooled(parts, schedule, [(0, 100)])
-    assert (cooled(parts, schedule, [(0, 7), (7, 60), (60, 500)]) == words).all()
-    quenched = cooled(parts, schedule, [(98, 100)] * 50)
+    words = cooled(components, schedule, [(0, 100)])
+    assert (cooled(components, schedule, [(0, 7), (7, 60), (60, 500)]) == words).all()
+    quenched = cooled(components, schedule, [(98, 100)] * 50)
     assert (
-        Population.scored(parts, words).values.max()
-        < Population.scored(parts, quenched).values.min()
+        Population.scored(components, words).values.max()
+        < Population.scored(components, quenched).values.min()
     )
 
 

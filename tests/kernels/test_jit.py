@@ -30,7 +30,7 @@ def test_a_forked_process_can_load_more_kernels():
 MIXING = """
 import logging, sys
 import numpy as np
-from signsplit.kernels.numbering import hash_texts
+from signsplit.kernels.graph.numbering import hash_texts
 
 logging.basicConfig(level="INFO", stream=sys.stdout)
 hashes = np.empty(1, np.uint64)

@@ -11,14 +11,14 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from signsplit.batch.stages import run_stages
-from signsplit.batch.threads import ThreadExecutor
+from signsplit.importing.generating import planted_edges
 from signsplit.model.errors import InputError
 from signsplit.model.planted_spec import PlantedSpec
 from signsplit.model.run_settings import RunSettings
 from signsplit.report.charts import histogram, over_time
 from signsplit.report.page import write_report
-from signsplit.tables.generating import planted_edges
+from signsplit.run.stages import run_stages
+from signsplit.runtime.threads import ThreadExecutor
 
 SCRIPT = "<script>document.title='run'</script>"
 IMAGE = '"><img src=x onerror=alert(1)>'

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from signsplit.kernels.components import label_components
+from signsplit.kernels.graph.components import label_components
 from signsplit.model.graph import GraphBatch
 
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from signsplit.kernels.shuffling import write_null_samples
+from signsplit.engine.solving import solve_batch
+from signsplit.kernels.analysis.shuffling import write_null_samples
 from signsplit.model.graph import Camps, GraphBatch
+from signsplit.model.segments import spans, starts_of
 from signsplit.model.solver_settings import SolverSettings
-from signsplit.model.stretches import spans, starts_of
-from signsplit.solve.solver import solve_batch
 
 _ROWS_PER_CALL = 500_000
 # Sums of the same real weights in another order differ by far less than this share.

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from signsplit.kernels.triangles import count_from, orient_uphill
+from signsplit.kernels.analysis.triangles import count_from, orient_uphill
+from signsplit.methods.two_camps.reduction import couplings_of
 from signsplit.model.graph import GraphBatch
-from signsplit.solve.reduction import couplings_of
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from signsplit.model.stretches import spans, starts_of
+from signsplit.model.segments import spans, starts_of
 
 Camps = NDArray[np.int8]
 """One value per node: +1 or -1, and 0 where the camp may be left open."""

@@ -6,10 +6,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from signsplit.io.arrays import take, to_numpy
+from signsplit.io.id_order import id_order
 from signsplit.report.charts import Chart, histogram, over_time
 from signsplit.report.portraits import Record
-from signsplit.tables.arrays import take, to_numpy
-from signsplit.tables.id_order import id_order
 
 _MOST_BAD_GRAPHS = 100
 _MOST_LISTED_IN_FULL = 100

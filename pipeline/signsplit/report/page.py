@@ -9,14 +9,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from signsplit.io import storage
+from signsplit.io.arrays import TEXT, take, to_numpy
+from signsplit.io.results.published import MANIFEST, PublishedRun
+from signsplit.io.store.run_store import read_results
 from signsplit.model.errors import InputError
 from signsplit.report.charts import number
 from signsplit.report.overview import Overview, summarise_changes
 from signsplit.report.portraits import draw_portraits
-from signsplit.tables import store_files
-from signsplit.tables.arrays import TEXT, take, to_numpy
-from signsplit.tables.store import read_results
-from signsplit.tables.store_results import MANIFEST, PublishedRun
 
 MOST_CHOSEN = 100
 _FEW_ENOUGH_TO_SHOW = 4
@@ -28,12 +28,12 @@ def write_report(out_dir: str, graph_ids: Sequence[str] = ()) -> str:
     `graph_ids` chooses the graphs that are shown up close, by their ids as text.
     """
     run = read_results(out_dir)
-    folder = store_files.absolute(out_dir)
-    if store_files.exists(f"{folder}/{MANIFEST}"):
+    folder = storage.absolute(out_dir)
+    if storage.exists(f"{folder}/{MANIFEST}"):
         raise InputError(
             f"{out_dir} is a published run, which never changes; name the folder given to --out."
         )
-    store_files.write_whole(f"{folder}/report.html", render_report(run, graph_ids).encode())
+    storage.write_whole(f"{folder}/report.html", render_report(run, graph_ids).encode())
     return f"{folder}/report.html"
 
 

@@ -9,9 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from signsplit.io.arrays import take, to_numpy
+from signsplit.io.results.published import PublishedRun
 from signsplit.report.charts import Chart, histogram
-from signsplit.tables.arrays import take, to_numpy
-from signsplit.tables.store_results import PublishedRun
 
 _DOTS_PER_CAMP = 30
 _MOST_CHORDS = 250

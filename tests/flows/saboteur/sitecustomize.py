@@ -55,7 +55,7 @@ def die_of_poison(function, graphs, *args, **kwargs):
 
 def stall_after_the_first(function, *args, **kwargs):
     """Behave as a long search does, until the test writes the note `go`."""
-    from signsplit.batch.executor import stop_requested
+    from signsplit.runtime.executor import stop_requested
 
     if count("call") > 1:
         (NOTES / "stalled").touch()

@@ -1,0 +1,258 @@
+"""Turns a Python object into the canonical graph that a run would make of the same rows.
+
+No library is imported to recognise its objects: whoever holds one has imported it already.
+"""
+
+import sys
+import warnings
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from signsplit.io.arrays import joined, to_arrow, to_numpy
+from signsplit.io.canonical import canonical_graphs
+from signsplit.io.input.columns import (
+    ColumnError,
+    Role,
+    candidates,
+    common_type,
+    find_column,
+    missing_column,
+    plain_type,
+    rival_columns,
+)
+from signsplit.io.input.id_columns import plain_ids
+from signsplit.io.input.weights import (
+    NONE_HOSTILE,
+    TOO_HEAVY,
+    about_loops,
+    as_floats,
+    not_finite,
+    too_heavy,
+    undisputed,
+)
+from signsplit.model.errors import InputError
+from signsplit.model.graph import GraphBatch
+
+ChosenColumns = Mapping[Role, str | None]
+
+_WIDEST_EDGE_TUPLE = 6
+
+
+@dataclass(frozen=True)
+class NamedGraph:
+    """A batch of one graph, and its nodes as the caller knows them."""
+
+    batch: GraphBatch
+    nodes: list[Hashable]
+
+
+def named_graph(graph: Any, chosen: ChosenColumns, usual_weight: float | None) -> NamedGraph:
+    """`usual_weight` stands in for a NetworkX edge's missing weight; None makes that an error."""
+    # The columns of a frame may have numbers for names.
+    given = {role: str(name) for role, name in chosen.items() if name is not None}
+    try:
+        named = _from_object(graph, given, usual_weight)
+    except ColumnError as error:
+        raise error.with_keyword() from None
+    for caution in _cautions(named.batch):
+        warnings.warn(caution, stacklevel=4)
+    return named
+
+
+def _cautions(graph: GraphBatch) -> Iterator[str]:
+    if graph.weight.any() and graph.weight.min() >= 0:
+        yield NONE_HOSTILE
+    loops = graph.weight[(graph.source == graph.target) & (graph.weight != 0)]
+    is_correlation = len(loops) == graph.node_counts[0] and np.allclose(loops, 1)
+    if len(loops) and not is_correlation:
+        yield about_loops(len(loops))
+
+
+def _from_object(graph: Any, chosen: ChosenColumns, usual_weight: float | None) -> NamedGraph:
+    if is_instance(graph, "networkx", "Graph"):
+        _refuse_keywords(chosen.keys() - {"weight"}, "a NetworkX graph")
+        return _from_networkx(graph, chosen.get("weight"), usual_weight)
+    if isinstance(graph, np.ndarray) or hasattr(graph, "tocsr"):
+        _refuse_keywords(chosen.keys(), "a matrix")
+        return _from_matrix(graph, None)
+    if is_instance(graph, "pandas", "DataFrame"):
+        if not chosen and _is_adjacency(graph):
+            return _from_matrix(_in_row_order(graph), graph.index.tolist())
+        return _from_table(graph.rename(columns=str), list(map(str, graph.columns)), chosen)
+    if hasattr(graph, "__arrow_c_stream__"):
+        table = graph if isinstance(graph, pa.Table) else pa.table(graph)
+        return _from_table(table, table.column_names, chosen)
+    raise TypeError(
+        f"cannot partition a {type(graph).__name__}; pass a NetworkX graph, a NumPy or SciPy "
+        "matrix, or a pandas or Arrow table of edges."
+    )
+
+
+def is_instance(value: object, module: str, name: str) -> bool:
+    return module in sys.modules and isinstance(value, getattr(sys.modules[module], name))
+
+
+def _refuse_keywords(roles: Collection[Role], kind: str) -> None:
+    if roles:
+        raise InputError(f"{min(roles)}_column does not apply to {kind}; leave it out.")
+
+
+def _is_adjacency(frame: Any) -> bool:
+    if not len(frame) or len(frame) != frame.shape[1] or set(frame.index) != set(frame.columns):
+        return False
+    # A few edges as tuples get the labels 0, 1, 2 on both sides too.
+    if 3 <= len(frame) <= _WIDEST_EDGE_TUPLE and list(frame.columns) == list(range(len(frame))):
+        values = frame.to_numpy()
+        if values.dtype == object or (
+            values.diagonal().any() and not np.allclose(values, values.T)
+        ):
+            raise InputError(
+                "the frame may be a few edges or an adjacency matrix; name its columns with "
+                "source_column=..., target_column=... and weight_column=..., "
+                "or pass frame.to_numpy()."
+            )
+    return True
+
+
+def _in_row_order(frame: Any) -> NDArray[Any]:
+    if not frame.index.is_unique:
+        raise InputError("the matrix's labels repeat; give each node its own.")
+    values: NDArray[Any] = frame.iloc[:, frame.columns.get_indexer(frame.index)].to_numpy()
+    if values.dtype != object:
+        return values
+    return _floats(values.ravel().tolist(), "the matrix").reshape(values.shape)
+
+
+def _from_networkx(graph: Any, attribute: str | None, usual_weight: float | None) -> NamedGraph:
+    nodes = list(graph)
+    with suppress(TypeError):
+        nodes = sorted(nodes)
+    number = {node: place for place, node in enumerate(nodes)}
+    sources, targets, attributes = list(zip(*graph.edges(data=True), strict=True)) or [(), (), ()]
+    names = sorted(name for name in set().union(*attributes) if isinstance(name, str))
+    for name in candidates("graph", names, None, [attribute or ""]):
+        _require_one_graph(len({str(edge[name]) for edge in attributes if name in edge}), name)
+    found = _weight_attribute(attributes, names, attribute, usual_weight is not None)
+    weights = [values.get(found, usual_weight) for values in attributes]
+    weight = _floats(weights, f"the attribute {found!r}")
+    for edge in np.flatnonzero(~np.isfinite(weight))[:1]:
+        raise _bad_weight(weights[edge], sources[edge], targets[edge])
+    source, target = (
+        np.fromiter(map(number.__getitem__, ends), np.int64, len(ends))
+        for ends in (sources, targets)
+    )
+    return _from_numbers(source, target, weight, nodes)
+
+
+def _weight_attribute(
+    edges: Sequence[Mapping[Any, Any]], names: list[str], chosen: str | None, may_lack: bool
+) -> str | None:
+    """The attribute that holds the weights. `may_lack` lets bare edges do without."""
+    found = candidates("weight", names, chosen)
+    if len(found) > 1:
+        with suppress(InputError):
+            rivals = {name: _floats([edge.get(name) for edge in edges], name) for name in found}
+            if name := undisputed(rivals):
+                return name
+        raise rival_columns("weight", found, "the graph's edges")
+    if found or not edges:
+        return next(iter(found), None)
+    if may_lack and chosen is None and not names:
+        return None
+    raise ColumnError(
+        f"no edge has the attribute {chosen or 'weight'!r} (found: {names}); "
+        "name the one that holds the signed weights",
+        "weight",
+    )
+
+
+def _floats(values: list[Any], holder: str) -> NDArray[np.float64]:
+    try:
+        return np.array(values, np.float64).reshape(len(values))
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError(f"{holder} must hold numbers: {error}") from error
+
+
+def _from_matrix(matrix: Any, labels: list[Hashable] | None) -> NamedGraph:
+    from signsplit.io.input.matrices import matrix_rows
+
+    rows = matrix_rows(matrix.filled(0) if np.ma.isMaskedArray(matrix) else matrix)
+    return _from_numbers(rows.source, rows.target, rows.weight, labels or list(range(rows.nodes)))
+
+
+def _from_numbers(
+    source: NDArray[np.int64],
+    target: NDArray[np.int64],
+    weight: NDArray[np.float64],
+    nodes: list[Hashable],
+) -> NamedGraph:
+    is_lone = np.ones(len(nodes), bool)
+    is_lone[source] = is_lone[target] = False
+    lone = np.flatnonzero(is_lone)
+    ends = to_arrow(np.append(source, lone)), to_arrow(np.append(target, lone))
+    batch, _ = _canonical(*ends, np.append(weight, np.zeros(len(lone))))
+    return NamedGraph(batch, nodes)
+
+
+def _from_table(table: Any, names: list[str], chosen: ChosenColumns) -> NamedGraph:
+    taken = [name for name in chosen.values() if name]
+    columns: dict[Role, Any] = {}
+    roles: dict[str, Role] = {}
+    for role in ("source", "target", "weight", "graph"):
+        name = find_column(role, names, chosen.get(role), "the table", taken)
+        if name is None and role != "graph":
+            raise missing_column(role, names, chosen.get(role), "the table")
+        if name is not None:
+            if roles.setdefault(name, role) != role:
+                raise InputError(f"the table: column {name!r} is named for two roles.")
+            columns[role] = _plain_column(table[name], role, name)
+            if role == "graph":
+                _require_one_graph(len(columns[role].unique()), name)
+    kind = common_type([columns["source"].type, columns["target"].type])
+    source, target = joined([columns["source"]], kind), joined([columns["target"]], kind)
+    weights = as_floats(columns["weight"])
+    weight = to_numpy(weights)
+    if source.null_count or target.null_count:
+        row = np.argmax(to_numpy(source.is_null()) | to_numpy(target.is_null()))
+        raise InputError(f"row {row} of the table lacks a node id; fill it in or drop the row.")
+    if weights.null_count or not np.isfinite(weight).all():
+        row = np.argmax(to_numpy(weights.is_null()) | ~np.isfinite(weight))
+        raise _bad_weight(weights[row].as_py(), source[row].as_py(), target[row].as_py())
+    batch, node_ids = _canonical(source, target, weight)
+    return NamedGraph(batch, node_ids.to_pylist())
+
+
+def _require_one_graph(count: int, name: str) -> None:
+    if count > 1:
+        raise InputError(
+            f"by their {name!r}, the edges belong to several graphs; pass one at a time, "
+            "or use `signsplit run` for all."
+        )
+
+
+def _plain_column(column: Any, role: Role, name: str) -> Any:
+    if not isinstance(column, pa.ChunkedArray):
+        try:
+            column = pa.array(column)
+        except (pa.ArrowInvalid, pa.ArrowTypeError, OverflowError) as error:
+            raise InputError(f"column {name!r} mixes types ({error}); cast it to one.") from error
+    if role != "weight":
+        column = plain_ids(column, f"column {name!r}")
+    return column.cast(plain_type(role, column.type, name, "the table"))
+
+
+def _canonical(source: Any, target: Any, weight: NDArray[np.float64]) -> tuple[GraphBatch, Any]:
+    starts = np.array([0, len(weight)])
+    if too_heavy(weight, starts):
+        raise InputError(f"the graph: {TOO_HEAVY}.")
+    return canonical_graphs(source, target, weight, starts)
+
+
+def _bad_weight(weight: object, source: object, target: object) -> InputError:
+    return InputError(f"{not_finite(weight, f'edge ({source!r}, {target!r})')}.")

@@ -1,0 +1,63 @@
+"""Between NumPy and Arrow, through buffers.
+
+PyArrow's own converters import pandas where it is installed, which takes longer than a small run.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import DTypeLike, NDArray
+
+from signsplit.model.segments import starts_of
+
+TEXT = pa.large_string()
+
+
+def to_arrow(values: NDArray[Any], present: NDArray[np.bool_] | None = None) -> pa.Array:
+    """Numbers or flags as an Arrow array, which is null where `present` is false."""
+    packed = _bits(values) if values.dtype == bool else pa.py_buffer(np.ascontiguousarray(values))
+    validity = None if present is None else _bits(present)
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [validity, packed])
+
+
+def to_numpy(values: pa.Array | pa.ChunkedArray, as_type: DTypeLike | None = None) -> NDArray[Any]:
+    """A writable copy of numbers or flags. Nulls become arbitrary values."""
+    if values.type == pa.bool_():
+        return to_numpy(values.cast(pa.uint8())).view(bool)
+    dtype = np.dtype(values.type.to_pandas_dtype())
+    views = [
+        np.frombuffer(chunk.buffers()[1], dtype, len(chunk), chunk.offset * dtype.itemsize)
+        for chunk in chunks_of(values)
+    ]
+    return np.concatenate(views or [np.empty(0, dtype)], dtype=as_type, casting="unsafe")
+
+
+def texts(values: Sequence[str | None]) -> pa.Array:
+    encoded = [(value or "").encode(errors="replace") for value in values]
+    offsets = starts_of(np.array([len(value) for value in encoded], np.int64))
+    present = _bits(np.array([value is not None for value in values], bool))
+    buffers = [present, pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
+    return pa.Array.from_buffers(TEXT, len(values), buffers)
+
+
+def take(values: Any, indices: NDArray[np.integer]) -> Any:
+    """Rows of an array or table, with nulls for negative indices."""
+    missing = len(indices) and indices.min() < 0
+    return values.take(to_arrow(indices, indices >= 0 if missing else None))
+
+
+def chunks_of(values: pa.Array | pa.ChunkedArray) -> list[pa.Array]:
+    chunks = values.chunks if isinstance(values, pa.ChunkedArray) else [values]
+    return [chunk for chunk in chunks if len(chunk)]
+
+
+def joined(parts: Sequence[pa.Array | pa.ChunkedArray], kind: pa.DataType) -> pa.Array:
+    """One contiguous array of the parts' values."""
+    chunks = [chunk.cast(kind) for part in parts for chunk in chunks_of(part)]
+    return chunks[0] if len(chunks) == 1 else pa.concat_arrays(chunks or [pa.nulls(0, kind)])
+
+
+def _bits(flags: NDArray[np.bool_]) -> pa.Buffer:
+    return pa.py_buffer(np.packbits(flags, bitorder="little"))

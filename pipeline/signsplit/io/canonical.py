@@ -1,0 +1,103 @@
+"""Edge columns as canonical graphs, which do not depend on the order of the rows."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from signsplit.io.arrays import chunks_of, take, to_arrow, to_numpy
+from signsplit.io.ids import Ids, encode, hash_ids
+from signsplit.io.input.columns import common_type
+from signsplit.kernels.graph import numbering
+from signsplit.model.graph import Camps, GraphBatch
+from signsplit.model.segments import spans, starts_of
+
+# Keeps every index into one graph's nodes, rows and id table within 32 bits.
+MAX_ROWS = 350_000_000
+
+_Keys = NDArray[np.int64]
+
+
+def canonical_graphs(
+    source: Ids, target: Ids, weight: NDArray[np.float64], row_starts: NDArray[np.int64]
+) -> tuple[GraphBatch, pa.Array]:
+    """The graphs whose rows lie end to end, and the id of each of their nodes.
+
+    The ends have no nulls, and one type unless both are signed. `weight` is sorted in place.
+    """
+    source_keys, target_keys, ids_of = _as_keys(source, target)
+    rows, most_rows = len(weight), np.diff(row_starts).max(initial=0)
+    sources, targets = np.empty(rows, np.int32), np.empty(rows, np.int32)
+    node_starts = np.zeros(len(row_starts), np.int64)
+    # Sized for the worst case. The pages that stay untouched cost nothing.
+    keys, arrival = np.empty(2 * rows, np.int64), np.empty(2 * rows, np.int32)
+    table = np.empty(6 * most_rows, np.int32)
+    numbering.number_ends(
+        source_keys, target_keys, row_starts, sources, targets, keys, node_starts, table, arrival
+    )
+    # The ends' keys are spent, and their memory is quicker to use again than new memory is.
+    spare_ends = source_keys.view(np.int32)
+    spares = spare_ends[:rows], spare_ends[rows:], target_keys.view(np.float64)
+    by_low, by_high = np.empty((2, np.diff(node_starts).max(initial=0) + 1), np.int32)
+    numbering.sort_rows(node_starts, row_starts, sources, targets, weight, *spares, by_low, by_high)
+    graphs = GraphBatch(node_starts, row_starts, sources, targets, weight)
+    return graphs, ids_of(keys[: node_starts[-1]])
+
+
+def _as_keys(source: Ids, target: Ids) -> tuple[_Keys, _Keys, Callable[[_Keys], pa.Array]]:
+    """Both ends as new arrays of integers that sort as the ids do, and the way back."""
+    if source.type == pa.uint64():
+        return (
+            _flip_top_bit(to_numpy(source)),
+            _flip_top_bit(to_numpy(target)),
+            lambda keys: to_arrow(_flip_top_bit(keys).view(np.uint64)),
+        )
+    if pa.types.is_integer(source.type):
+        dtype = common_type([source.type, target.type]).to_pandas_dtype()
+        return (
+            to_numpy(source, np.int64),
+            to_numpy(target, np.int64),
+            lambda keys: to_arrow(keys.astype(dtype)),
+        )
+    names, codes = encode(pa.chunked_array(chunks_of(source) + chunks_of(target), source.type))
+    by_name = to_numpy(pc.sort_indices(names), np.int64)
+    ranks = np.empty_like(by_name)
+    ranks[by_name] = np.arange(len(names))
+    rows = len(source)
+    return ranks[codes[:rows]], ranks[codes[rows:]], lambda keys: take(names, by_name[keys])
+
+
+def select_graphs(graphs: GraphBatch, picks: NDArray[np.int64]) -> GraphBatch:
+    """A batch of the picked graphs, in the order given."""
+    if np.array_equal(picks, np.arange(len(graphs))):
+        return graphs
+    rows = spans(graphs.row_starts, picks)
+    return GraphBatch(
+        starts_of(graphs.node_counts[picks]),
+        starts_of(graphs.row_counts[picks]),
+        graphs.source[rows],
+        graphs.target[rows],
+        graphs.weight[rows],
+    )
+
+
+def fingerprint(
+    graphs: GraphBatch, node_ids: pa.Array, pins: Camps | None, salt: bytes
+) -> NDArray[np.uint64]:
+    """Two words per graph that change with its rows, node ids, pins and the 16 bytes of `salt`."""
+    words = np.tile(np.frombuffer(salt, np.uint64), (len(graphs), 1))
+    ends = np.empty((len(graphs.source), 2), np.int32)
+    np.minimum(graphs.source, graphs.target, out=ends[:, 0])
+    np.maximum(graphs.source, graphs.target, out=ends[:, 1])
+    weights = graphs.weight.view(np.uint64)
+    numbering.add_fingerprints(graphs.row_starts, ends.view(np.uint64).ravel(), weights, words)
+    held = np.zeros(len(node_ids), np.uint64) if pins is None else pins.astype(np.uint64)
+    numbering.add_fingerprints(graphs.node_starts, hash_ids(node_ids), held, words)
+    return words
+
+
+def _flip_top_bit(words: NDArray[np.integer]) -> NDArray[np.int64]:
+    """Map unsigned order to signed order, or back."""
+    return words.view(np.int64) ^ np.int64(-(2**63))

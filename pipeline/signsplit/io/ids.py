@@ -1,0 +1,74 @@
+"""Hashing, grouping and matching ids of any type, a whole array at a time."""
+
+from typing import TypeAlias
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from signsplit.io.arrays import TEXT, chunks_of, joined, to_numpy
+from signsplit.kernels.graph import numbering
+from signsplit.model.segments import starts_of
+
+Ids: TypeAlias = pa.Array | pa.ChunkedArray
+
+
+def hash_ids(ids: Ids) -> NDArray[np.uint64]:
+    """A word per id that is the same in every process. All nulls get the same one."""
+    hashes: NDArray[np.uint64]
+    if pa.types.is_integer(ids.type):
+        hashes = to_numpy(ids, np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+    else:
+        hashes = np.empty(len(ids), np.uint64)
+        first = 0
+        for chunk in chunks_of(ids.cast(TEXT)):
+            _, offset_buffer, text_buffer = chunk.buffers()
+            offsets = np.frombuffer(offset_buffer, np.int64, len(chunk) + 1, 8 * chunk.offset)
+            text = np.frombuffer(text_buffer or b"", np.uint8)
+            offsets.flags.writeable = text.flags.writeable = False  # One signature to compile.
+            numbering.hash_texts(offsets, text, hashes[first : first + len(chunk)])
+            first += len(chunk)
+    if ids.null_count:
+        hashes[to_numpy(ids.is_null())] = 0
+    return hashes
+
+
+def encode(ids: Ids) -> tuple[pa.Array, NDArray[np.int32]]:
+    """The distinct ids in order of appearance, null among them, and each id's place there."""
+    chunks = chunks_of(pc.dictionary_encode(ids, null_encoding="encode"))
+    if not chunks:
+        return pa.nulls(0, ids.type), np.empty(0, np.int32)
+    return chunks[-1].dictionary, to_numpy(pa.chunked_array([chunk.indices for chunk in chunks]))
+
+
+def order_by_group(
+    groups: NDArray[np.int32], count: int
+) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
+    """The stable order that brings each group's rows together, and the groups' starts in it."""
+    starts = starts_of(np.bincount(groups, minlength=count))
+    order = np.empty(len(groups), np.int32)
+    numbering.order_by_group(groups, starts.copy(), order)
+    return order, starts
+
+
+def find(ids: Ids, wanted: Ids) -> NDArray[np.int64]:
+    """The first index in `ids` of each wanted id, or -1. Unlike types are compared as text."""
+    kind = ids.type if ids.type == wanted.type else TEXT
+    places = pc.index_in(wanted.cast(kind), value_set=joined([ids], kind))
+    return np.where(to_numpy(places.is_valid()), to_numpy(places), -1).astype(np.int64)
+
+
+def find_by_graph(
+    ids: Ids, starts: NDArray[np.int64], wanted: Ids, wanted_starts: NDArray[np.int64]
+) -> NDArray[np.int64]:
+    """As `find`, for two sets of node ids that each list the same graphs end to end."""
+    if ids.type == wanted.type and pa.types.is_integer(ids.type):
+        keys, wanted_keys = (to_numpy(side, np.int64) for side in (ids, wanted))
+    else:
+        _, codes = encode(joined([ids, wanted], TEXT))
+        keys, wanted_keys = np.split(codes.astype(np.int64), [len(ids)])
+    found = np.empty(len(wanted), np.int64)
+    table = np.empty(3 * np.diff(starts).max(initial=0) + 4, np.int32)
+    numbering.find_keys(keys, starts, wanted_keys, wanted_starts, found, table)
+    return found

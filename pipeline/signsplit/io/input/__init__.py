@@ -1,0 +1,1 @@
+"""Finding, checking and reading the edges that a run is given."""

@@ -1,0 +1,256 @@
+"""The input of a run, checked from its files' footers before any work starts."""
+
+import hashlib
+import logging
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from itertools import accumulate
+from urllib.parse import unquote
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from signsplit.io import storage
+from signsplit.io.arrays import TEXT, texts
+from signsplit.io.input import listing
+from signsplit.io.input.columns import Role, common_type, find_column, missing_column, plain_type
+from signsplit.io.input.graph_names import graph_names
+from signsplit.io.input.id_columns import UUID_LENGTH, id_type
+from signsplit.io.input.input_file import ALL_ROLES, EDGE_ROLES, InputFile, open_parquet
+from signsplit.io.input.pins import PinsFile, check_pins
+from signsplit.io.input.stamps import CHECKED_BYTES, Stamp
+from signsplit.io.retries import retried
+from signsplit.model.errors import InputError
+from signsplit.model.run_settings import InputSettings, RunSettings
+
+_HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """The files that have rows, and the types that all their ids are read as."""
+
+    files: tuple[InputFile, ...]
+    graph_type: pa.DataType
+    node_type: pa.DataType
+    # About how many bytes an id takes in memory.
+    graph_bytes: int
+    node_bytes: int
+    pins: PinsFile | None
+
+    @property
+    def rows(self) -> int:
+        return sum(file.cuts[-1] for file in self.files)
+
+    @property
+    def row_bytes(self) -> int:
+        return self.graph_bytes + 2 * self.node_bytes + 8
+
+    def digest(self) -> str:
+        """Differs once a file has been written to, or is read another way."""
+        return hashlib.sha256(repr(self).encode()).hexdigest()
+
+
+@dataclass(frozen=True)
+class _Footer:
+    file: InputFile
+    longest_texts: dict[Role, int]
+    # Roles of type uint64 whose values would all fit a signed type.
+    fit_signed: frozenset[Role]
+
+
+def check_input(settings: InputSettings) -> Dataset:
+    """Find the files and check each one's columns. Raises `InputError` for unusable input."""
+    pins = None
+    if isinstance(settings, RunSettings) and settings.pins:
+        pins = check_pins(settings.pins, settings.graph_column)
+    try:
+        folders = retried(listing.list_files, settings.inputs)
+        urls = [url for url in folders if pins is None or url != pins.url]
+
+        def read(url: str) -> _Footer:
+            stamp = retried(Stamp.of, url, CHECKED_BYTES // len(urls))
+            return retried(_read_footer, settings, url, folders[url], stamp)
+
+        footers = storage.for_each(read, urls)
+    except (FileNotFoundError, PermissionError) as error:
+        raise InputError(f"cannot read the input: {error}.") from error
+
+    names = _names_by_file([footer.file for footer in footers], settings)
+    filled = [footer for footer in footers if footer.file.cuts[-1]]
+    if not filled:
+        raise InputError(f"{', '.join(settings.inputs[:3])} has no rows.")
+    graph_type = TEXT if names else _id_type(filled, ("graph",), "graph")
+    node_type = _id_type(filled, ("source", "target"), "node")
+    types = dict(zip(ALL_ROLES, (graph_type, node_type, node_type, pa.float64()), strict=True))
+    files = []
+    for file in (footer.file for footer in filled):
+        constants = {**file.constants, "graph": names[file.url]} if names else file.constants
+        files.append(replace(file, constants=constants, types=types))
+    return Dataset(
+        tuple(files),
+        graph_type,
+        node_type,
+        _id_bytes(filled, ("graph",), graph_type),
+        _id_bytes(filled, ("source", "target"), node_type),
+        pins,
+    )
+
+
+def _read_footer(
+    settings: InputSettings, url: str, folders: Sequence[str], stamp: Stamp
+) -> _Footer:
+    try:
+        with open_parquet(url) as opened:
+            schema, metadata = opened.schema_arrow, opened.metadata
+    except InputError:
+        if listing.has_parquet_suffix(url) or listing.starts_like_parquet(url):
+            raise
+        raise InputError(f"{url} is not Parquet. {listing.import_advice(url)}") from None
+    groups = [metadata.row_group(index) for index in range(metadata.num_row_groups)]
+    cuts = tuple(accumulate((group.num_rows for group in groups), initial=0))
+    if not cuts[-1]:
+        return _Footer(InputFile(url, stamp, cuts, {}, {}, {}), {}, frozenset())
+
+    columns, constants = _assign_roles(url, schema.names, folders, settings)
+    types: dict[Role, pa.DataType] = dict.fromkeys(constants, TEXT)
+    longest = {role: len(value or "") for role, value in constants.items()}
+    fit_signed = set()
+    leaves = [groups[0].column(index).path_in_schema for index in range(metadata.num_columns)]
+    for role, name in columns.items():
+        read_as = stored = schema.field(name).type
+        if role != "weight":
+            read_as = id_type(stored, _decimal_extremes(groups, leaves, name, stored))
+        kind = types[role] = plain_type(role, read_as, name, url)
+        if read_as != stored:
+            longest[role] = UUID_LENGTH
+        elif kind in (TEXT, pa.uint64()) or (role == "graph" and pa.types.is_integer(kind)):
+            extremes, complete = _extremes(groups, leaves.index(name))
+            longest[role] = max((len(str(value)) for value in extremes), default=32)
+            if kind == pa.uint64() and all(int(value) < 2**63 for value in extremes or [2**63]):
+                fit_signed.add(role)
+            if role == "graph" and complete and len(extremes) == 1:
+                constants[role] = str(extremes.pop())
+    file = InputFile(url, stamp, cuts, columns, constants, types)
+    return _Footer(file, longest, frozenset(fit_signed))
+
+
+def _extremes(groups: list[pq.RowGroupMetaData], leaf: int) -> tuple[set[int | str], bool]:
+    """A column's least and greatest values in each row group, if known, and if none is null."""
+    extremes: set[int | str] = set()
+    complete = True
+    for group in groups:
+        if not group.num_rows:
+            continue
+        statistics = group.column(leaf).statistics
+        if statistics is None or not statistics.has_min_max:
+            return set(), False
+        # The raw values, since converting them would import pandas.
+        for raw in (statistics.min_raw, statistics.max_raw):
+            if isinstance(raw, bytes):
+                extremes.add(raw.decode(errors="surrogateescape"))
+            elif raw < 0 and "isSigned=false" in str(statistics.logical_type):
+                extremes.add(raw + 2 ** (64 if statistics.physical_type == "INT64" else 32))
+            else:
+                extremes.add(raw)
+        complete &= statistics.has_null_count and statistics.null_count == 0
+    return extremes, complete
+
+
+def _decimal_extremes(
+    groups: list[pq.RowGroupMetaData], leaves: list[str], name: str, kind: pa.DataType
+) -> Iterator[Decimal]:
+    """A decimal column's least and greatest values in each row group; none unless all are known."""
+    extremes, _ = _extremes(groups, leaves.index(name))
+    for raw in extremes:
+        if isinstance(raw, str):
+            raw = int.from_bytes(raw.encode(errors="surrogateescape"), signed=True)
+        yield Decimal(raw).scaleb(-kind.scale)
+
+
+def _assign_roles(
+    url: str, names: list[str], folders: Sequence[str], settings: InputSettings
+) -> tuple[dict[Role, str], dict[Role, str | None]]:
+    """Each role's column or, failing that, its value in the name of one of `folders`."""
+    pairs = (name.partition("=") for name in folders)
+    hive = {unquote(key): unquote(value) for key, equals, value in pairs if equals}
+    roles = ALL_ROLES if settings.grouping == "column" else EDGE_ROLES
+    chosen = {role: getattr(settings, f"{role}_column") for role in roles}
+    taken = [name for name in names if name.lower() in {c.lower() for c in chosen.values() if c}]
+    columns: dict[Role, str] = {}
+    constants: dict[Role, str | None] = {}
+    for role in roles:
+        if column := find_column(role, names, chosen[role], url, taken):
+            if column in columns.values():
+                raise InputError(f"{url}: column {column!r} is named for two roles.")
+            columns[role] = column
+        elif key := find_column(role, list(hive), chosen[role], url):
+            constants[role] = None if hive[key] == _HIVE_NULL else hive[key]
+        elif role != "graph" or chosen[role]:
+            raise missing_column(role, names, chosen[role], url)
+    if "weight" in constants:
+        try:
+            texts([constants["weight"]]).cast(pa.float64())
+        except pa.ArrowInvalid:
+            raise InputError(f"{url}: the weight in its folder's name is not a number.") from None
+    return columns, constants
+
+
+def _names_by_file(files: list[InputFile], settings: InputSettings) -> dict[str, str]:
+    """The graph that each file stands for; nothing where a column tells."""
+    urls = [file.url for file in files]
+    if settings.grouping != "column" and settings.graph_column:
+        raise InputError(f"--graph-column and --{settings.grouping} exclude each other.")
+    if settings.grouping == "one-graph":
+        return dict.fromkeys(urls, "graph")
+    if settings.grouping == "column":
+        filled = [file for file in files if file.cuts[-1]]
+        unnamed = [file.url for file in filled if "graph" not in file.types]
+        if not unnamed:
+            return {}
+        if len(unnamed) < len(filled):
+            raise InputError(
+                f"{unnamed[0]} has no graph column, though other files do. Add it, or pass "
+                "--graph-per-file or --one-graph."
+            )
+        if len(files) > 1:
+            raise InputError(
+                f"{len(files)} files such as {unnamed[0]} have no graph_id column. Pass "
+                "--graph-per-file or --one-graph, or name the column with --graph-column. For "
+                "folders such as graph_id=7 to count, give the folder above them."
+            )
+    return dict(zip(urls, graph_names(urls), strict=True))
+
+
+def _id_type(footers: list[_Footer], roles: tuple[Role, ...], noun: str) -> pa.DataType:
+    kinds = {footer.file.types[role] for footer in footers for role in roles} - {pa.null()}
+    if len(kinds) > 1:
+        kinds = {
+            pa.int64() if role in footer.fit_signed else footer.file.types[role]
+            for footer in footers
+            for role in roles
+        }
+    kind = common_type(kinds)
+    if kind == TEXT and kinds - {TEXT, pa.null()}:
+        mixed = ", ".join(sorted("string" if other == TEXT else str(other) for other in kinds))
+        _log.warning("The %s ids are of mixed types (%s), so all become strings.", noun, mixed)
+    return kind
+
+
+def _id_bytes(footers: list[_Footer], roles: tuple[Role, ...], kind: pa.DataType) -> int:
+    if kind != TEXT:
+        return 8
+    return 8 + max(footer.longest_texts.get(role, 20) for footer in footers for role in roles)
+
+
+def with_absolute_paths(settings: RunSettings) -> RunSettings:
+    """The same settings, for workers and later readers that have another working directory."""
+    return settings.model_copy(
+        update={
+            "inputs": [storage.absolute(url) for url in settings.inputs],
+            "out": storage.absolute(settings.out),
+            "pins": settings.pins and storage.absolute(settings.pins),
+        }
+    )

@@ -1,0 +1,146 @@
+"""Reading rows from one input file, with the same column names and types from all of them."""
+
+import functools
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from signsplit.io import storage
+from signsplit.io.arrays import take, texts, to_numpy
+from signsplit.io.input.columns import Role
+from signsplit.io.input.id_columns import as_ids
+from signsplit.io.input.stamps import Stamp, stamp_of
+from signsplit.io.input.weights import as_floats
+from signsplit.model.errors import InputError, SignsplitError
+from signsplit.model.redaction import without_secrets
+
+EDGE_ROLES: tuple[Role, ...] = ("source", "target", "weight")
+ALL_ROLES: tuple[Role, ...] = ("graph", *EDGE_ROLES)
+# A column that only tables with a bad row have: that row's file, and null on the good rows.
+FAULT = "fault"
+
+_BATCH_ROWS = 65_536
+
+
+@dataclass(frozen=True)
+class InputFile:
+    """A file as it was when the run began."""
+
+    url: str
+    stamp: Stamp
+    # Where its row groups start, and where the last one stops.
+    cuts: tuple[int, ...]
+    # A role is read from a column, or has one value throughout, kept as text.
+    columns: dict[Role, str]
+    constants: dict[Role, str | None]
+    types: dict[Role, pa.DataType]
+
+    def read(self, first: int, stop: int, roles: tuple[Role, ...]) -> Iterator[pa.Table]:
+        """Rows `first` to `stop - 1`, a few at a time, with a column named after each role."""
+        names = [self.columns[role] for role in roles if role not in self.constants]
+        groups = [g for g, (a, b) in enumerate(pairwise(self.cuts)) if a < stop and first < b]
+        place = self.cuts[groups[0]]
+        try:
+            with open_parquet(self.url) as file:
+                size = min(_BATCH_ROWS, stop - place)
+                for batch in file.iter_batches(size, groups, names, use_threads=False):
+                    skipped = max(first - place, 0)
+                    if skipped < len(batch):
+                        yield self._normalised(batch.slice(skipped, stop - place - skipped), roles)
+                    place += len(batch)
+                    if place >= stop:
+                        break
+        except (SignsplitError, OSError, LookupError):
+            with suppress(OSError):  # Storage that is down cannot say, and the first fault counts.
+                self.require_unchanged()
+            raise
+        self.require_unchanged()
+        if place < stop:
+            raise InputError(f"{self.url} is damaged: it has fewer rows than its footer says.")
+
+    def require_unchanged(self) -> None:
+        if not self.stamp.holds_for(self.url):
+            raise SignsplitError(
+                f"{self.url} changed during the run, so nothing was published. "
+                "Run again once the input is complete."
+            )
+
+    def _normalised(self, batch: pa.RecordBatch, roles: tuple[Role, ...]) -> pa.Table:
+        columns = {}
+        for role in roles:
+            if role in self.constants:
+                value = texts([self.constants[role]]).cast(self.types[role])
+                columns[role] = pa.repeat(value[0], len(batch))
+            else:
+                column = batch[self.columns[role]]
+                if pa.types.is_dictionary(column.type):
+                    column = column.dictionary_decode()
+                if column.type != self.types[role]:
+                    where = f"{self.url}: column {self.columns[role]!r}"
+                    kind = self.types[role]
+                    column = as_floats(column) if role == "weight" else as_ids(column, kind, where)
+                columns[role] = column
+        table = pa.table(columns)
+        if "weight" in roles:
+            good = np.isfinite(to_numpy(table["weight"]))
+            for column in columns.values():
+                if column.null_count:
+                    good &= to_numpy(column.is_valid())
+            if not good.all():
+                names = take(texts([without_secrets(self.url)]), np.where(good, -1, 0))
+                table = table.append_column(FAULT, names)
+        return table
+
+
+@contextmanager
+def open_binary(url: str) -> Iterator[pa.NativeFile]:
+    """A file that Arrow reads by ranges."""
+    filesystem, path = storage.locate(url)
+    if storage.is_local(filesystem):
+        file = pa.OSFile(path)
+    elif storage.is_web(url) and not _serves_ranges(url, stamp := stamp_of(url)):
+        file = pa.BufferReader(_downloaded(url, stamp))
+    else:
+        file = pa.PythonFile(filesystem.open(path, "rb", cache_type="none"), mode="r")
+    with file:
+        yield file
+
+
+@functools.lru_cache(maxsize=1024)
+def _serves_ranges(url: str, stamp: str) -> bool:
+    filesystem, path = storage.locate(url)
+    try:
+        with filesystem.open(path, "rb", cache_type="none") as file:
+            file.seek(1)
+            file.read(1)
+    except ValueError:
+        return False
+    return True
+
+
+@functools.lru_cache(maxsize=1)
+def _downloaded(url: str, stamp: str) -> bytes:
+    filesystem, path = storage.locate(url)
+    return bytes(filesystem.cat_file(path))
+
+
+@contextmanager
+def open_parquet(url: str) -> Iterator[pq.ParquetFile]:
+    """Open a file so that a huge row group is streamed, and damage is an `InputError`."""
+    buffer_size = 2**23 if "://" in url else 2**18
+    with open_binary(url) as file:
+        try:
+            yield pq.ParquetFile(
+                file, buffer_size=buffer_size, pre_buffer=False, page_checksum_verification=True
+            )
+        except (pa.ArrowInvalid, pa.ArrowNotImplementedError, OSError) as error:
+            # Arrow reports bad bytes as a bare OSError. Faults of the storage have a number.
+            if isinstance(error, OSError) and (error.errno or type(error) is not OSError):
+                raise
+            reason = " ".join(str(error).split()).rstrip(".")
+            raise InputError(f"{url} is damaged or is not Parquet: {reason}.") from error

@@ -1,0 +1,170 @@
+"""The table that fixes chosen nodes to a camp."""
+
+import csv
+import functools
+import logging
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from signsplit.io import storage
+from signsplit.io.arrays import TEXT, joined, take, texts
+from signsplit.io.input import listing
+from signsplit.io.input.columns import candidates, find_column, plain_type
+from signsplit.io.input.id_columns import plain_ids
+from signsplit.io.input.input_file import open_parquet
+from signsplit.io.input.stamps import stamp_of
+from signsplit.model.errors import InputError, SignsplitError
+from signsplit.model.graph import Camps
+from signsplit.model.redaction import without_secrets
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Pins:
+    """Pinned nodes, with ids as text. Without graph ids, each pin holds in every graph."""
+
+    graph_ids: pa.Array | None
+    node_ids: pa.Array
+    camp: Camps
+
+    @functools.cached_property
+    def _as_integers(self) -> pa.Array:
+        """Spreadsheets and data frames write the node 7 as 7.0."""
+        from signsplit.importing.spellings import plain_spelling
+
+        return plain_spelling(self.node_ids)
+
+    def camps(
+        self, graph_ids: pa.Array, node_ids: pa.Array, node_starts: NDArray[np.int64]
+    ) -> Camps:
+        """For graphs that lie end to end: each node's pinned camp, or 0."""
+        return self.camps_at(self.rows_for(graph_ids, node_ids, node_starts))
+
+    def camps_at(self, rows: NDArray[np.int64]) -> Camps:
+        return np.append(self.camp, np.int8(0))[rows]
+
+    def rows_for(
+        self, graph_ids: pa.Array, node_ids: pa.Array, node_starts: NDArray[np.int64]
+    ) -> NDArray[np.int64]:
+        """The number of each node's pin, or -1."""
+        # These load Numba, which checking the table does not need.
+        from signsplit.io.ids import find, find_by_graph, order_by_group
+
+        pinned = self._as_integers if pa.types.is_integer(node_ids.type) else self.node_ids
+        if self.graph_ids is None:
+            return find(pinned, node_ids)
+        graph = find(graph_ids, self.graph_ids)
+        ours = np.flatnonzero(graph >= 0)
+        order, starts = order_by_group(graph[ours].astype(np.int32), len(graph_ids))
+        ours = ours[order]
+        found = find_by_graph(take(pinned, ours), starts, node_ids, node_starts)
+        return np.append(ours, -1)[found]
+
+
+@dataclass(frozen=True)
+class PinsFile:
+    """A checked table of pins, which each worker reads for itself."""
+
+    url: str
+    stamp: str
+    graph_column: str | None
+    rows: int
+
+    def read(self) -> Pins:
+        return _read(self.url, self.stamp, self.graph_column)
+
+
+def check_pins(url: str, graph_column: str | None) -> PinsFile:
+    """`graph_column` is the input's own name for that column, which the pins may use too."""
+    url = storage.absolute(url)
+    try:
+        stamp = stamp_of(url)
+        pins = _read(url, stamp, graph_column)
+    except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
+        raise InputError(f"cannot read the pins: {error}.") from error
+    if pins.graph_ids is None:
+        _log.info(
+            "%s has no graph column, so each pin holds in every graph with that node.",
+            without_secrets(url),
+        )
+    return PinsFile(url, stamp, graph_column, len(pins.camp))
+
+
+def _pins_from(table: pa.Table, where: str, graph_column: str | None) -> Pins:
+    names = {name.lower().strip(): name for name in table.column_names}
+    if not {"node", "camp"} <= names.keys():
+        raise InputError(
+            f"{where} needs the columns 'node' and 'camp', and may have 'graph_id'; "
+            f"it has {', '.join(map(repr, table.column_names))}."
+        )
+    present = table.column_names
+    if len([name for name in present if name.lower().strip() in ("node", "camp")]) > 2:
+        raise InputError(f"{where} has two columns named 'node' or 'camp'; keep one of each.")
+    if graph_column and not candidates("graph", present, graph_column):
+        graph_column = None
+    graph_column = find_column("graph", present, graph_column, where)
+    nodes, camps = plain_ids(table[names["node"]], f"{where}: 'node'"), table[names["camp"]]
+    plain_type("source", nodes.type, names["node"], where)
+    graphs = None
+    if graph_column:
+        graphs = joined([plain_ids(table[graph_column], f"{where}: {graph_column!r}")], TEXT)
+    for column in (graphs, nodes, camps):
+        if column is not None and column.null_count:
+            pin = table.slice(column.to_pylist().index(None), 1).to_pylist()[0]
+            raise InputError(f"{where} has an empty cell in {pin}; each pin needs all its values.")
+    node_ids = joined([nodes], TEXT)
+    camp = np.array(list(map(_camp_in, camps.to_pylist())), np.int8)
+    for bad in np.flatnonzero(camp == 0)[:1]:
+        raise InputError(
+            f"{where} gives node {node_ids[bad].as_py()!r} the camp {camps[bad].as_py()!r}; "
+            "each camp must be +1 or -1."
+        )
+
+    first_rows: dict[tuple[str | None, str], int] = {}
+    graph_names = [None] * len(camp) if graphs is None else graphs.to_pylist()
+    for row, (graph, node) in enumerate(zip(graph_names, node_ids.to_pylist(), strict=True)):
+        if camp[first_rows.setdefault((graph, node), row)] != camp[row]:
+            within = f" of graph {graph!r}" if graph else ""
+            raise InputError(f"{where} pins node {node!r}{within} to both camps; keep one.")
+    rows = np.fromiter(first_rows.values(), np.int64)
+    graph_ids = None if graphs is None else take(graphs, rows)
+    return Pins(graph_ids, take(node_ids, rows), camp[rows])
+
+
+def _camp_in(cell: object) -> int:
+    """+1 or -1, or 0 for anything else."""
+    try:
+        value = float(str(cell).replace("\u2212", "-"))
+    except ValueError:
+        return 0
+    return int(value) if abs(value) == 1 else 0
+
+
+@functools.lru_cache(maxsize=1)
+def _read(url: str, stamp: str, graph_column: str | None) -> Pins:
+    if listing.has_parquet_suffix(url) or listing.starts_like_parquet(url):
+        with open_parquet(url) as file:
+            table = file.read()
+    else:
+        table = _read_text(url)
+    if stamp_of(url) != stamp:
+        raise SignsplitError(f"{url} changed during the run, so nothing was published.")
+    return _pins_from(table, url, graph_column)
+
+
+def _read_text(url: str) -> pa.Table:
+    """The trimmed cells below the header, as text, so that an id such as 007 stays as typed."""
+    from signsplit.importing.grid import read_grid
+    from signsplit.importing.text import read_text
+    from signsplit.model.import_options import ImportOptions
+
+    try:
+        grid = read_grid(read_text(url), ImportOptions(comments=False), ("node", "camp"))
+    except (InputError, csv.Error) as error:
+        raise InputError(f"{url}: {error}") from error
+    cells = [texts([cell or None for cell in column.to_pylist()]) for column in grid.body().columns]
+    return pa.table(cells, grid.row(0))

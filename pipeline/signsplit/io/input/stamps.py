@@ -1,0 +1,80 @@
+"""Telling a file whose content has changed from one whose owner, mode or links have."""
+
+import functools
+import zlib
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Self
+
+from signsplit.io import storage
+
+# How much of a run's local input is read for checksums, shared equally among its files.
+CHECKED_BYTES = 2**27
+_SAMPLE_BYTES = 2**15
+# The first that a store has. Some stores change the later ones with an object's metadata.
+_VERSION_KEYS = ("generation", "ETag", "etag", "Last-Modified", "mtime", "created")
+
+
+@dataclass(frozen=True)
+class Stamp:
+    """A file as it was at one moment."""
+
+    content: str
+    # Part of what an interrupted run's input must have kept for that run to be resumed.
+    modified: int
+    checked_bytes: int
+    # While this stays the same, nothing has touched the file.
+    status: str = field(repr=False)
+
+    @classmethod
+    def of(cls, url: str, checked_bytes: int = CHECKED_BYTES) -> Self:
+        status, modified = _status(url)
+        return cls(_content(url, status, checked_bytes), modified, checked_bytes, status)
+
+    def holds_for(self, url: str) -> bool:
+        try:
+            status, _ = _status(url)
+            return (
+                status == self.status or _content(url, status, self.checked_bytes) == self.content
+            )
+        except FileNotFoundError:
+            return False
+
+
+def stamp_of(url: str) -> str:
+    """Text that changes whenever the file's content does."""
+    return Stamp.of(url).content
+
+
+def _status(url: str) -> tuple[str, int]:
+    filesystem, path = storage.locate(url)
+    if storage.is_local(filesystem):
+        # Unlike the modification time, the change time cannot be set back.
+        status = Path(path).stat()
+        return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}", status.st_mtime_ns
+    details = storage.describe(url)
+    if details is None:
+        raise FileNotFoundError(url)
+    version = next((details[key] for key in _VERSION_KEYS if details.get(key)), "")
+    return f"{details['size']} {version}", 0
+
+
+@functools.lru_cache(maxsize=1024)
+def _content(url: str, status: str, checked_bytes: int) -> str:
+    filesystem, path = storage.locate(url)
+    if not storage.is_local(filesystem):
+        return status
+    now = Path(path).stat()
+    samples = max(checked_bytes // _SAMPLE_BYTES, 2)
+    if now.st_size <= samples * _SAMPLE_BYTES:
+        starts, identity = list(range(0, now.st_size, _SAMPLE_BYTES)), ""
+    else:
+        # The last sample is the footer. Samples can miss a change, so more has to agree.
+        starts = [(now.st_size - _SAMPLE_BYTES) * k // (samples - 1) for k in range(samples)]
+        identity = f"{now.st_ino} {now.st_mtime_ns}"
+    checksum = 0
+    with Path(path).open("rb", buffering=0) as file:
+        for start in starts:
+            file.seek(start)
+            checksum = zlib.crc32(file.read(_SAMPLE_BYTES), checksum)
+    return f"{now.st_size} {checksum} {identity}"

@@ -1,0 +1,1 @@
+"""Writing result tables, and reading them back."""

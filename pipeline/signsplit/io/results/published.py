@@ -1,0 +1,93 @@
+"""A published run, read back."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self
+
+from signsplit.io import storage
+from signsplit.model.errors import InputError
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+FORMAT_VERSION = 2
+MANIFEST = "_manifest.json"
+
+
+class DamagedRecordError(InputError):
+    """The commit record or manifest at the given URL does not describe a run."""
+
+    def __str__(self) -> str:
+        return f"{self.args[0]} is damaged. Restore it, or remove it to go on from the run before."
+
+
+@dataclass(frozen=True)
+class PublishedRun:
+    """One immutable run. Each table is read on first use, as an Arrow table."""
+
+    url: str
+    manifest: dict[str, Any] = field(repr=False)
+
+    @classmethod
+    def open(cls, url: str) -> Self:
+        try:
+            manifest = storage.read_json(f"{url}/{MANIFEST}")
+            version = manifest["format_version"]
+        except (ValueError, KeyError, TypeError) as error:
+            raise DamagedRecordError(f"{url}/{MANIFEST}") from error
+        if version > FORMAT_VERSION:
+            raise InputError(
+                f"{url} has format version {version}, and this signsplit reads up to "
+                f"{FORMAT_VERSION}; upgrade signsplit."
+            )
+        return cls(url, manifest)
+
+    @property
+    def run_id(self) -> str:
+        return str(self.manifest["run_id"])
+
+    def files(self, table: str) -> list[str]:
+        """The URLs of a table's files, in order; none if the run has no such table."""
+        return [f"{self.url}/{table}/{name}" for name in self.manifest["files"].get(table, [])]
+
+    def read(
+        self, table: str, columns: Sequence[str] | None = None, filters: Any = None
+    ) -> pa.Table:
+        """Read part of a table. `columns` and `filters` are as in `pyarrow.parquet.read_table`."""
+        import pyarrow.parquet as pq
+
+        paths = [storage.locate(url)[1] for url in self.files(table)]
+        if not paths:
+            raise InputError(f"{self.url} has no table named {table!r}.")
+        filesystem, _ = storage.locate(self.url)
+        return pq.read_table(
+            paths,
+            columns=columns,
+            filters=filters,
+            filesystem=filesystem,
+            partitioning=None,
+            page_checksum_verification=True,
+        )
+
+    @cached_property
+    def graphs(self) -> pa.Table:
+        return self.read("graphs")
+
+    @cached_property
+    def nodes(self) -> pa.Table:
+        return self.read("nodes")
+
+    @cached_property
+    def frustrated_edges(self) -> pa.Table:
+        return self.read("frustrated_edges")
+
+    @cached_property
+    def restarts(self) -> pa.Table:
+        return self.read("restarts")
+
+    @cached_property
+    def changes(self) -> pa.Table:
+        return self.read("changes")

@@ -1,0 +1,1 @@
+"""Bringing each graph's rows together."""

@@ -1,0 +1,1 @@
+"""The output folder: publishing runs, finding them and removing them."""

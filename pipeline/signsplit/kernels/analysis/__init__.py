@@ -1,0 +1,1 @@
+"""Null samples and triangles."""

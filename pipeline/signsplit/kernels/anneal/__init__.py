@@ -1,0 +1,1 @@
+"""Searching for two camps."""

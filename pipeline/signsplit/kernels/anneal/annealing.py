@@ -1,0 +1,193 @@
+"""Metropolis sweeps over 64 restarts at once, in small integers."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from signsplit.kernels.anneal.lanes import replace_laggards
+from signsplit.kernels.graph.couplings import Couplings
+from signsplit.kernels.jit import Int8s, Int32s, Int64s, Words, kernel, leaf
+from signsplit.kernels.simd.prefetching import prefetch
+from signsplit.kernels.simd.vectors import (
+    LANES,
+    WIDE_SHIFT,
+    flips_in_8_bits,
+    flips_in_16_bits,
+    flips_in_32_bits,
+)
+from signsplit.kernels.streams import GOLDEN, mix, scramble
+
+# Temperatures come in levels this far apart in their logarithm, from `_COLDEST` rounded units up.
+_LEVELS, _LEVEL_STEP, _COLDEST = 256, 0.022, 0.25
+_WINDOW_BITS = 10
+_ROW = 2**_WINDOW_BITS + LANES
+# A wide node is scaled so that its typical field comes to between half of this and all of it.
+_WIDE_FIELD = 100 << WIDE_SHIFT
+# A node's temperature is the heat times its own field, and a little more where that field is
+# large for its component: hubs would otherwise freeze first, and at random.
+_HUB_HEAT = 0.25
+_CACHED_NODES, _ARCS_AHEAD = 300_000, 96
+# Selection replaces this many lanes each time, and waits at least this many sweeps between times.
+_LAGGARDS, _SELECTION_SWEEPS, _MOST_SELECTIONS = 6, 30, 150
+
+
+class RoundedCouplings(NamedTuple):
+    """Weights in each node's own unit, so that a hub or a heavy edge widens no other node.
+
+    `pulls` holds -2 × weight by arc and `totals` the sum of weights by node, each repeated to
+    fill 32 bits. `levels` is the temperature level of the node at a heat of 1.
+    """
+
+    pulls: Int32s
+    totals: Int32s
+    bits: Int8s
+    levels: Int32s
+
+
+class Schedule(NamedTuple):
+    """Heat falls evenly from `hot` to `cold` over each component's sweeps; the last two have none."""
+
+    sweeps: Int64s
+    hot: float
+    cold: float
+    selecting: bool
+    """Whether the best lanes replace the worst on the way, which trades breadth for depth."""
+    seed: np.uint64
+
+
+def limit_table() -> Int8s:
+    """By level, the most that a move may cost: random variates times the temperature.
+
+    Exponential variates would be the Metropolis rule. Shifted up, they let cheap moves through
+    always and dear ones less often, which ends lower in the same number of sweeps.
+    """
+    size = 2**_WINDOW_BITS
+    positions = np.arange(1, size + 1, dtype=np.uint64)
+    shuffled = np.argsort(mix.py_func(positions * GOLDEN))  # type: ignore[attr-defined]
+    variates = 0.8 - 0.6 * np.log((shuffled[np.arange(_ROW) % size] + 0.5) / size)
+    temperatures = _COLDEST * np.exp(_LEVEL_STEP * np.arange(_LEVELS))
+    temperatures[0] = 0
+    limits: Int8s = np.outer(temperatures, variates).clip(max=127).astype(np.int8)
+    return limits.ravel()
+
+
+@leaf
+def _power_of_two_below(value: float) -> float:
+    return math.ldexp(0.5, math.frexp(value)[1])
+
+
+@leaf
+def _packed(value: int, bits: int) -> int:
+    if bits == 8:
+        return (value & 0xFF) * 0x01010101
+    return (value & 0xFFFF) * 0x00010001 if bits == 16 else value
+
+
+@kernel
+def round_couplings(
+    couplings: Couplings, component_starts: Int64s, rounded: RoundedCouplings
+) -> None:
+    starts, _, weights = couplings
+    log_fields = np.empty(len(starts) - 1)
+    for component in range(len(component_starts) - 1):
+        first, stop = component_starts[component], component_starts[component + 1]
+        typical = 0.0
+        for node in range(first, stop):
+            arcs = range(np.uint64(starts[node]), np.uint64(starts[node + 1]))
+            largest, smallest = 0.0, np.inf
+            for arc in arcs:
+                largest, smallest = (
+                    max(largest, abs(weights[arc])),
+                    min(smallest, abs(weights[arc])),
+                )
+            # Units are a power of two times the smallest weight, so that ties stay ties.
+            per_base = 1 / max(smallest, largest * 2.0**-30, 1e-300)
+            size = squares = 0.0
+            for arc in arcs:
+                size += abs(weights[arc] * per_base)
+                squares += (weights[arc] * per_base) ** 2
+            field = math.sqrt(squares)
+            scale, bits = _power_of_two_below(127 / size), 8
+            while True:
+                total = reach = 0
+                error = 0.0
+                for arc in arcs:
+                    exact = weights[arc] * per_base * scale
+                    whole = int(np.rint(exact))
+                    rounded.pulls[arc] = _packed(-2 * whole, bits)
+                    total, reach = total + whole, reach + abs(whole)
+                    error += (whole - exact) ** 2
+                if bits == 8 and (reach > 127 or error > (0.02 * field * scale) ** 2):
+                    scale, bits = _power_of_two_below(_WIDE_FIELD / field), 16
+                elif bits == 16 and reach > 32767:
+                    bits = 32
+                else:
+                    break
+            rounded.totals[node], rounded.bits[node] = _packed(total, bits), bits
+            in_table_units = field * scale / (1 if bits == 8 else 1 << WIDE_SHIFT)
+            rounded.levels[node] = int(math.log(in_table_units / _COLDEST) / _LEVEL_STEP + 0.5)
+            log_fields[node] = math.log(field / per_base)
+            typical += log_fields[node] / (stop - first)
+        for node in range(first, stop):
+            above = min(max(log_fields[node] - typical, -1.0), 2.0)
+            rounded.levels[node] += int(np.rint(_HUB_HEAT * above / _LEVEL_STEP))
+
+
+@kernel
+def scatter(component_starts: Int64s, seed: np.uint64, words: Words) -> None:
+    """Put every node in a random camp in every lane."""
+    for component in range(len(component_starts) - 1):
+        for node in range(component_starts[component], component_starts[component + 1]):
+            words[node] = scramble(seed, node - component_starts[component])
+
+
+@kernel
+def cool(
+    couplings: Couplings,
+    rounded: RoundedCouplings,
+    component_starts: Int64s,
+    limits: Int8s,
+    words: Words,
+    schedule: Schedule,
+    stretch: tuple[int, int],
+) -> None:
+    """Run a stretch of each component's sweeps. Stretches add up to the same however they are cut."""
+    starts, neighbours, _ = couplings
+    pulls, totals, bits, levels = rounded
+    sweeps, hot, cold, selecting, seed = schedule
+    sums = np.empty(LANES)
+    for component in range(len(sweeps)):
+        first, last = component_starts[component], component_starts[component + 1]
+        nodes = range(np.uint64(first), np.uint64(last))
+        warm_sweeps, beyond_cache = sweeps[component] - 2, last - first > _CACHED_NODES
+        interval = max(_SELECTION_SWEEPS, sweeps[component] // _MOST_SELECTIONS)
+        for sweep in range(stretch[0], min(stretch[1], sweeps[component])):
+            heat_level = -4 * _LEVELS
+            if sweep < warm_sweeps:
+                heat_level = int(math.log(hot + (cold - hot) * sweep / warm_sweeps) / _LEVEL_STEP)
+                if selecting and (sweep + 1) % interval == 0:
+                    replace_laggards(couplings, words, first, last, _LAGGARDS, sums)
+            state = scramble(~seed, sweep)
+            for node in nodes:
+                state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+                level = min(max(levels[node] + heat_level, 0), _LEVELS - 1)
+                window = level * _ROW + np.int64(state >> np.uint64(64 - _WINDOW_BITS))
+                start, stop = starts[node], starts[node + np.uint64(1)]
+                if beyond_cache:
+                    for arc in range(start + _ARCS_AHEAD, min(stop + _ARCS_AHEAD, starts[last])):
+                        prefetch(words, neighbours[np.uint64(arc)])
+                word, total = words[node], totals[node]
+                if bits[node] == 8:
+                    flips = flips_in_8_bits(
+                        words, neighbours, pulls, start, stop, word, total, limits, window
+                    )
+                elif bits[node] == 16:
+                    flips = flips_in_16_bits(
+                        words, neighbours, pulls, start, stop, word, total, limits, window
+                    )
+                else:
+                    flips = flips_in_32_bits(
+                        words, neighbours, pulls, start, stop, word, total, limits, window
+                    )
+                words[node] = word ^ flips

@@ -1,0 +1,136 @@
+"""Exact work on 64 partitions at once: scoring, descent, enumeration and agreement."""
+
+import numpy as np
+
+from signsplit.kernels.graph.couplings import Couplings
+from signsplit.kernels.jit import Flags, Floats, Int64s, Words, kernel, leaf, unsigned
+from signsplit.kernels.simd.vectors import LANES, add_frustrated_weight
+from signsplit.kernels.streams import scramble
+
+ALL_LANES = np.uint64(2**64 - 1)
+# Six nodes with these words take all 64 combinations of camps across the lanes.
+_COUNTING = np.array(
+    [sum(1 << lane for lane in range(LANES) if lane >> bit & 1) for bit in range(6)], np.uint64
+)
+
+
+@leaf
+def _sum_frustrated(
+    couplings: Couplings, words: Words, first: int, stop: int, sums: Floats
+) -> None:
+    """The weight of the frustrated arcs that leave a range of nodes."""
+    starts, neighbours, weights = couplings
+    for lane in range(LANES):
+        sums[lane] = 0
+    for node in range(first, stop):
+        add_frustrated_weight(
+            words, neighbours, weights, starts[node], starts[node + 1], words[node], sums
+        )
+
+
+@leaf
+def _lanes_at_most(sums: Floats, limit: float) -> np.uint64:
+    lanes = np.uint64(0)
+    for lane in range(LANES):
+        lanes |= np.uint64(sums[lane] <= limit) << np.uint64(lane)
+    return lanes
+
+
+@kernel
+def score_lanes(
+    couplings: Couplings, component_starts: Int64s, words: Words, values: Floats
+) -> None:
+    """Fill `values[component, lane]` with the frustration."""
+    sums = np.empty(LANES)
+    for component in range(len(values)):
+        _sum_frustrated(
+            couplings, words, component_starts[component], component_starts[component + 1], sums
+        )
+        for lane in range(LANES):
+            values[component, lane] = sums[lane] / 2
+
+
+@leaf
+def replace_laggards(
+    couplings: Couplings, words: Words, first: int, stop: int, count: int, sums: Floats
+) -> None:
+    """Overwrite the `count` worst lanes of a component with copies of its `count` best."""
+    _sum_frustrated(couplings, words, first, stop, sums)
+    for _ in range(count):
+        leader = laggard = unsigned(0)
+        least, most = np.inf, -np.inf
+        for lane in range(np.uint64(LANES)):
+            if sums[lane] < least:
+                leader, least = lane, sums[lane]
+            if sums[lane] >= most:
+                laggard, most = lane, sums[lane]
+        # NaN fails both comparisons, so no lane is drawn twice.
+        sums[leader] = sums[laggard] = np.nan
+        for node in range(np.uint64(first), np.uint64(stop)):
+            word = words[node]
+            words[node] = word ^ ((word >> leader ^ word >> laggard) & np.uint64(1)) << laggard
+
+
+@kernel
+def wander(couplings: Couplings, node_starts: Int64s, words: Words) -> None:
+    """Make, with even odds, each single move that costs nothing, in every lane but lane 0."""
+    starts, neighbours, weights = couplings
+    sums = np.empty(LANES)
+    for graph in range(len(node_starts) - 1):
+        first = node_starts[graph]
+        for node in range(first, node_starts[graph + 1]):
+            word, content, frustrated, alike = words[node], 0.0, 0.0, True
+            for arc in range(np.uint64(starts[node]), np.uint64(starts[node + 1])):
+                apart = word ^ words[neighbours[arc]]
+                agreement = -weights[arc] if apart & np.uint64(1) else weights[arc]
+                content, frustrated = content + max(agreement, 0), frustrated - min(agreement, 0)
+                alike &= apart + np.uint64(1) <= np.uint64(1)
+            free = ALL_LANES if content == frustrated else np.uint64(0)
+            if not alike:
+                _sum_frustrated(couplings, words, node, node + 1, sums)
+                free = np.uint64(0)
+                for lane in range(LANES):
+                    free |= np.uint64(2 * sums[lane] == content + frustrated) << np.uint64(lane)
+            words[node] ^= free & scramble(np.uint64(0), node - first) & ~np.uint64(1)
+
+
+@kernel
+def enumerate_components(
+    couplings: Couplings, component_starts: Int64s, chosen: Flags, words: Words
+) -> None:
+    """Try every partition of each chosen component, and leave an optimum in one lane at least."""
+    sums = np.empty(LANES)
+    for component in range(len(chosen)):
+        if not chosen[component]:
+            continue
+        first, stop = component_starts[component], component_starts[component + 1]
+        # The last node stays in camp +1, as swapping the camps changes nothing.
+        rounds = 1 << max(stop - first - 7, 0)
+        least, best_round = np.inf, 0
+        for turn in range(rounds + 1):
+            number = turn if turn < rounds else best_round
+            for bit in range(stop - first):
+                outer = ALL_LANES if number >> max(bit - 6, 0) & 1 else np.uint64(0)
+                words[first + bit] = _COUNTING[bit] if bit < 6 else outer
+            _sum_frustrated(couplings, words, first, stop, sums)
+            if _lanes_at_most(sums, least):
+                best_round = number
+                for lane in range(LANES):
+                    least = min(least, sums[lane])
+
+
+@kernel
+def face_lane_zero(component_starts: Int64s, words: Words) -> None:
+    """Swap the camps of each component in the lanes where most of its nodes differ from lane 0."""
+    differing = np.empty(LANES)
+    for component in range(len(component_starts) - 1):
+        first, stop = component_starts[component], component_starts[component + 1]
+        for lane in range(LANES):
+            differing[lane] = 0
+        for node in range(first, stop):
+            word = ~words[node] if words[node] & np.uint64(1) else words[node]
+            for lane in range(LANES):
+                differing[lane] += np.int64(word >> np.uint64(lane) & np.uint64(1))
+        swapped = ~_lanes_at_most(differing, (stop - first) / 2)
+        for node in range(first, stop):
+            words[node] ^= swapped

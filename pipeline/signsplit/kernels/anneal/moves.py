@@ -1,0 +1,102 @@
+"""Moves on one partition, judged by the true weights."""
+
+import numpy as np
+
+from signsplit.kernels.graph.couplings import Couplings
+from signsplit.kernels.jit import Floats, Int8s, Int32s, Int64s, UInt32s, Words, kernel, signed
+
+# Descent can take exponential time, so one call visits each arc about this often at most.
+_MOST_VISITS = 32
+
+
+@kernel
+def descend(
+    couplings: Couplings, component_starts: Int64s, waiting: UInt32s, camps: Int8s, values: Floats
+) -> bool:
+    """Move single nodes while that gains, and fill `values` with each component's frustration.
+
+    `waiting` lists each component's nodes in the order of their first turn. Says whether it finished.
+    """
+    starts, neighbours, weights = couplings
+    nodes = len(camps)
+    is_waiting, frustrated_at, finished = np.empty(nodes, np.bool_), np.empty(nodes), True
+    for component in range(len(values)):
+        first, stop = component_starts[component], component_starts[component + 1]
+        for node in range(first, stop):
+            is_waiting[node] = True
+        # A ring, first in first out: a node waits for many neighbours' moves before its next turn.
+        size = count = stop - first
+        head, visits, all_arcs = 0, 0, starts[stop] - starts[first] + 1024
+        while count:
+            node = signed(waiting[first + head])
+            head, count = head + 1 if head + 1 < size else 0, count - 1
+            is_waiting[node] = False
+            arcs = range(np.uint64(starts[node]), np.uint64(starts[node + 1]))
+            visits += starts[node + 1] - starts[node]
+            frustrated = content = 0.0
+            for arc in arcs:
+                agreement = weights[arc] * (camps[node] * camps[neighbours[arc]])
+                frustrated += max(-agreement, 0.0)
+                content += max(agreement, 0.0)
+            frustrated_at[node] = frustrated
+            # A gain within the sums' rounding error may be none, and could be made for ever.
+            if frustrated > content * (1 + len(arcs) * 2.0**-51):
+                if visits > _MOST_VISITS * all_arcs:
+                    finished = False
+                    continue
+                camps[node], frustrated_at[node] = -camps[node], content
+                for arc in arcs:
+                    if not is_waiting[neighbours[arc]]:
+                        tail = head + count if head + count < size else head + count - size
+                        waiting[first + tail], is_waiting[neighbours[arc]] = neighbours[arc], True
+                        count += 1
+        twice = 0.0
+        for node in range(first, stop):
+            twice += frustrated_at[node]
+        values[component] = twice / 2
+    return finished
+
+
+@kernel
+def contract(
+    couplings: Couplings,
+    component_starts: Int64s,
+    words: Words,
+    parents: Words,
+    camps: Int8s,
+    block: Int32s,
+    rows: tuple[Int32s, Int32s, Floats],
+) -> tuple[int, int]:
+    """Glue the ends of each edge on which `camps` and the parent lanes all agree.
+
+    Fills each node's `block` and the `rows` between blocks, signed so that one camp for all
+    blocks stands for `camps`. Returns the numbers of blocks and rows.
+    """
+    starts, neighbours, weights = couplings
+    source, target, weight = rows
+    queue, pattern = np.empty(len(camps), np.uint32), np.empty(len(camps), np.uint64)
+    blocks = count = 0
+    for component in range(len(parents)):
+        first, stop = component_starts[component], component_starts[component + 1]
+        for node in range(first, stop):
+            pattern[node] = (words[node] if camps[node] > 0 else ~words[node]) & parents[component]
+            block[node] = -1
+        for root in range(first, stop):
+            if block[root] >= 0:
+                continue
+            queue[0], block[root], head, tail = root, blocks, 0, 1
+            while head < tail:
+                member = signed(queue[head])
+                head += 1
+                for arc in range(np.uint64(starts[member]), np.uint64(starts[member + 1])):
+                    other = neighbours[arc]
+                    if block[other] < 0:
+                        if pattern[other] == pattern[root]:
+                            queue[tail], block[other] = other, blocks
+                            tail += 1
+                    elif block[other] != blocks:
+                        source[count], target[count] = blocks, block[other]
+                        weight[count] = weights[arc] * (camps[member] * camps[other])
+                        count += 1
+            blocks += 1
+    return blocks, count

@@ -1,0 +1,1 @@
+"""Vector instructions, written for LLVM."""

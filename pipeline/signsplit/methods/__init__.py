@@ -1,0 +1,1 @@
+"""The ways to search a problem. Nothing here touches a file."""

@@ -1,0 +1,53 @@
+"""Pinned nodes, by merging each graph's into one anchor that is free to move."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from signsplit.kernels.jit import Words
+from signsplit.methods.two_camps.population import in_every_lane
+from signsplit.model.graph import Camps, GraphBatch
+
+
+class Anchors:
+    """Swapping the camps costs nothing, so the anchor can be put in camp +1 afterwards."""
+
+    def __init__(self, graphs: GraphBatch, pins: Camps | None) -> None:
+        self._given = graphs
+        self._pinned = np.empty(0, np.int64) if pins is None else np.flatnonzero(pins)
+        self._pins = np.empty(0, np.int8) if pins is None else pins[self._pinned]
+        self._graph_of_pin = np.searchsorted(graphs.node_starts, self._pinned, "right") - 1
+        is_first = np.diff(self._graph_of_pin, prepend=-1) > 0
+        self._anchors, self.pinned_graphs = self._pinned[is_first], self._graph_of_pin[is_first]
+        self.graphs = self._merged() if len(self._pinned) else graphs
+
+    def _merged(self) -> GraphBatch:
+        graphs = self._given
+        first_node = graphs.node_starts[:-1]
+        stand_in = np.arange(graphs.node_starts[-1])
+        stand_in[self._pinned] = self._anchors[
+            np.searchsorted(self.pinned_graphs, self._graph_of_pin)
+        ]
+        stand_in = (stand_in - first_node.repeat(graphs.node_counts)).astype(np.int32)
+        sign = np.ones(len(stand_in), np.int8)
+        sign[self._pinned] = self._pins
+        offset = first_node.repeat(graphs.row_counts)
+        source, target = graphs.source + offset, graphs.target + offset
+        weight = graphs.weight * (sign[source] * sign[target])
+        return replace(graphs, source=stand_in[source], target=stand_in[target], weight=weight)
+
+    def anchored(self, camps: Camps) -> Camps:
+        """Camps for the merged graphs that stand for `camps` with the pins applied."""
+        camps = camps.copy()
+        camps[self._anchors] = 1
+        return camps
+
+    def released(self, words: Words) -> Words:
+        """Partitions of the given graphs, from those of the merged ones."""
+        if not len(self._pinned):
+            return words
+        swapped = np.zeros(len(self._given), np.uint64)
+        swapped[self.pinned_graphs] = words[self._anchors]
+        words = words ^ swapped.repeat(self._given.node_counts)
+        words[self._pinned] = in_every_lane(self._pins)
+        return words

@@ -1,0 +1,90 @@
+"""The proof of one block: a race between the cycle bound and the semidefinite bound."""
+
+from signsplit.kernels.graph.couplings import Couplings
+from signsplit.kernels.jit import Int8s, off_the_clock, working_time
+from signsplit.methods.two_camps.bounds.block import Block, Steps
+from signsplit.methods.two_camps.bounds.branching import branch_and_bound
+from signsplit.methods.two_camps.bounds.greedy import GreedyPacking
+from signsplit.methods.two_camps.bounds.multipliers import improve_packing
+from signsplit.model.clock import Clock
+
+MOST_SEMIDEFINITE_NODES = 5_000
+"""The check of the semidefinite bound takes a dense matrix: 200 MB at this size."""
+
+# The method with the higher bound gets this many times the other's time.
+_LEAD = 8.0
+# Cycles alone settle most real networks, so they start ahead by so many seconds.
+_HEAD_START, _HEAD_START_PER_ARC = 0.004, 1e-6
+_ARCS_PER_SECOND = 3e7
+
+
+def affordable_work(arcs: int, clock: Clock, per_arc: float) -> float:
+    """Visits per arc for a greedy packing, which cannot be paused: at most `per_arc`."""
+    seconds = min(max(clock.seconds_left(), 0.0), 3.0)
+    return min(per_arc, seconds * _ARCS_PER_SECOND / max(arcs, 1))
+
+
+class Prover:
+    def __init__(self, couplings: Couplings, camps: Int8s, clock: Clock, tolerance: float) -> None:
+        self._clock, self._tolerance = clock, tolerance
+        self._begin(couplings, camps)
+
+    @property
+    def camps(self) -> Int8s:
+        return self._block.camps
+
+    @property
+    def bound(self) -> float:
+        return self._block.true_bound()
+
+    @property
+    def finished(self) -> bool:
+        return self._block.proved and not self._block.outgrown
+
+    def work(self, turn: Clock) -> None:
+        """Take at least one step, and more until `turn` is over or the block is proved."""
+        while not self.finished:
+            block = self._block
+            vectors = max(block.by_vectors.bound, block.by_vectors.promise)
+            # Until the vectors have said anything, neither method leads.
+            leader = int(vectors > block.by_cycles.bound) if vectors else None
+            method = int(self._charged[1] < self._charged[0])
+            began = working_time()
+            next(self._methods[method], None)
+            self._charged[method] += (working_time() - began) / (_LEAD if method == leader else 1)
+            if block.outgrown:
+                self._begin(block.couplings, block.camps)
+            if turn.expired():
+                return
+
+    def _begin(self, couplings: Couplings, camps: Int8s) -> None:
+        arcs = len(couplings.weights)
+        packing = GreedyPacking(couplings, camps, arcs * affordable_work(arcs, self._clock, 30))
+        self._block = Block(couplings, camps, packing, self._clock, self._tolerance)
+        self._methods = [_by_cycles(self._block, packing), _by_vectors(self._block)]
+        too_large = len(camps) > MOST_SEMIDEFINITE_NODES
+        self._charged = [
+            0.0,
+            float("inf") if too_large else _HEAD_START + _HEAD_START_PER_ARC * arcs,
+        ]
+
+
+def _by_cycles(block: Block, packing: GreedyPacking) -> Steps[None]:
+    for gap in packing.further():
+        block.by_cycles.bound = block.first_best - gap
+        yield
+    block.cycles = packing.cycles(block.scale)
+    del packing  # frees its memory
+    yield from improve_packing(block)
+    # HiGHS and SciPy take longer to load than most proofs take, so they wait until needed.
+    with off_the_clock():
+        from signsplit.methods.two_camps.bounds.linear import LinearRelaxation
+
+    yield from branch_and_bound(block, LinearRelaxation(block), block.by_cycles)
+
+
+def _by_vectors(block: Block) -> Steps[None]:
+    with off_the_clock():
+        from signsplit.methods.two_camps.bounds.semidefinite import SemidefiniteRelaxation
+
+    yield from branch_and_bound(block, SemidefiniteRelaxation(block), block.by_vectors)

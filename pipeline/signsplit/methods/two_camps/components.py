@@ -1,0 +1,100 @@
+"""The connected components that are left to search, and partitions of them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from signsplit.kernels.anneal.moves import descend
+from signsplit.kernels.graph.couplings import Couplings
+from signsplit.kernels.jit import Flags, Floats, Int64s
+from signsplit.model.graph import Camps
+from signsplit.model.segments import owners, starts_of
+
+_Value = TypeVar("_Value", bound=np.generic)
+
+
+@dataclass(frozen=True)
+class Components:
+    """Components of any number of graphs. Part `p` has the nodes `starts[p]:starts[p + 1]`.
+
+    Everything done to a component depends on that component alone. So a batch of graphs is searched in a
+    few compiled calls, and a graph gets the same camps in any batch.
+    """
+
+    couplings: Couplings
+    starts: Int64s
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    @property
+    def nodes(self) -> int:
+        return int(self.starts[-1])
+
+    @cached_property
+    def node_counts(self) -> Int64s:
+        return self.starts[1:] - self.starts[:-1]
+
+    @cached_property
+    def arc_counts(self) -> Int64s:
+        return np.diff(self.couplings.starts[self.starts])
+
+    def per_node(self, per_component: NDArray[_Value]) -> NDArray[_Value]:
+        return per_component.repeat(self.node_counts)
+
+    def select(self, chosen: Flags) -> Self:
+        if chosen.all():
+            return self
+        starts = starts_of(self.node_counts[chosen])
+        degrees = np.diff(self.couplings.starts)[self.per_node(chosen)]
+        arcs = chosen.repeat(self.arc_counts)
+        moved_by = (self.starts[:-1][chosen] - starts[:-1]).astype(np.uint32)
+        neighbours = self.couplings.neighbours[arcs] - moved_by.repeat(self.arc_counts[chosen])
+        weights = self.couplings.weights[arcs]
+        return type(self)(Couplings(starts_of(degrees), neighbours, weights), starts)
+
+
+@dataclass(frozen=True)
+class Incumbent:
+    """Camps for the nodes of some components, in which no single move gains."""
+
+    camps: Camps
+    values: Floats
+    """Each component's frustration."""
+
+    @classmethod
+    def descended_from(cls, components: Components, camps: Camps) -> Self:
+        camps, values = camps.copy(), np.empty(len(components))
+        couplings, in_order = components.couplings, np.arange(components.nodes, dtype=np.uint32)
+        if not descend(couplings, components.starts, in_order, camps, values):
+            # Long chains of moves run from heavy edges to light ones, so follow them that way.
+            heaviest = np.maximum.reduceat(np.abs(couplings.weights), couplings.starts[:-1])
+            order = np.lexsort((-heaviest, owners(components.starts))).astype(np.uint32)
+            descend(couplings, components.starts, order, camps, values)
+        return cls(camps, values)
+
+    @property
+    def total(self) -> float:
+        return float(self.values.sum())
+
+    def select(self, components: Components, chosen: Flags) -> Self:
+        return type(self)(self.camps[components.per_node(chosen)], self.values[chosen])
+
+    def replacing(self, components: Components, chosen: Flags, selected: Self) -> Self:
+        """The reverse of `select`."""
+        camps, values = self.camps.copy(), self.values.copy()
+        camps[components.per_node(chosen)], values[chosen] = selected.camps, selected.values
+        return type(self)(camps, values)
+
+
+def best_of(components: Components, partitions: Sequence[Incumbent]) -> Incumbent:
+    """The best camps for each component: the earliest, where they tie."""
+    camps, values = partitions[0].camps, partitions[0].values
+    for other in partitions[1:]:
+        camps = np.where(components.per_node(other.values < values), other.camps, camps)
+        values = np.minimum(values, other.values)
+    return Incumbent(camps, values)

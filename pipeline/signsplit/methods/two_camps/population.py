@@ -1,0 +1,67 @@
+"""Up to 64 partitions of the same components, one to a bit of each node's word."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from signsplit.kernels.anneal.lanes import score_lanes
+from signsplit.kernels.jit import Flags, Floats, Int64s, Words
+from signsplit.kernels.simd.vectors import LANES
+from signsplit.methods.two_camps.components import Components, Incumbent
+from signsplit.model.graph import Camps
+
+_BITS = np.uint64(1) << np.arange(LANES, dtype=np.uint64)
+_CONSENSUS = 12
+
+
+@dataclass(frozen=True)
+class Population:
+    words: Words
+    values: Floats
+    """Frustration by component and lane."""
+
+    @classmethod
+    def scored(cls, components: Components, words: Words) -> Self:
+        values = np.empty((len(components), LANES))
+        score_lanes(components.couplings, components.starts, words, values)
+        return cls(words, values)
+
+    def best(self, components: Components) -> Incumbent:
+        lanes = components.per_node(_BITS[self.values.argmin(axis=1)])
+        return Incumbent.descended_from(components, camps_in(self.words, lanes))
+
+    def select(self, components: Components, chosen: Flags) -> Self:
+        return type(self)(self.words[components.per_node(chosen)], self.values[chosen])
+
+    def tied_with(self, partition: Incumbent) -> Words:
+        """Each component's mask of the lanes that are as good as `partition`, but for rounding."""
+        tied = self.values <= partition.values[:, None] * (1 + 1e-13)
+        return np.packbits(tied, axis=1, bitorder="little").view("<u8").ravel()
+
+    def concurs_with(self, partition: Incumbent) -> Flags:
+        """The components where so many lanes reach `partition`'s value that a better one is unlikely."""
+        return np.bitwise_count(self.tied_with(partition)) >= _CONSENSUS
+
+
+def lane_mask(lanes: Int64s) -> Words:
+    """One word per row of lane numbers."""
+    mask: Words = _BITS[lanes].sum(axis=-1)
+    return mask
+
+
+def camps_in(words: Words, lane_bit: Words | int = 1) -> Camps:
+    camps: Camps = 1 - 2 * (words & lane_bit != 0).view(np.int8)
+    return camps
+
+
+def in_every_lane(camps: Camps) -> Words:
+    return (camps.astype(np.int64) >> 1).view(np.uint64)
+
+
+def with_lanes(words: Words, members: Sequence[Camps]) -> Words:
+    """`words` with its first lanes replaced."""
+    for bit, camps in zip(_BITS, members, strict=False):
+        words = (words & ~bit) | (in_every_lane(camps) & bit)
+    return words

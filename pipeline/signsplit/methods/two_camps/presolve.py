@@ -1,0 +1,90 @@
+"""Between the user's graphs and the components that the search works on."""
+
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from signsplit.kernels.anneal.lanes import face_lane_zero, wander
+from signsplit.kernels.jit import Flags, Floats, Words
+from signsplit.kernels.simd.vectors import LANES
+from signsplit.methods.precision import Precision
+from signsplit.methods.two_camps.anchors import Anchors
+from signsplit.methods.two_camps.components import Incumbent
+from signsplit.methods.two_camps.population import camps_in, in_every_lane
+from signsplit.methods.two_camps.reduction import couplings_of, reduce
+from signsplit.methods.two_camps.scoring import score
+from signsplit.model.graph import Camps, GraphBatch
+from signsplit.model.result import Scores
+
+
+class Presolved:
+    """A batch of graphs with their pins applied, their rows netted and their reductions made."""
+
+    def __init__(self, graphs: GraphBatch, pins: Camps | None) -> None:
+        self.graphs = graphs
+        self._anchors = Anchors(graphs, pins)
+        self._couplings = couplings_of(self._anchors.graphs)
+        self.precision = Precision(graphs, self._couplings)
+        self._reduction = reduce(self._couplings)
+        self.components = self._reduction.components
+        a_node_of_each = self._reduction.kept[self.components.starts[:-1]]
+        self.graph_of_component = np.searchsorted(graphs.node_starts, a_node_of_each, "right") - 1
+
+    def per_graph(self, per_component: Floats) -> Floats:
+        """Sums over each graph's components, along the first axis."""
+        sums = np.zeros((len(self.graphs), *per_component.shape[1:]))
+        firsts = np.flatnonzero(np.diff(self.graph_of_component, prepend=-1))
+        sums[self.graph_of_component[firsts]] = np.add.reduceat(per_component, firsts)
+        return sums
+
+    def projected(self, camps: Camps) -> Incumbent:
+        """A partition of the components that is no worse than `camps` with the pins applied."""
+        kept = self._anchors.anchored(camps)[self._reduction.kept]
+        return Incumbent.descended_from(self.components, kept)
+
+    @cached_property
+    def fixed_cost(self) -> Floats:
+        """Each graph's frustration beyond that of its components."""
+        partition = Incumbent.descended_from(
+            self.components, np.ones(self.components.nodes, np.int8)
+        )
+        words = self._anchors.released(self._reduction.restored(in_every_lane(partition.camps)))
+        return score(self.graphs, camps_in(words)).frustration - self.per_graph(partition.values)
+
+    def gaps(self, values: Floats, bounds: Floats) -> tuple[Floats, Floats]:
+        """How far each graph's components may lie above their optimum, and their frustration."""
+        return self.per_graph((values - bounds).clip(0)), self.per_graph(values)
+
+    def open_components(self, values: Floats, bounds: Floats, target: float | None) -> Flags:
+        """The components worth more search."""
+        gaps, searched = self.gaps(values, bounds)
+        unsettled = ~self.precision.closed(gaps, searched) & ~self.reaches(values, target)
+        tolerance = self.precision.tolerance(searched)[self.graph_of_component]
+        worth_more: Flags = unsettled[self.graph_of_component] & (
+            values - bounds > tolerance * values
+        )
+        return worth_more
+
+    def reaches(self, values: Floats, target: float | None) -> Flags:
+        if target is None:
+            return np.zeros(len(self.graphs), np.bool_)
+        return self.fixed_cost + self.per_graph(values) <= target + self.precision.leeway(target)
+
+    def restored(self, ties: Words) -> tuple[Scores, NDArray[np.float32]]:
+        """Score lane 0 of equally good partitions, and give each node's agreement with it.
+
+        Unless pins decide, the larger camp is +1.
+        """
+        graphs = self.graphs
+        face_lane_zero(self.components.starts, ties)
+        words = self._reduction.restored(ties)
+        wander(self._couplings, graphs.node_starts, words)
+        words = self._anchors.released(words)
+        camps = camps_in(words)
+        agreeing = np.bitwise_count(~(words ^ in_every_lane(camps)))
+        agreement = np.divide(agreeing, LANES, dtype=np.float32)
+        swapped = 2 * graphs.count_nodes(camps > 0) < graphs.node_counts
+        swapped[self._anchors.pinned_graphs] = False
+        camps *= np.where(swapped, np.int8(-1), np.int8(1)).repeat(graphs.node_counts)
+        return score(graphs, camps), agreement

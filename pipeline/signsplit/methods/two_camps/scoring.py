@@ -1,0 +1,28 @@
+"""Every reported number, from the true weights of the input rows."""
+
+import numpy as np
+
+from signsplit.kernels.graph.scoring import score_rows
+from signsplit.model.graph import Camps, GraphBatch
+from signsplit.model.result import Scores
+
+
+def score(graphs: GraphBatch, camps: Camps) -> Scores:
+    margin, frustrated = np.zeros(len(camps)), np.empty(len(graphs.weight), np.bool_)
+    sums = np.empty((3, len(graphs)))
+    score_rows(graphs.node_starts, graphs.row_starts, graphs.rows, camps, margin, frustrated, sums)
+    frustration, content, cut = sums
+    total = frustration + content
+    balance = 1 - 2 * np.divide(frustration, total, out=np.zeros(len(graphs)), where=total > 0)
+    plus = graphs.count_nodes(camps > 0)
+    return Scores(
+        camps,
+        margin,
+        frustrated,
+        frustration,
+        frustration - content,
+        cut,
+        balance,
+        plus,
+        graphs.node_counts - plus,
+    )

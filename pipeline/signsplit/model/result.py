@@ -1,0 +1,69 @@
+"""What the solvers return."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from enum import IntEnum
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from signsplit.model.graph import Camps
+
+
+class StopReason(IntEnum):
+    """What ended a search. Tables hold the name in lower case."""
+
+    OPTIMAL = 0
+    TARGET = 1
+    TIME = 2
+    RESTARTS = 3
+    EFFORT = 4
+
+
+@dataclass(frozen=True)
+class Scores:
+    """A partition of each graph in a batch, scored from the true weights."""
+
+    # One value per node.
+    camp: Camps
+    margin: NDArray[np.float64]
+    # One value per row.
+    frustrated: NDArray[np.bool_]
+    # One value per graph.
+    frustration: NDArray[np.float64]
+    energy: NDArray[np.float64]
+    cut: NDArray[np.float64]
+    balance: NDArray[np.float64]
+    size_plus: NDArray[np.int64]
+    size_minus: NDArray[np.int64]
+
+
+@dataclass(frozen=True)
+class Result:
+    """The best partition found for each graph in a batch, and how the search went."""
+
+    scores: Scores
+    # Per node: the share of the tied best partitions that put it in the same camp.
+    agreement: NDArray[np.float32]
+    # One value per graph.
+    lower_bound: NDArray[np.float64]
+    optimal: NDArray[np.bool_]
+    restarts: NDArray[np.int64]
+    stop_reason: NDArray[np.int8]
+    seconds: NDArray[np.float64]
+    # Each graph's `restarts` values end to end; empty unless a number of restarts was asked for.
+    restart_frustration: NDArray[np.float64]
+
+
+_Record = TypeVar("_Record", Scores, Result)
+
+
+def joined(records: Sequence[_Record]) -> _Record:
+    """The record of several batches laid end to end."""
+    if len(records) == 1:
+        return records[0]
+    columns = ([getattr(record, field.name) for record in records] for field in fields(records[0]))
+    return type(records[0])(
+        *(joined(each) if isinstance(each[0], Scores) else np.concatenate(each) for each in columns)  # type: ignore[arg-type]
+    )

@@ -1,0 +1,29 @@
+"""What a stored result must share with this run to be reused, in three keys that stand apart.
+
+The graph's fingerprint decides whether its bound and its triangles still hold, the search key
+whether searching again would add anything, and the null key whether its null samples are these.
+"""
+
+import hashlib
+
+from signsplit.methods.two_camps.effort import SOLVER_VERSION
+from signsplit.model.run_settings import RunSettings
+
+BOUND_VERSION = 2
+"""Raised when stored bounds may be false. Every graph then counts as changed."""
+
+
+def fingerprint_salt() -> bytes:
+    return hashlib.sha256(f"bounds {BOUND_VERSION}".encode()).digest()[:16]
+
+
+def search_key(settings: RunSettings) -> int:
+    return _key(settings.search.model_dump_json())
+
+
+def null_key(settings: RunSettings) -> int:
+    return _key(f"{settings.null_samples} {settings.search.model_dump_json(exclude={'prove'})}")
+
+
+def _key(described: str) -> int:
+    return int.from_bytes(hashlib.sha256(f"{SOLVER_VERSION} {described}".encode()).digest()[:7])

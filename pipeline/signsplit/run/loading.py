@@ -1,0 +1,181 @@
+"""A shard's graphs in memory: checked, canonical, and matched with the previous run."""
+
+import logging
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from signsplit.io.arrays import take, to_arrow, to_numpy
+from signsplit.io.canonical import canonical_graphs, fingerprint, select_graphs
+from signsplit.io.ids import find_by_graph
+from signsplit.io.input.input_file import EDGE_ROLES, FAULT
+from signsplit.io.input.rows import read_all
+from signsplit.io.input.weights import TOO_HEAVY, not_finite, too_heavy
+from signsplit.io.results.history import read_stored
+from signsplit.io.results.records import StoredResults
+from signsplit.methods.two_camps.scoring import score
+from signsplit.model.graph import Camps, GraphBatch
+from signsplit.model.segments import spans, starts_of
+from signsplit.run.job import Job, Shard
+from signsplit.run.keys import fingerprint_salt
+
+_LARGE_ROWS = 4_000_000
+# Of a frustration. Another release may add the same weights in another order.
+_ROUNDING = 1e-9
+_log = logging.getLogger(__name__)
+
+Faults = dict[int, tuple[str, str]]
+"""The status and the reason of each bad graph, by its place in the shard."""
+
+
+@dataclass(frozen=True)
+class LoadedShard:
+    """Arrays per graph or per node cover the good graphs alone, whose places are in `good`."""
+
+    shard: Shard
+    faults: Faults
+    good: NDArray[np.int64]
+    graphs: GraphBatch
+    node_ids: pa.Array
+    pins: Camps | None
+    pins_used: list[int]
+    fingerprints: NDArray[np.uint64]
+    # This covers every graph of the shard.
+    recalled: StoredResults | None
+    # Whether a graph has the rows and pins of its recalled result, which bears a check.
+    unchanged: NDArray[np.bool_]
+    # Whether its recalled result is unreadable, or fails that check.
+    damaged: NDArray[np.bool_]
+
+    @cached_property
+    def earlier_nodes(self) -> NDArray[np.int64]:
+        """Each node's place among the recalled nodes, or -1."""
+        starts = self.graphs.node_starts
+        places = np.full(starts[-1], -1)
+        if self.recalled is None:
+            return places
+        before = self.recalled.node_starts
+        same, changed = np.flatnonzero(self.unchanged), np.flatnonzero(~self.unchanged)
+        places[spans(starts, same)] = spans(before, self.good[same])
+        if len(changed):
+            now, then = spans(starts, changed), spans(before, self.good[changed])
+            found = find_by_graph(
+                take(self.recalled.node_ids, then),
+                starts_of(np.diff(before)[self.good[changed]]),
+                take(self.node_ids, now),
+                starts_of(self.graphs.node_counts[changed]),
+            )
+            places[now] = np.append(then, -1)[found]
+        return places
+
+    @cached_property
+    def previous(self) -> Camps:
+        """Each node's last good camp, or 0."""
+        if self.recalled is None:
+            return np.zeros(len(self.node_ids), np.int8)
+        return np.append(self.recalled.camp, np.int8(0))[self.earlier_nodes]
+
+
+def load(job: Job, shard: Shard) -> LoadedShard:
+    faults: Faults = {}
+    graphs, node_ids = _read(job, shard, faults)
+    good = np.delete(np.arange(len(shard.rows)), list(faults))
+    if refusals := job.refusals(graphs.node_counts, graphs.row_counts):
+        faults |= {int(good[graph]): ("failed", reason) for graph, reason in refusals.items()}
+        kept = np.delete(np.arange(len(good)), list(refusals))
+        node_ids = take(node_ids, spans(graphs.node_starts, kept))
+        graphs, good = select_graphs(graphs, kept), good[kept]
+    if len(graphs.weight) > _LARGE_ROWS:
+        pa.default_memory_pool().release_unused()
+
+    pins, pins_used = None, []
+    if job.pins:
+        table = job.pins.read()
+        rows = table.rows_for(take(shard.ids, good), node_ids, graphs.node_starts)
+        pins, pins_used = table.camps_at(rows), np.unique(rows[rows >= 0]).tolist()
+    nowhere = np.zeros(len(good), bool)
+    past_type = job.schemas["changes"].field("node").type
+    loaded = LoadedShard(
+        shard,
+        faults,
+        good,
+        graphs,
+        node_ids,
+        pins,
+        pins_used,
+        fingerprint(graphs, node_ids, pins, fingerprint_salt()),
+        read_stored(shard.earlier, past_type, salvage=True) if shard.earlier else None,
+        unchanged=nowhere,
+        damaged=nowhere,
+    )
+    return _matched(loaded, loaded.recalled) if loaded.recalled and len(good) else loaded
+
+
+def _matched(loaded: LoadedShard, recalled: StoredResults) -> LoadedShard:
+    """Find the graphs that are as they were, and whose stored camps give their stored score."""
+    good, graphs = loaded.good, loaded.graphs
+    same = (recalled.fingerprints[good] == loaded.fingerprints).all(axis=1) & recalled.ok[good]
+    sound = same & (np.diff(recalled.node_starts)[good] == graphs.node_counts)
+    if len(picks := np.flatnonzero(sound)):
+        camp = np.ones(graphs.node_starts[-1], np.int8)
+        camp[np.repeat(sound, graphs.node_counts)] = recalled.camp[
+            spans(recalled.node_starts, good[picks])
+        ]
+        scored = score(graphs, camp).frustration
+        stored, bound = (recalled.column(name)[good] for name in ("frustration", "lower_bound"))
+        sound &= (np.abs(stored - scored) <= _ROUNDING * scored) & (bound <= stored)
+    if len(wrong := good[same & ~sound]):
+        _log.warning(
+            "The last run is damaged: the stored camps of %d graphs, such as %r, do not give "
+            "their stored scores. They are searched again.",
+            len(wrong),
+            loaded.shard.ids[int(wrong[0])].as_py(),
+        )
+    damaged = (same & ~sound) | recalled.column("lost")[good]
+    return replace(loaded, unchanged=sound, damaged=damaged)
+
+
+def _read(job: Job, shard: Shard, faults: Faults) -> tuple[GraphBatch, pa.Array]:
+    """The good graphs. The bad ones are added to `faults`."""
+    node_type = job.schemas["nodes"].field("node").type
+    if shard.refusal:
+        faults |= dict.fromkeys(range(len(shard.rows)), ("failed", shard.refusal))
+        no_ids = pa.nulls(0, node_type)
+        return canonical_graphs(no_ids, no_ids, np.empty(0), np.zeros(1, np.int64))
+    table = read_all(shard.extents, EDGE_ROLES)
+    weight = to_numpy(table["weight"], np.float64)
+    faults |= {graph: ("invalid", why) for graph, why in _flaws(table, weight, shard).items()}
+    counts = shard.rows
+    if faults:
+        good = np.ones(len(counts), bool)
+        good[list(faults)] = False
+        kept = np.repeat(good, counts)
+        table, weight, counts = table.filter(to_arrow(kept)), weight[kept], counts[good]
+    graphs, node_ids = canonical_graphs(table["source"], table["target"], weight, starts_of(counts))
+    return graphs, node_ids.cast(node_type)
+
+
+def _flaws(table: pa.Table, weight: NDArray[np.float64], shard: Shard) -> dict[int, str]:
+    starts = starts_of(shard.rows)
+    flaws = dict.fromkeys(too_heavy(weight, starts), TOO_HEAVY)
+    if shard.ids.null_count:
+        nameless = int(np.argmax(to_numpy(shard.ids.is_null())))
+        (row,) = table.slice(starts[nameless], 1).to_pylist()
+        flaws[nameless] = f"the graph id is null on {_name_row(row)}; every row needs one"
+    if FAULT in table.column_names:
+        rows = np.flatnonzero(to_numpy(table[FAULT].is_valid()))
+        graphs, firsts = np.unique(starts.searchsorted(rows, "right") - 1, return_index=True)
+        for graph, row in zip(graphs.tolist(), take(table, rows[firsts]).to_pylist(), strict=True):
+            if row["source"] is None or row["target"] is None:
+                flaws[graph] = f"a node id is null on {_name_row(row)}; every row needs both ends"
+            elif row["weight"] is None or not np.isfinite(row["weight"]):
+                flaws[graph] = not_finite(row["weight"], _name_row(row))
+    return flaws
+
+
+def _name_row(row: dict[str, object]) -> str:
+    ends = ", ".join("null" if row[end] is None else str(row[end]) for end in ("source", "target"))
+    return f"row ({ends}) of {row[FAULT]}" if row.get(FAULT) else f"row ({ends})"

@@ -1,0 +1,168 @@
+"""The second stage: cut the collection into shards of about equal work."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from signsplit.io.ids import order_by_group
+from signsplit.io.input.dataset import Dataset
+from signsplit.io.results import history
+from signsplit.io.results.history import Places
+from signsplit.io.results.parts import Part
+from signsplit.io.results.published import PublishedRun
+from signsplit.io.shuffle.spill import Spill
+from signsplit.methods.two_camps.effort import estimated_seconds
+from signsplit.model.errors import InputError
+from signsplit.model.summary import PlanSummary
+from signsplit.run.ingest import FILES_PER_TASK, Collection, piece_rows
+from signsplit.run.job import Job, Shard, as_size
+from signsplit.run.last_run import Departures, LastRun, with_room_for
+from signsplit.runtime.dispatch import run_all
+from signsplit.runtime.pool import WorkerPool
+
+# Shorter tasks are not worth their scheduling and their files.
+_LEAST_SHARD_SECONDS = 0.25
+# A crash loses about this much of each worker's work, until there would be too many files.
+_USUAL_SHARD_SECONDS = 30.0
+_MOST_SHARDS = 5_000
+_SHARDS_PER_WORKER = 4
+_HANDLING_SECONDS_PER_ROW = 1.5e-7
+# Nodes are not counted until a graph is loaded.
+_USUAL_ROWS_PER_NODE = 4
+
+
+@dataclass(frozen=True)
+class Plan:
+    job: Job
+    collection: Collection
+    earlier: Places | None
+    # Shard k has graphs `cuts[k]` to `cuts[k + 1] - 1`.
+    cuts: NDArray[np.int64]
+    # Estimates, per graph.
+    seconds: NDArray[np.float64]
+    memory: NDArray[np.int64]
+    # Graphs that several workers should share. Each is a shard by itself, as is a refused one.
+    spread: NDArray[np.bool_]
+    refusals: dict[int, str]
+    departures: Departures
+
+    def shard(self, first: int, stop: int) -> Shard:
+        census, row_starts = self.collection.census, self.collection.row_starts
+        return Shard(
+            first,
+            stop,
+            # A copy, since a slice would carry all ids to the worker.
+            pa.concat_arrays([census.ids[first:stop]]),
+            census.rows[first:stop],
+            self.collection.rows.extents(int(row_starts[first]), int(row_starts[stop])),
+            self.earlier and self.earlier.between(first, stop),
+            self.refusals.get(first) if stop == first + 1 else None,
+        )
+
+    def ranges(self, finished: Sequence[Part] = ()) -> list[tuple[int, int]]:
+        """The shards that are left to do, longest first."""
+        done = np.zeros(len(self.collection), bool)
+        cuts = set(self.cuts.tolist())
+        for part in finished:
+            done[part.first : part.stop] = True
+            cuts |= {part.first, part.stop}
+        ranges = [(first, stop) for first, stop in pairwise(sorted(cuts)) if not done[first]]
+        return sorted(ranges, key=lambda span: -self.seconds[slice(*span)].sum())
+
+    def summary(self, dataset: Dataset, workers: int) -> PlanSummary:
+        return PlanSummary(
+            files=len(dataset.files),
+            rows=dataset.rows,
+            graphs=len(self.collection),
+            shards=len(self.cuts) - 1,
+            largest_graph_rows=int(self.collection.census.rows.max()),
+            refused=len(self.refusals),
+            regrouped=self.collection.regrouped,
+            workers=workers,
+            memory_needed=int(np.add.reduceat(self.memory, self.cuts[:-1]).max()),
+            memory_per_worker=self.job.memory_per_worker,
+        )
+
+
+def plan(
+    job: Job,
+    dataset: Dataset,
+    collection: Collection,
+    previous: PublishedRun | None,
+    pool: WorkerPool,
+) -> Plan:
+    settings, rows = job.settings, collection.census.rows
+    nodes = rows // _USUAL_ROWS_PER_NODE + 1
+    memory = job.memory_needed(nodes, rows)
+    all_at_once = 2 * int(memory.sum())
+    if settings.series and all_at_once > job.memory_per_worker:
+        raise InputError(
+            f"--series aligns all graphs on one worker, which needs about "
+            f"{as_size(all_at_once)} of memory and has {as_size(job.memory_per_worker)}."
+        )
+    refusals = job.refusals(np.ones_like(rows), rows)
+    seconds = estimated_seconds(nodes, rows, settings.search) + _HANDLING_SECONDS_PER_ROW * rows
+    if settings.null_samples:
+        unproved = settings.search.model_copy(update={"prove": None})
+        seconds += settings.null_samples * estimated_seconds(nodes, rows, unproved)
+    seconds[list(refusals)] = 0
+
+    total = float(seconds.sum())
+    share = max(total / (_SHARDS_PER_WORKER * pool.size), _LEAST_SHARD_SECONDS)
+    spread = (seconds > share) & (pool.size > 1 or pool.executor.elastic)
+    longest = min(share, max(_USUAL_SHARD_SECONDS, total / _MOST_SHARDS))
+    most_rows = piece_rows(dataset)
+    load = np.maximum(seconds / longest, rows / (1.25 * most_rows))
+    load[list(refusals)] = 1
+    cheap_starts = collection.rows.cuts(most_rows // 2, FILES_PER_TASK)
+    cuts = _cuts(load, collection.row_starts.searchsorted(cheap_starts))
+    earlier, departures = None, Departures()
+    if previous:
+        last_run, ids = LastRun.read(previous, pool), collection.census.ids
+        gone = last_run.gone(ids, settings.max_gone)
+        job = with_room_for(job, gone)
+        departures = last_run.see_off(job, gone, ids, pool)
+        earlier = _refiled_if_scattered(job, last_run.places(ids), cuts, pool)
+    return Plan(job, collection, earlier, cuts, seconds, memory, spread, refusals, departures)
+
+
+def _refiled_if_scattered(
+    job: Job, places: Places, cuts: NDArray[np.int64], pool: WorkerPool
+) -> Places:
+    """Spare each shard from reading all of the last run, when the graphs come in a new order."""
+    present = np.flatnonzero(places.part >= 0)
+    shard = cuts.searchsorted(present, "right")
+    reads = len(np.unique(places.part[present] + shard * len(places.parts)))
+    if reads <= 2 * (len(cuts) + len(places.parts)):
+        return places
+    node_type = job.schemas["changes"].field("node").type
+    order, starts = order_by_group(places.part[present], len(places.parts))
+    row = places.row.copy()
+    calls = {}
+    for number, files in places.parts.items():
+        members = order[starts[number] : starts[number + 1]]
+        if len(members) and not isinstance(files, Spill):
+            sections = np.flatnonzero(np.diff(shard[members], prepend=-1, append=-1))
+            rows, folder = places.row[present[members]], f"{job.scratch}/spill/earlier"
+            calls[number] = partial(history.refile, files, rows, sections, node_type, folder)
+            row[present[members]] = np.arange(len(members))
+    spills = run_all(pool, list(calls.values()), "reordering the last run")
+    return Places(dict(zip(calls, spills, strict=True)), places.part, row)
+
+
+def _cuts(load: NDArray[np.float64], given: NDArray[np.intp]) -> NDArray[np.int64]:
+    """Add to the given cuts until each shard's load is about 1 at most, or it is one graph."""
+    heavy = np.flatnonzero(load >= 1)
+    cuts = {*given.tolist(), *heavy.tolist(), *(heavy + 1).tolist()}
+    before = np.append(0, load.cumsum())
+    for first, stop in pairwise(sorted(cuts)):
+        pieces = min(math.ceil(before[stop] - before[first]), stop - first)
+        marks = np.linspace(before[first], before[stop], pieces + 1)[1:-1]
+        cuts.update(before.searchsorted(marks).tolist())
+    return np.array(sorted(cuts))

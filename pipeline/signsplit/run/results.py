@@ -1,0 +1,220 @@
+"""From a shard's answers to its part of each published table."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from signsplit.analysis.components import components_of
+from signsplit.io.arrays import TEXT, joined, take, texts, to_arrow, to_numpy
+from signsplit.io.results import parts
+from signsplit.io.results.parts import Part, repeated
+from signsplit.io.results.schemas import KEPT, STATE
+from signsplit.methods.two_camps.scoring import score
+from signsplit.model.graph import Camps
+from signsplit.model.result import Scores
+from signsplit.model.segments import owners, spans, starts_of
+from signsplit.run.answers import STOP_REASONS, Answers
+from signsplit.run.job import Job
+from signsplit.run.keys import null_key, search_key
+from signsplit.run.loading import LoadedShard
+
+CHANGES = ("joined", "left", "switched")
+SCORE_COLUMNS = ("frustration", "energy", "cut", "balance", "size_plus", "size_minus")
+ERRORS_SHOWN = 5
+
+_STATUSES = ("ok", "invalid", "failed")
+
+
+def write_part(
+    job: Job, loaded: LoadedShard, answers: Answers, extra: Mapping[str, pa.Table] | None = None
+) -> Part:
+    """Score the answers from the true weights, and write them. `extra` adds tables."""
+    scores = answers.scores
+    if scores is None or scores.camp is not answers.camp:
+        scores = score(loaded.graphs, answers.camp)
+    tables = {
+        "graphs": _graphs(job, loaded, answers, scores),
+        "nodes": nodes_table(loaded, scores, answers.agreement),
+        "frustrated_edges": frustrated_table(loaded, scores),
+        STATE: _state(job, loaded, answers),
+    }
+    if job.settings.search.restarts:
+        tables["restarts"] = _restarts(loaded, answers)
+    optional = {"changes": _changes_since_last_run(job, loaded, answers.camp), **(extra or {})}
+    if loaded.recalled and loaded.faults:
+        bad = np.array(sorted(loaded.faults), np.int64)
+        bad = bad[np.diff(loaded.recalled.node_starts)[bad] > 0]
+        ids = take(loaded.shard.ids, bad).cast(TEXT)
+        optional[KEPT] = loaded.recalled.kept(bad, ids, runs_gone=0)
+    tables |= {name: table for name, table in optional.items() if len(table)}
+
+    shard = loaded.shard
+    errors = tables["graphs"]["error"].drop_null()[:ERRORS_SHOWN].to_pylist()
+    files = parts.write_tables(tables, job.scratch)
+    return Part(shard.first, shard.stop, files, _totals(loaded, tables), errors, loaded.pins_used)
+
+
+def nodes_table(loaded: LoadedShard, scores: Scores, agreement: NDArray[np.float32]) -> pa.Table:
+    return pa.table(
+        {
+            "graph_id": _graph_ids(loaded, owners(loaded.graphs.node_starts)),
+            "node": loaded.node_ids,
+            "camp": to_arrow(scores.camp),
+            "margin": to_arrow(scores.margin),
+            "agreement": to_arrow(agreement),
+            "component": to_arrow(components_of(loaded.graphs)),
+        }
+    )
+
+
+def frustrated_table(loaded: LoadedShard, scores: Scores) -> pa.Table:
+    graphs = loaded.graphs
+    rows = np.flatnonzero(scores.frustrated)
+    graph = owners(rows.searchsorted(graphs.row_starts))
+    first_node = graphs.node_starts[graph]
+    return pa.table(
+        {
+            "graph_id": _graph_ids(loaded, graph),
+            "source": take(loaded.node_ids, first_node + graphs.source[rows]),
+            "target": take(loaded.node_ids, first_node + graphs.target[rows]),
+            "weight": to_arrow(graphs.weight[rows]),
+        }
+    )
+
+
+def _changes_since_last_run(job: Job, loaded: LoadedShard, camp: Camps) -> pa.Table:
+    schema, recalled = job.schemas["changes"], loaded.recalled
+    nobody, previous = np.empty(0, np.int64), loaded.previous
+    left_graphs, left_ids, left_camps = nobody, pa.nulls(0, schema.field("node").type), camp[:0]
+    if recalled:
+        # A graph that is back joins anew, and nothing is known of one whose result was damaged.
+        back = recalled.column("runs_gone")[loaded.good] > 0
+        counts = loaded.graphs.node_counts
+        previous = np.where(np.repeat(back, counts), np.int8(0), previous)
+        previous = np.where(np.repeat(loaded.damaged, counts), camp, previous)
+        if len(changed := loaded.good[~(loaded.unchanged | loaded.damaged | back)]):
+            gone = np.zeros(len(recalled.camp) + 1, bool)
+            gone[spans(recalled.node_starts, changed)] = True
+            gone[loaded.earlier_nodes] = False
+            left = np.flatnonzero(gone)
+            owner = recalled.node_starts.searchsorted(left, "right") - 1
+            left_graphs = loaded.good.searchsorted(owner)
+            left_ids, left_camps = take(recalled.node_ids, left), recalled.camp[left]
+    moved = nobody if loaded.shard.earlier is None else np.flatnonzero(camp != previous)
+    table = changes_table(
+        loaded, moved, previous[moved] == 0, camp, left_graphs, left_ids, left_camps
+    )
+    return table.set_column(0, "graph_id", table["graph_id"].cast(schema[0].type))
+
+
+def changes_table(
+    loaded: LoadedShard,
+    moved: NDArray[np.int64],
+    is_new: NDArray[np.bool_],
+    camp: Camps,
+    left_graphs: NDArray[np.int64],
+    left_ids: pa.Array,
+    left_camps: Camps,
+) -> pa.Table:
+    """The nodes at `moved`, which joined or switched, and those that left, with their last camp."""
+    graph = np.append(loaded.graphs.node_starts.searchsorted(moved, "right") - 1, left_graphs)
+    change = np.append(
+        np.where(is_new, CHANGES.index("joined"), CHANGES.index("switched")),
+        np.full(len(left_ids), CHANGES.index("left")),
+    )
+    table = pa.table(
+        {
+            "graph_id": _graph_ids(loaded, graph.astype(np.int32)),
+            "node": joined([take(loaded.node_ids, moved), left_ids], left_ids.type),
+            "change": repeated(texts(CHANGES), to_arrow(change.astype(np.int32))),
+            "camp": to_arrow(np.append(camp[moved], left_camps)),
+        }
+    )
+    return take(table, np.argsort(graph, kind="stable"))
+
+
+def _graph_ids(loaded: LoadedShard, graph: NDArray[np.int32]) -> pa.Array:
+    return repeated(take(loaded.shard.ids, loaded.good), to_arrow(graph))
+
+
+def _graphs(job: Job, loaded: LoadedShard, answers: Answers, scores: Scores) -> pa.Table:
+    shard, schema = loaded.shard, job.schemas["graphs"]
+    solved: dict[str, NDArray[Any]] = {name: getattr(scores, name) for name in SCORE_COLUMNS}
+    solved |= {"nodes": loaded.graphs.node_counts, **answers.facts}
+    if len(loaded.good):
+        # Alignment may have rounded the sum another way, and an older bound may now be met.
+        solved["lower_bound"] = np.minimum(solved["lower_bound"], scores.frustration)
+        solved["optimal"] = solved["optimal"] | (solved["lower_bound"] == scores.frustration)
+    place = np.full(len(shard.rows), -1)
+    place[loaded.good] = np.arange(len(loaded.good))
+    columns = {name: take(to_arrow(values), place) for name, values in solved.items()}
+    if "stop_reason" in columns:
+        columns["stop_reason"] = STOP_REASONS.take(columns["stop_reason"])
+    for name in ("optimal", "reused"):
+        columns[name] = to_arrow(np.append(solved.get(name, []), False).astype(bool)[place])
+
+    bad = np.array(sorted(loaded.faults), np.int64)
+    status, error = np.zeros(len(place), np.int64), np.full(len(place), -1)
+    status[bad] = [_STATUSES.index(loaded.faults[graph][0]) for graph in bad]
+    error[bad] = np.arange(len(bad))
+    messages = [
+        f"graph {'null' if name is None else repr(name)}: {loaded.faults[graph][1]}."
+        for graph, name in zip(bad, take(shard.ids, bad).cast(TEXT).to_pylist(), strict=True)
+    ]
+    columns |= {
+        "graph_id": shard.ids,
+        "status": take(texts(_STATUSES), status),
+        "error": take(texts(messages), error),
+        "edges": to_arrow(shard.rows),
+    }
+    blank = pa.nulls(len(place))
+    return pa.table({f.name: columns.get(f.name, blank).cast(f.type) for f in schema})
+
+
+def _restarts(loaded: LoadedShard, answers: Answers) -> pa.Table:
+    starts = starts_of(answers.facts.get("restart_rows", np.empty(0, np.int64)))
+    graph = owners(starts)
+    return pa.table(
+        {
+            "graph_id": _graph_ids(loaded, graph),
+            "restart": to_arrow(np.arange(len(graph)) - starts[graph]),
+            "frustration": to_arrow(answers.restart_frustration),
+        }
+    )
+
+
+def _state(job: Job, loaded: LoadedShard, answers: Answers) -> pa.Table:
+    count = len(loaded.shard.rows)
+    fingerprints, restart_rows = np.zeros((count, 2), np.uint64), np.zeros(count, np.int64)
+    fingerprints[loaded.good] = loaded.fingerprints
+    restart_rows[loaded.good] = answers.facts.get("restart_rows", 0)
+    return pa.table(
+        {
+            "graph_id": loaded.shard.ids,
+            "fingerprint_high": to_arrow(fingerprints[:, 0]),
+            "fingerprint_low": to_arrow(fingerprints[:, 1]),
+            "search_key": to_arrow(np.full(count, search_key(job.settings))),
+            "null_key": to_arrow(np.full(count, null_key(job.settings))),
+            "restart_rows": to_arrow(restart_rows),
+        }
+    )
+
+
+def _totals(loaded: LoadedShard, tables: Mapping[str, pa.Table]) -> dict[str, float]:
+    statuses = [status for status, _ in loaded.faults.values()]
+    totals: dict[str, float] = {"graphs": len(loaded.shard.rows), "ok": len(loaded.good)}
+    totals |= {status: statuses.count(status) for status in ("invalid", "failed")}
+    for name in ("reused", "optimal", "nodes", "edges", "frustration", "lower_bound"):
+        totals[name] = to_numpy(tables["graphs"][name])[loaded.good].sum().item()
+    source, target, weight = loaded.graphs.rows
+    totals["self_loops"] = int(np.count_nonzero(weight[source == target]))
+    totals["damaged"] = int(loaded.damaged.sum())
+    changes = np.empty(0, np.int32)
+    if "changes" in tables:
+        changes = to_numpy(tables["changes"]["change"].combine_chunks().indices)
+    totals |= zip(CHANGES, np.bincount(changes, minlength=len(CHANGES)).tolist(), strict=True)
+    totals["hostile"] = int(np.count_nonzero(loaded.graphs.weight < 0))
+    return totals

@@ -1,0 +1,85 @@
+"""The order of a run's stages, which the flow and `--direct` share."""
+
+import hashlib
+import time
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+from signsplit.io.input.dataset import Dataset, check_input, with_absolute_paths
+from signsplit.io.results.parts import Part
+from signsplit.io.retries import retried
+from signsplit.io.store.run_store import RunStore
+from signsplit.methods.two_camps.effort import SOLVER_VERSION
+from signsplit.model.run_settings import RunSettings
+from signsplit.model.summary import PlanSummary, RunSummary
+from signsplit.run.ingest import ingest, survey
+from signsplit.run.job import job_for
+from signsplit.run.plan import plan
+from signsplit.run.publish import publish
+from signsplit.run.series import align_series
+from signsplit.run.solving import Solving
+from signsplit.runtime.executor import Executor, Progress
+from signsplit.runtime.pool import checked_pool, version
+
+_Result = TypeVar("_Result")
+
+StageRunner = Callable[[str, Callable[[], Any]], Any]
+"""Calls a named stage and gives its result. It may call a stage again after an error."""
+
+
+def run_stages(
+    settings: RunSettings,
+    executor: Executor,
+    *,
+    dataset: Dataset | None = None,
+    progress: Progress | None = None,
+    run_stage: StageRunner | None = None,
+) -> RunSummary:
+    """Read, solve and publish. `dataset` is what `check_input` gave, if it was called already."""
+    settings = with_absolute_paths(settings)
+    checked = dataset or check_input(settings)
+    timings: dict[str, float] = {}
+
+    def stage(name: str, call: Callable[[], _Result]) -> _Result:
+        began = time.perf_counter()
+        result = run_stage(name, call) if run_stage else call()
+        timings[name] = round(time.perf_counter() - began, 3)
+        return cast(_Result, result)
+
+    with RunStore(settings.out).begin(fresh=settings.fresh) as draft:
+        previous = None if settings.fresh else draft.previous
+        scratch = retried(draft.scratch, _work_key(settings, checked))
+        pool = checked_pool(executor, progress, checked, scratch)
+        job = job_for(settings, checked, executor, previous, draft.run_id, scratch)
+
+        def keep_the_best() -> list[Part]:
+            parts = solving.keep_the_best()
+            return align_series(planned, parts, pool) if settings.series else parts
+
+        collection = stage("ingest", lambda: ingest(checked, pool, scratch))
+        planned = stage("plan", lambda: plan(job, checked, collection, previous, pool))
+        solving = stage("solve", lambda: Solving(planned, pool).solve())
+        parts = stage("keep the best", keep_the_best)
+        return stage("publish", lambda: publish(planned, checked, parts, draft, timings))
+
+
+def dry_run(
+    settings: RunSettings,
+    executor: Executor,
+    *,
+    dataset: Dataset | None = None,
+    progress: Progress | None = None,
+) -> PlanSummary:
+    """Plan a run as if it were fresh. Nothing is written."""
+    settings = with_absolute_paths(settings)
+    dataset = dataset or check_input(settings)
+    pool = checked_pool(executor, progress, dataset, None)
+    job = job_for(settings, dataset, executor, None, run_id="", scratch="")
+    return plan(job, dataset, survey(dataset, pool), None, pool).summary(dataset, pool.size)
+
+
+def _work_key(settings: RunSettings, dataset: Dataset) -> str:
+    """Differs unless shards that an interrupted run finished are right for this one."""
+    chosen = settings.model_dump_json(exclude={"inputs", "max_invalid", "max_gone"})
+    described = f"{version()} {SOLVER_VERSION} {dataset.digest()} {chosen}"
+    return hashlib.sha256(described.encode()).hexdigest()

@@ -1,0 +1,172 @@
+"""Checking a published run against its input."""
+
+import posixpath
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from signsplit.io import storage
+from signsplit.io.arrays import joined, take, texts, to_numpy
+from signsplit.io.checksums import DamagedError
+from signsplit.io.ids import find
+from signsplit.io.input.dataset import check_input, with_absolute_paths
+from signsplit.io.results import history
+from signsplit.io.results.history import Places
+from signsplit.io.results.published import PublishedRun
+from signsplit.io.results.records import StoredResults
+from signsplit.io.shuffle.spill import Spill
+from signsplit.io.store.reading import reading
+from signsplit.io.store.run_store import read_results
+from signsplit.methods.two_camps.scoring import score
+from signsplit.model.errors import SignsplitError
+from signsplit.model.run_settings import InputSettings, RunSettings
+from signsplit.model.segments import owners
+from signsplit.run.ingest import ingest
+from signsplit.run.job import Job, Shard, job_for
+from signsplit.run.last_run import Listing
+from signsplit.run.loading import LoadedShard, load
+from signsplit.run.plan import plan
+from signsplit.run.results import SCORE_COLUMNS, frustrated_table, nodes_table
+from signsplit.runtime.dispatch import run_all
+from signsplit.runtime.executor import Executor, Progress
+from signsplit.runtime.pool import WorkerPool, checked_pool
+
+# Of a graph's summed |w|. Another release may add in another order.
+_TOLERANCE = 1e-9
+
+
+def verify(settings: RunSettings, executor: Executor, *, progress: Progress | None = None) -> int:
+    """Re-score the newest run in `settings.out`, and give the number of graphs checked.
+
+    Columns are found as that run found them, unless `settings` names others.
+    """
+    run = read_results(settings.out)
+    _refuse_stray_files(run)
+    given = settings.model_dump(include=set(InputSettings.model_fields), exclude_defaults=True)
+    as_run = {name: run.manifest["settings"][name] for name in InputSettings.model_fields}
+    settings = with_absolute_paths(RunSettings(**as_run | given, out=settings.out))
+    with reading(run) as scratch:
+        dataset = check_input(settings)
+        pool = checked_pool(executor, progress, dataset, None)
+        job = job_for(settings, dataset, executor, run, run.run_id, scratch)
+        _refuse_damaged_files(run, pool)
+        collection = ingest(dataset, pool, scratch)
+        ids = collection.census.ids
+        listing = Listing.read(history.parts_of(run), pool)
+        places, published = listing.places(ids), len(listing.ids)
+        _require(places.part >= 0, ids, "is in the input but not in the run")
+        if published != len(ids):
+            raise SignsplitError(f"the run has {published:,} graphs and the input {len(ids):,}.")
+        planned = replace(plan(job, dataset, collection, None, pool), earlier=places)
+        calls = [partial(_verify_shard, job, planned.shard(*span)) for span in planned.ranges()]
+        run_all(pool, calls, "verifying")
+    return len(ids)
+
+
+def _refuse_damaged_files(run: PublishedRun, pool: WorkerPool) -> None:
+    files = history.all_files(run)
+    whole = run_all(pool, [file.is_whole for file in files], "comparing checksums")
+    if not all(whole):
+        raise DamagedError(files[whole.index(False)].url)
+
+
+def _refuse_stray_files(run: PublishedRun) -> None:
+    """Plain readers take every file in a table's folder for part of it."""
+    for table in ("graphs", "nodes", "frustrated_edges"):
+        folder = posixpath.dirname(run.files(table)[0])
+        listed = set(map(posixpath.basename, run.files(table)))
+        for name in storage.names_in(folder):
+            if name not in listed and not name.startswith((".", "_")):
+                raise SignsplitError(f"{folder}/{name} is no part of the run; remove it.")
+
+
+def _verify_shard(job: Job, shard: Shard) -> None:
+    assert shard.earlier is not None
+    published = history.read_stored(shard.earlier, job.schemas["changes"].field("node").type)
+    assert published is not None
+    # Loaded as by a first run, no graph counts as unchanged, and nodes are matched by their ids.
+    loaded = replace(load(job, replace(shard, earlier=None)), recalled=published)
+    rows = published.records
+    _require(to_numpy(rows["edges"]) == shard.rows, shard.ids, "has another number of rows")
+    for graph, (status, reason) in loaded.faults.items():
+        if published.ok[graph]:
+            verdict = "cannot be checked" if status == "failed" else "is listed as ok"
+            raise SignsplitError(f"graph {shard.ids[graph].as_py()!r} {verdict}, but {reason}.")
+    ids = take(shard.ids, loaded.good)
+    invalid = find(texts(["invalid"]), rows["status"]) == 0
+    _require(~invalid[loaded.good], ids, "is listed as invalid, but its input is good")
+    _verify_partitions(loaded, published, shard.earlier)
+
+
+def _verify_partitions(loaded: LoadedShard, published: StoredResults, places: Places) -> None:
+    graphs, ids = loaded.graphs, take(loaded.shard.ids, loaded.good)
+    if not len(graphs):
+        return
+    skipped, rows = ~published.ok[loaded.good], take(published.records, loaded.good)
+    camp = loaded.previous
+    placed = np.logical_and.reduceat(np.abs(camp) == 1, graphs.node_starts[:-1])
+    same_count = to_numpy(rows["nodes"]) == graphs.node_counts
+    _require(skipped | (placed & same_count), ids, "has other nodes than its input")
+
+    scores = score(graphs, np.where(camp == 0, np.int8(1), camp))
+    slack = _TOLERANCE * np.add.reduceat(np.abs(graphs.weight), graphs.row_starts[:-1])
+    for name in SCORE_COLUMNS:
+        allowed = {"balance": _TOLERANCE, "size_plus": 0, "size_minus": 0}.get(name, slack)
+        close = np.abs(to_numpy(rows[name]) - getattr(scores, name)) <= allowed
+        _require(skipped | close, ids, f"has a published {name} that its camps do not give")
+    bounded = to_numpy(rows["lower_bound"]) <= scores.frustration + slack
+    _require(skipped | bounded, ids, "has a lower bound above its frustration")
+    closed = to_numpy(rows["lower_bound"]) >= scores.frustration - slack
+    claimed = to_numpy(rows["optimal"])
+    _require(skipped | closed | ~claimed, ids, "is called optimal, but its bound leaves a gap")
+
+    parts = [files for files in places.parts.values() if not isinstance(files, Spill)]
+    # Format 1, which has no checksums, has no components either.
+    component = ["component"] if parts[0]["nodes"].checksum else []
+    expected = {
+        "nodes": nodes_table(loaded, scores, np.zeros(len(camp), np.float32)).select(
+            ["graph_id", "node", *component, "margin"]
+        ),
+        "frustrated_edges": frustrated_table(loaded, scores),
+    }
+    checked = np.flatnonzero(~skipped)
+    for files, listed in zip(parts, history.read_ids(parts), strict=True):
+        owner = files["frustrated_edges"].read(["graph_id"])["graph_id"]
+        if (find(joined([listed], listed.type), owner) < 0).any():
+            raise SignsplitError(f"{files['frustrated_edges'].url} has rows of an unlisted graph.")
+    for name, table in expected.items():
+        found = [files[name].read(table.column_names) for files in parts]
+        _compare(name, table, pa.concat_tables(found), take(ids, checked), slack[checked])
+
+
+def _compare(
+    name: str, expected: pa.Table, found: pa.Table, ids: pa.Array, slack: NDArray[np.float64]
+) -> None:
+    """Both tables have each graph's rows in canonical order, and a number in their last column."""
+    (expected, starts), (found, found_starts) = (_by_graph(t, ids) for t in (expected, found))
+    complaint = f"has rows in {name} that its camps do not give"
+    _require(np.diff(starts) == np.diff(found_starts), ids, complaint)
+    graph = owners(starts)
+    *id_columns, number = expected.column_names[1:]
+    same = np.abs(to_numpy(expected[number]) - to_numpy(found[number])) <= slack[graph]
+    for column in id_columns:
+        kind = found[column].type
+        same &= to_numpy(pc.equal(joined([expected[column]], kind), found[column]))
+    _require(np.bincount(graph[~same], minlength=len(ids)) == 0, ids, complaint)
+
+
+def _by_graph(table: pa.Table, ids: pa.Array) -> tuple[pa.Table, NDArray[np.int64]]:
+    """The rows of these graphs, graph after graph, and where each one's start."""
+    graph = find(ids, table["graph_id"])
+    order = np.argsort(graph, kind="stable")[np.count_nonzero(graph < 0) :]
+    return take(table, order), graph[order].searchsorted(np.arange(len(ids) + 1))
+
+
+def _require(holds: NDArray[np.bool_], ids: pa.Array, complaint: str) -> None:
+    if not holds.all():
+        name = ids[int(np.argmin(holds))].as_py()
+        raise SignsplitError(f"the run does not match the input: graph {name!r} {complaint}.")

@@ -1,0 +1,1 @@
+"""Running tasks on workers that may fail."""

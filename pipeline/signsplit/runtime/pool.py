@@ -1,0 +1,100 @@
+"""An executor whose workers are known to be fit for a run."""
+
+import functools
+import uuid
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from importlib import metadata
+from typing import Any
+
+from signsplit.io import storage
+from signsplit.io.input.dataset import Dataset
+from signsplit.io.retries import retried
+from signsplit.model.errors import InputError, SignsplitError
+from signsplit.runtime.executor import Executor, Future, Progress
+
+
+@functools.cache
+def version() -> str:
+    return metadata.version("signsplit")
+
+
+def no_progress(activity: str, done: int, total: int) -> None:
+    pass
+
+
+@dataclass(frozen=True)
+class Requirements:
+    """What each worker must share with the driver."""
+
+    version: str
+    inputs: tuple[str, ...]
+    # A folder that the driver has just written to, and the file that it wrote.
+    marker: str | None
+    # Makes each run ask anew.
+    token: str = field(default_factory=lambda: uuid.uuid4().hex)
+
+
+@dataclass(frozen=True)
+class WorkerPool:
+    executor: Executor
+    progress: Progress
+    requirements: Requirements | None = None
+
+    @property
+    def size(self) -> int:
+        return max(self.executor.workers(), 1)
+
+    def submit(self, call: Callable[[], Any]) -> Future:
+        return self.executor.submit(functools.partial(_perform, self.requirements, call))
+
+
+def checked_pool(
+    executor: Executor, progress: Progress | None, dataset: Dataset, scratch: str | None
+) -> WorkerPool:
+    """Check the workers that are present. Those that join later check themselves."""
+    if executor.shares_memory:
+        return WorkerPool(executor, progress or no_progress)
+    inputs = {dataset.files[0].url, dataset.files[-1].url} | (
+        {dataset.pins.url} if dataset.pins else set()
+    )
+    marker = scratch and f"{scratch}/marker-{uuid.uuid4().hex}"
+    if marker:
+        retried(storage.write_whole, marker, b"")
+    requirements = Requirements(version(), tuple(sorted(inputs)), marker)
+    try:
+        complaints = executor.on_every_worker(functools.partial(_complaint, requirements))
+    except (ImportError, AttributeError, TypeError) as error:
+        raise InputError(
+            f"the workers cannot load this signsplit ({error}); install {version()} on them."
+        ) from error
+    for worker, complaint in sorted(complaints.items()):
+        if complaint:
+            raise InputError(f"worker {worker} {complaint}")
+    return WorkerPool(executor, progress or no_progress, requirements)
+
+
+def _perform(requirements: Requirements | None, call: Callable[[], Any]) -> Any:
+    if requirements and (complaint := _complaint(requirements)):
+        raise SignsplitError(f"a worker that joined during the run {complaint}")
+    return retried(call)
+
+
+@functools.lru_cache(maxsize=8)
+def _complaint(requirements: Requirements) -> str | None:
+    if version() != requirements.version:
+        return (
+            f"runs signsplit {version()} and the driver {requirements.version}; install the same."
+        )
+    remedy = "use storage that every worker shares, at the same path."
+    try:
+        for url in requirements.inputs:
+            if not retried(storage.exists, url):
+                return f"cannot see the input {url}; {remedy}"
+        if marker := requirements.marker:
+            if not retried(storage.exists, marker):
+                return f"cannot see the output folder {marker.partition('/_scratch/')[0]}; {remedy}"
+            retried(storage.write_whole, f"{marker}-{uuid.uuid4().hex}", b"")
+    except (PermissionError, InputError) as error:
+        return f"cannot use the input or the output: {error}"
+    return None

@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 
 from signsplit.api.inputs import named_graph
+from signsplit.engine.solving import method_for, solve
+from signsplit.model.problem import Problem
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 OUT = Path(__file__).with_name("out")
@@ -20,6 +22,10 @@ def read_graphs(path, names=None):
         for name, rows in pd.read_parquet(path).groupby("graph_id")
         if not names or name in names
     }
+
+
+def solved(graph, settings):
+    return solve(Problem.of(graph), settings, method_for(settings))
 
 
 def disguised(graph, seed):

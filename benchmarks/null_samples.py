@@ -14,9 +14,11 @@ from rich.console import Console
 from rich.table import Table
 
 from peers import Peer
-from signsplit.analysis.significance import null_frustrations, null_samples, significance
+from signsplit.analysis.significance import null_samples, significance
 from signsplit.api.inputs import named_graph
-from signsplit.engine.solving import solve_batch
+from signsplit.engine.null_model import null_frustrations
+from signsplit.engine.solving import method_for
+from signsplit.model.problem import Problem
 from signsplit.model.solver_settings import SolverSettings
 
 BITCOIN_ALPHA = Path(__file__).parents[2] / "shared" / "data" / "real" / "bitcoin_alpha.parquet"
@@ -33,15 +35,15 @@ def main():
     usual_columns = dict.fromkeys(["source", "target", "weight"])
     graph = named_graph(pq.read_table(options.edges), usual_columns, None).batch
     settings = SolverSettings()
-    observed = solve_batch(graph, settings).scores.frustration
-    null_frustrations(graph, settings, range(2))  # Compiles, off the clock.
+    given = Problem.of(graph), settings, method_for(settings)
+    null_frustrations(*given, range(2))  # Compiles, off the clock.
     started = time.process_time()
-    nulls = null_frustrations(graph, settings, range(options.samples))
+    nulls = null_frustrations(*given, range(options.samples + 1))
     seconds = time.process_time() - started
 
     few = min(options.samples, options.peer_samples)
-    shared = null_samples(graph, np.zeros(few, np.int64), np.arange(few), settings.seed)
-    ours = nulls[0, :few].mean()
+    shared = null_samples(graph, np.zeros(few, np.int64), 1 + np.arange(few), settings.seed)
+    ours = nulls[0, 1 : few + 1].mean()
     table = Table(
         "solver", "sweeps", f"mean of {few}", f"seconds for {options.samples:,}", "time ratio"
     )
@@ -63,11 +65,11 @@ def main():
             sweeps *= 2
         matches.append((scaled / seconds, theirs <= ours))
 
-    found = significance(observed, nulls)
+    found = significance(nulls)
     ratio, matched = min(matches)
     Console(width=110).print(
         table,
-        f"Frustration {observed[0]:g}; shuffled {found.null_mean[0]:.1f} ± "
+        f"Frustration {nulls[0, 0]:g}; shuffled {found.null_mean[0]:.1f} ± "
         f"{found.null_std[0]:.1f}; z = {found.z_score[0]:.1f}; p = {found.p_value[0]:.3g}.\n"
         f"Time of the peer at equal quality: {'' if matched else 'over '}{ratio:.1f} times ours.",
     )

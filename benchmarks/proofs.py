@@ -16,9 +16,9 @@ from rich.console import Console
 from rich.table import Table
 from scipy import sparse
 
+from graph_files import solved
 from signsplit.api.inputs import named_graph
-from signsplit.engine.solving import solve_batch
-from signsplit.kernels.jit import working_time
+from signsplit.model.clock import working_time
 from signsplit.model.solver_settings import SolverSettings
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
@@ -42,8 +42,8 @@ def load(data, listing):
 def ours(graph, seconds):
     """The frustration, the bound and the seconds taken."""
     began = working_time()
-    solved = solve_batch(graph, SolverSettings(prove=seconds))
-    return solved.scores.frustration[0], solved.lower_bound[0], working_time() - began
+    outcome = solved(graph, SolverSettings(prove=seconds))
+    return outcome.scores.frustration[0], outcome.lower_bound[0], working_time() - began
 
 
 def textbook(graph, seconds):

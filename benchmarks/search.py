@@ -14,9 +14,8 @@ from pathlib import Path
 import matplotlib.pyplot as plt
 import pandas as pd
 
-from graph_files import OUT, SHARED_DATA, disguised, read_graphs
+from graph_files import OUT, SHARED_DATA, disguised, read_graphs, solved
 from peers import PEERS, Peer
-from signsplit.engine.solving import solve_batch
 from signsplit.model.solver_settings import SolverSettings
 
 SHARES, PEER_SHARES = (1 / 100, 1 / 20, 1 / 10, 1), (1 / 100, 1 / 10, 1)
@@ -25,12 +24,12 @@ COLUMNS = ["graph", "solver", "hand_set", "seed", "limit", "seconds", "frustrati
 
 def measure(options, name, graph):
     rows = []
-    solve_batch(graph, SolverSettings(time_limit=0.05))  # Loads the kernels, off the clock.
+    solved(graph, SolverSettings(time_limit=0.05))  # Loads the kernels, off the clock.
     for seed in range(options.seeds):
         given = disguised(graph, seed) if seed % 2 else graph
         for limit in (share * options.seconds for share in SHARES):
             began = time.perf_counter()
-            found = solve_batch(given, SolverSettings(time_limit=limit, seed=seed))
+            found = solved(given, SolverSettings(time_limit=limit, seed=seed))
             seconds = time.perf_counter() - began
             rows.append((name, "signsplit", False, seed, limit, seconds, *found.scores.frustration))
     for solver in PEERS if options.peer_seeds else ():

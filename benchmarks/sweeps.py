@@ -8,9 +8,10 @@ import numpy as np
 
 from graph_files import SHARED_DATA, read_graphs
 from peers import Peer
+from signsplit.kernels.graph.coalescing import couplings_of
 from signsplit.kernels.simd.vectors import LANES
 from signsplit.methods.two_camps.annealer import Annealer
-from signsplit.methods.two_camps.reduction import couplings_of, reduce
+from signsplit.methods.two_camps.reduction import reduce
 from signsplit.model.clock import Clock
 
 

@@ -6,7 +6,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from signsplit.engine.solving import method_for, solve
+from signsplit.model.camps import PartialCamps
 from signsplit.model.graph import GraphBatch
+from signsplit.model.problem import Problem
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 
@@ -49,6 +52,16 @@ def batch_of(*graphs):
         target.astype(np.int32),
         weight.copy(),
     )
+
+
+def problem_of(graphs, **given):
+    """`pins` and `start` give each node +1, -1, or 0 to leave it open."""
+    signs = {name: np.int8(camps) for name, camps in given.items() if camps is not None}
+    return Problem.of(graphs, **{name: PartialCamps(s, s != 0) for name, s in signs.items()})
+
+
+def solved(graphs, settings, interrupted=None, **given):
+    return solve(problem_of(graphs, **given), settings, method_for(settings), interrupted)
 
 
 def random_rows(rng, nodes, rows, kind="signs"):

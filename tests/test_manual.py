@@ -13,11 +13,14 @@ import pytest
 
 from processes import BIN, Command
 from signsplit.importing.generating import write_planted
+from signsplit.io.results.schemas import TABLES
 from signsplit.model.planted_spec import PlantedSpec
+from signsplit.model.settings import flag
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "deploy/README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"^(<!-- not run: .+ -->\n)?```(sh|python)\n((?s:.*?))^```", re.MULTILINE)
+TYPE_NAMES = {"large_string": "string", "double": "float64", "float": "float32"}
 
 RUN_BLOCKS = """
 import doctest, subprocess
@@ -59,3 +62,19 @@ def test_links_lead_somewhere(page):
     prose = re.sub(r"(?s)```.*?```|`.*?`", "", page.read_text(encoding="utf-8"))
     targets = re.findall(r"\]\((?!\w+:)([^)#]+)", prose)
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@pytest.mark.parametrize("table", [name for name in TABLES if not name.startswith("_")])
+def test_the_manual_lists_the_declared_columns(table):
+    assert columns_in_markdown(table) in (ROOT / "docs/input-output.md").read_text(encoding="utf-8")
+
+
+def columns_in_markdown(table):
+    lines = ["| column | type | meaning |", "|---|---|---|"]
+    for column in TABLES[table]:
+        kind = (
+            "id" if isinstance(column.kind, str) else TYPE_NAMES.get(str(column.kind), column.kind)
+        )
+        needs = f"with `{flag(column.needs)}`: " if column.needs else ""
+        lines.append(f"| `{column.name}` | {kind} | {needs}{column.meaning} |")
+    return "\n".join([*lines, "", ""])

@@ -102,7 +102,10 @@ def test_a_bad_graph_gives_status_3_and_its_id_stays_text(call):
         ("run e --out o --graph-column a --graph-column b", "--graph-column is given more"),
         ("import e --out o --header --no-header", "--header or --no-header is given more"),
         ("prune . --keep=1 --keep 2", "--keep is given more"),
-        ("run e --out o --solver gradient --prove 5", "--prove is 5.0; the gradient solver"),
+        (
+            "run e --out o --solver gradient --prove 5",
+            "--solver is 'gradient'; the gradient solver proves",
+        ),
         ("run e --out o --fresh --improve", "--improve builds on"),
         ("run e --out o --series --one-graph", "--series needs"),
         ("run e --out o --scheduler s --open-cluster", "drop --open-cluster"),

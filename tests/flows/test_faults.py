@@ -9,8 +9,8 @@ from processes import signsplit, start_signsplit, wait_until
 from signsplit.io.results import parts
 from signsplit.io.store.run_store import read_results
 
-LOAD = "batch.loading:load"
-WRITE = "batch.results:write_part"
+LOAD = "run.loading:load"
+WRITE = "run.results:write_part"
 
 
 @pytest.fixture
@@ -57,7 +57,7 @@ def test_workers_killed_before_and_after_writing(collection, prefect):
 
 def test_a_graph_that_kills_every_worker_fails_alone(collection, prefect):
     collection.write(first_weight=666.0)
-    env = prefect.env | collection.sabotage("die_of_poison", "solve.solver:solve_batch")
+    env = prefect.env | collection.sabotage("die_of_poison", "engine.solving:solve")
     result = signsplit("run", *collection.arguments, "--workers", 1, env=env)
     assert result.status == 3, result.err
     graphs, expected = collection.result()[0], collection.undisturbed()[0]
@@ -68,10 +68,10 @@ def test_a_graph_that_kills_every_worker_fails_alone(collection, prefect):
 @pytest.mark.parametrize(
     "place",
     [
-        "batch.ingest:ingest",
-        "batch.plan:plan",
-        "batch.publish:publish",
-        "tables.storage:create_only",
+        "run.ingest:ingest",
+        "run.plan:plan",
+        "run.publish:publish",
+        "io.storage:create_only",
     ],
 )
 def test_the_driver_killed_in_a_stage(second_night, place):
@@ -208,7 +208,7 @@ def test_a_compile_cache_that_is_cold_and_shared_and_then_read_only(collection, 
     cold, announcements = run("--workers", 2, env=prefect.env)
     assert announcements == 1
     # Permissions do not bind root, so the fault is planted.
-    read_only = collection.sabotage("refuse_to_write_in_the_cache", "kernels.jit:_cache_root")
+    read_only = collection.sabotage("refuse_to_write_in_the_cache", "kernels.jit:_cache_folder")
     assert run("--direct", env=read_only) == (cold, 0)
     assert (collection.notes / "refused-1").exists()
     assert signsplit("verify", *collection.arguments[:3]).status == 0

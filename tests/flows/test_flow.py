@@ -40,7 +40,7 @@ print(summary.ok, summary.invalid, [name for name in left if "resource_tracker" 
 
 
 def test_with_nothing_configured_it_runs_on_loopback_and_leaves_nothing(collection, tmp_path):
-    env = collection.sabotage("stall_after_the_first", "batch.loading:load")
+    env = collection.sabotage("stall_after_the_first", "run.loading:load")
     env["PREFECT_HOME"] = str(tmp_path / "prefect")
     with start_signsplit("run", *collection.arguments, "--workers", 2, env=env) as command:
         wait_until(lambda: (collection.notes / "stalled").exists() or command.has_ended())
@@ -119,7 +119,7 @@ def test_the_form_in_the_ui_has_each_parameters_type_limits_and_meaning():
 
     schema = partition_graphs.parameters
     assert schema.required == ["inputs", "out"]
-    assert schema.properties["solver"]["enum"] == ["auto", "gradient"]
+    assert schema.properties["grouping"]["enum"] == ["column", "graph-per-file", "one-graph"]
     assert schema.properties["max_invalid"]["maximum"] == 1
     assert all(field["description"] for field in schema.properties.values())
 
@@ -136,5 +136,7 @@ def test_the_flow_and_the_python_call_refuse_an_idle_option_alike(tmp_path):
     from signsplit_flows import partition_graphs
 
     for call in (partial(partition, np.eye(2)), partial(partition_graphs, "edges", tmp_path)):
-        with pytest.raises(InputError, match="prove is 5; the gradient solver proves nothing"):
+        with pytest.raises(
+            InputError, match="solver is 'gradient'; the gradient solver proves nothing"
+        ):
             call(solver="gradient", prove=5)

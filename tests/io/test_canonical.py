@@ -4,6 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
+from builders import problem_of
 from signsplit.io.arrays import TEXT
 from signsplit.io.canonical import canonical_graphs, fingerprint
 from signsplit.io.ids import find_by_graph
@@ -50,7 +51,7 @@ def _fingerprint(rows, pins=None, salt=bytes(16)):
     source, target, weight = zip(*rows, strict=True)
     ends = pa.array(source, TEXT), pa.array(target, TEXT)
     graphs, ids = canonical_graphs(*ends, np.array(weight, float), np.array([0, len(rows)]))
-    return fingerprint(graphs, ids, pins and np.array(pins, np.int8), salt).tobytes()
+    return fingerprint(graphs, ids, problem_of(graphs, pins=pins).pins, salt).tobytes()
 
 
 def test_a_fingerprint_changes_with_content_but_not_with_order():

@@ -10,10 +10,10 @@ import pytest
 
 from builders import batch_of, random_rows
 from signsplit.kernels.anneal.annealing import Schedule, cool, limit_table
+from signsplit.kernels.graph.coalescing import couplings_of
 from signsplit.methods.two_camps.annealer import Annealer
 from signsplit.methods.two_camps.components import Components
 from signsplit.methods.two_camps.population import Population
-from signsplit.methods.two_camps.reduction import couplings_of
 
 NODES = 3000
 

@@ -25,21 +25,22 @@ def steps(monkeypatch):
     def watch(name):
         step = getattr(shard_tasks, name)
 
-        def watched(*arguments):
-            taken.append((name, threading.get_ident()))
-            return step(*arguments)
+        def watched(job, shard, work):
+            taken.append((getattr(work, "phase", name), threading.get_ident(), work))
+            return step(job, shard, work)
 
         monkeypatch.setattr(shard_tasks, name, watched)
 
-    for name in ("run_blocks", "explore", "prove", "sample_nulls"):
-        watch(name)
+    watch("perform")
+    watch("sample_nulls")
     return taken
 
 
 @pytest.mark.parametrize(
     ("options", "step"),
     [
-        ({"search": {"restarts": 400}}, "run_blocks"),
+        ({"search": {"restarts": 400}}, "restart"),
+        ({"search": {"restarts": 400, "solver": "gradient"}}, "restart"),
         ({"null_samples": 6}, "sample_nulls"),
         ({"null_samples": 6, "search": {"solver": "gradient"}}, "sample_nulls"),
     ],
@@ -50,7 +51,7 @@ def test_a_work_budget_gives_the_same_result_on_any_number_of_workers(
     alone = run(hard, tmp_path / "alone", workers=1, **options)
     assert steps == []
     shared = run(hard, tmp_path / "shared", workers=3, **options)
-    assert Counter(name for name, _ in steps)[step] > 1
+    assert Counter(name for name, *_ in steps)[step] > 1
     assert shared.graphs.drop_columns("seconds") == alone.graphs.drop_columns("seconds")
     assert (shared.nodes, shared.restarts) == (alone.nodes, alone.restarts)
 
@@ -65,19 +66,23 @@ def test_a_worker_that_joins_late_gets_rounds(hard, tmp_path, steps):
     run(hard, tmp_path / "warm-up", workers=1, search={"time_limit": 0.05})
     with Growing(2) as workers:
         result = run(hard, tmp_path / "out", executor=workers, search={"time_limit": 1.5})
-    assert len({thread for name, thread in steps if name == "explore"}) == 2
+    assert len({thread for name, thread, _ in steps if name == "improve"}) == 2
     assert graphs_of(result)["g0"]["stop_reason"] == "time"
 
 
 def test_a_lost_round_does_not_lose_the_graph(hard, tmp_path, steps, monkeypatch):
-    explore = shard_tasks.explore
+    perform, lost = shard_tasks.perform, []
 
     def die_once(*arguments):
-        monkeypatch.setattr(shard_tasks, "explore", explore)
-        raise WorkerLostError("gone")
+        if not lost:
+            lost.append(arguments[-1].phase)
+            raise WorkerLostError("gone")
+        return perform(*arguments)
 
-    monkeypatch.setattr(shard_tasks, "explore", die_once)
-    assert "g0" in camps_of(run(hard, tmp_path / "out", search={"time_limit": 0.6}))
+    run(hard, tmp_path / "warm-up", workers=1, search={"time_limit": 0.05})
+    monkeypatch.setattr(shard_tasks, "perform", die_once)
+    assert "g0" in camps_of(run(hard, tmp_path / "out", search={"time_limit": 1}))
+    assert lost == ["improve"] and steps
 
 
 def test_a_time_limit_ends_a_huge_number_of_restarts(hard, tmp_path):
@@ -90,5 +95,5 @@ def test_a_time_limit_ends_a_huge_number_of_restarts(hard, tmp_path):
 def test_each_worker_gets_a_share_of_the_proof(hard, tmp_path, steps):
     plain = graphs_of(run(hard, tmp_path / "plain"))["g0"]
     proved = graphs_of(run(hard, tmp_path / "out", search={"prove": 0.5}))["g0"]
-    assert Counter(name for name, _ in steps)["prove"] == 2
-    assert plain["lower_bound"] <= proved["lower_bound"] <= proved["frustration"]
+    assert sorted(task.arguments[1:] for *_, task in steps) == [(0, 2), (1, 2)]
+    assert plain["lower_bound"] < proved["lower_bound"] <= proved["frustration"]

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from signsplit.kernels.analysis.triangles import count_from, orient_uphill
-from signsplit.methods.two_camps.reduction import couplings_of
+from signsplit.kernels.graph.coalescing import couplings_of
 from signsplit.model.graph import GraphBatch
 
 

@@ -1,50 +1,25 @@
 """`signsplit.partition` and `signsplit.balance_partition`."""
 
 from collections.abc import Hashable, Mapping
-from typing import Any, Literal, TypedDict, Unpack
+from typing import Any
 
 import numpy as np
 
-from signsplit.analysis.significance import null_frustrations, significance
+from signsplit.analysis.significance import significance
 from signsplit.analysis.triangles import count_triangles
 from signsplit.api.inputs import ChosenColumns, is_instance, named_graph
 from signsplit.api.result import Partition
-from signsplit.engine.solving import solve_batch
-from signsplit.methods.two_camps.agreement import realigned_agreement
-from signsplit.methods.two_camps.alignment import align_camps
-from signsplit.methods.two_camps.scoring import score
+from signsplit.engine.null_model import null_frustrations
+from signsplit.engine.solving import method_for, solve
+from signsplit.model.camps import PartialCamps
 from signsplit.model.errors import InputError
-from signsplit.model.graph import Camps
+from signsplit.model.problem import Problem
 from signsplit.model.result import StopReason
 from signsplit.model.run_settings import AnalysisSettings
 from signsplit.model.solver_settings import SolverSettings
 
 
-class Options(TypedDict, total=False):
-    """The keyword arguments that both calls take."""
-
-    pins: Mapping[Any, int] | None
-    previous: Mapping[Any, int] | None
-    null_samples: int
-    triangles: bool
-    source_column: str | None
-    target_column: str | None
-    weight_column: str | None
-    solver: Literal["auto", "gradient"]
-    restarts: int | None
-    seed: int
-    time_limit: float | None
-    target: float | None
-    prove: float | None
-
-
-class _PartitionOptions(Options, total=False):
-    steps: int
-    step_size: float
-    decay: float
-
-
-def partition(graph: Any, **options: Unpack[_PartitionOptions]) -> Partition:
+def partition(graph: Any, **options: Any) -> Partition:
     """Split a signed graph into the two camps with the least frustration that can be found.
 
     Args:
@@ -71,7 +46,7 @@ def balance_partition(
     lr: float = 0.001,
     alpha: float | None = None,
     beta: float = 0.9,
-    **options: Unpack[Options],
+    **options: Any,
 ) -> Partition:
     """Partition a NetworkX graph, and set each node's "sign" attribute to its camp.
 
@@ -109,49 +84,37 @@ def _solve(
         "weight": weight_column,
     }
     named = named_graph(graph, chosen, usual_weight)
-    batch, nodes = named.batch, named.nodes
-    held, start = _camps_of(pins, nodes, "pins"), _camps_of(previous, nodes, "previous")
-    if pins is not None and held is not None and np.count_nonzero(held) < len(pins):
-        known = set(nodes)
-        stranger = next(node for node in dict(pins) if node not in known)
+    graphs, nodes, method = named.batch, named.nodes, method_for(settings)
+    problem = Problem(
+        graphs, _camps_of(pins, nodes, "pins"), _camps_of(previous, nodes, "previous")
+    )
+    if pins is not None and problem.pins.known.sum() < len(pins):
+        stranger = next(iter(dict(pins).keys() - nodes))
         raise InputError(f"pins has {stranger!r}, which is not a node of the graph.")
 
-    solved = solve_batch(batch, settings, start=start, pins=held)
-    scores, agreement = solved.scores, solved.agreement
-    if start is not None:
-        scores = score(batch, align_camps(batch, scores.camp, start, pins=held))
-        agreement = realigned_agreement(batch, agreement, solved.scores.camp, scores.camp, held)
-    per_graph = {
-        **{name: getattr(scores, name) for name in ("frustration", "energy", "cut", "balance")},
-        **{
-            name: getattr(solved, name)
-            for name in ("lower_bound", "optimal", "restarts", "seconds")
-        },
-    }
+    result = solve(problem, settings, method)
+    columns = result.columns()
     if analyses.null_samples:
-        nulls = null_frustrations(batch, settings, range(analyses.null_samples), pins=held)
-        per_graph |= vars(significance(scores.frustration, nulls))
+        columns |= vars(
+            significance(null_frustrations(problem, settings, method, analyses.samples))
+        )
     if analyses.triangles:
-        per_graph |= vars(count_triangles(batch))
-    return Partition(
-        nodes,
-        scores.camp,
-        scores.margin,
-        agreement,
-        stop_reason=StopReason(solved.stop_reason[0]).name.lower(),
-        _graph=batch,
-        _frustrated=scores.frustrated,
-        **{name: values.item() for name, values in per_graph.items()},
-    )
+        columns |= vars(count_triangles(graphs))
+    values = {name: column.item() for name, column in columns.items()}
+    values["stop_reason"] = StopReason(values["stop_reason"]).name.lower()
+    scores = result.scores
+    by_node = nodes, scores.camp, scores.margin, result.agreement
+    return Partition(*by_node, _graph=graphs, _frustrated=scores.frustrated, **values)
 
 
-def _camps_of(given: Mapping[Any, int] | None, nodes: list[Hashable], name: str) -> Camps | None:
+def _camps_of(given: Mapping[Any, int] | None, nodes: list[Hashable], name: str) -> PartialCamps:
     if given is None:
-        return None
+        return PartialCamps.none(len(nodes))
     if not hasattr(given, "keys"):
         raise TypeError(f"{name} must map nodes to camps, as a result's `camps` does.")
     camps = dict(given)
     for node, camp in camps.items():
         if camp not in (1, -1):
             raise InputError(f"{name} gives node {node!r} the camp {camp!r}; a camp is +1 or -1.")
-    return np.array([camps.get(node, 0) for node in nodes], np.int8)
+    known = np.array([node in camps for node in nodes], bool)
+    return PartialCamps(np.array([camps.get(node, 0) for node in nodes], np.int8), known)

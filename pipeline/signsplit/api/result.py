@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from signsplit.analysis.components import components_of
-from signsplit.model.graph import Camps, GraphBatch
+from signsplit.model.camps import Camps
+from signsplit.model.graph import GraphBatch
 
 _NODES_SHOWN = 5
 
@@ -31,6 +32,8 @@ class Partition:
     balance: float
     lower_bound: float
     optimal: bool
+    size_plus: int
+    size_minus: int
     restarts: int
     stop_reason: str
     seconds: float

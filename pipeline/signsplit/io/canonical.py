@@ -11,8 +11,8 @@ from signsplit.io.arrays import chunks_of, take, to_arrow, to_numpy
 from signsplit.io.ids import Ids, encode, hash_ids
 from signsplit.io.input.columns import common_type
 from signsplit.kernels.graph import numbering
-from signsplit.model.graph import Camps, GraphBatch
-from signsplit.model.segments import spans, starts_of
+from signsplit.model.camps import PartialCamps
+from signsplit.model.graph import GraphBatch
 
 # Keeps every index into one graph's nodes, rows and id table within 32 bits.
 MAX_ROWS = 350_000_000
@@ -69,22 +69,8 @@ def _as_keys(source: Ids, target: Ids) -> tuple[_Keys, _Keys, Callable[[_Keys], 
     return ranks[codes[:rows]], ranks[codes[rows:]], lambda keys: take(names, by_name[keys])
 
 
-def select_graphs(graphs: GraphBatch, picks: NDArray[np.int64]) -> GraphBatch:
-    """A batch of the picked graphs, in the order given."""
-    if np.array_equal(picks, np.arange(len(graphs))):
-        return graphs
-    rows = spans(graphs.row_starts, picks)
-    return GraphBatch(
-        starts_of(graphs.node_counts[picks]),
-        starts_of(graphs.row_counts[picks]),
-        graphs.source[rows],
-        graphs.target[rows],
-        graphs.weight[rows],
-    )
-
-
 def fingerprint(
-    graphs: GraphBatch, node_ids: pa.Array, pins: Camps | None, salt: bytes
+    graphs: GraphBatch, node_ids: pa.Array, pins: PartialCamps, salt: bytes
 ) -> NDArray[np.uint64]:
     """Two words per graph that change with its rows, node ids, pins and the 16 bytes of `salt`."""
     words = np.tile(np.frombuffer(salt, np.uint64), (len(graphs), 1))
@@ -93,7 +79,7 @@ def fingerprint(
     np.maximum(graphs.source, graphs.target, out=ends[:, 1])
     weights = graphs.weight.view(np.uint64)
     numbering.add_fingerprints(graphs.row_starts, ends.view(np.uint64).ravel(), weights, words)
-    held = np.zeros(len(node_ids), np.uint64) if pins is None else pins.astype(np.uint64)
+    held = ((2 * pins.camp.astype(np.int64) + 1) * pins.known).view(np.uint64)
     numbering.add_fingerprints(graphs.node_starts, hash_ids(node_ids), held, words)
     return words
 

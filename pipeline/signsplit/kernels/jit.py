@@ -7,10 +7,7 @@ import logging
 import os
 import shutil
 import tempfile
-import threading
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -20,6 +17,8 @@ import platformdirs
 from filelock import FileLock
 from numba.core import caching
 from numpy.typing import NDArray
+
+from signsplit.model.clock import off_the_clock
 
 Int8s = NDArray[np.int8]
 Int32s = NDArray[np.int32]
@@ -35,32 +34,6 @@ signed, unsigned = cast(Callable[[Any], int], np.int64), cast(Callable[[Any], in
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 _log = logging.getLogger(__name__)
-
-
-class _WorkingTime:
-    """A clock that stands still while any thread compiles or loads a kernel."""
-
-    def __init__(self) -> None:
-        self._lock = threading.RLock()
-        self._lost = 0.0
-        self._stopped_at: float | None = None
-
-    def now(self) -> float:
-        return self._stopped_at or time.perf_counter() - self._lost
-
-    @contextmanager
-    def paused(self) -> Iterator[None]:
-        with self._lock:
-            outer, stopped_at = self._stopped_at, self.now()
-            self._stopped_at = stopped_at
-            try:
-                yield
-            finally:
-                self._lost, self._stopped_at = time.perf_counter() - stopped_at, outer
-
-
-_working_time = _WorkingTime()
-working_time, off_the_clock = _working_time.now, _working_time.paused
 
 
 def helper(function: _Function) -> _Function:

@@ -1,20 +1,48 @@
 """The time a search has, and the user's wish to stop it."""
 
 import math
-from collections.abc import Callable
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Self
 
-from signsplit.kernels.jit import working_time
+
+class _WorkingTime:
+    """A clock that stands still while any thread compiles or loads a kernel."""
+
+    def __init__(self) -> None:
+        self._lock = threading.RLock()
+        self._lost = 0.0
+        self._stopped_at: float | None = None
+
+    def now(self) -> float:
+        return self._stopped_at or time.perf_counter() - self._lost
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        with self._lock:
+            outer, stopped_at = self._stopped_at, self.now()
+            self._stopped_at = stopped_at
+            try:
+                yield
+            finally:
+                self._lost, self._stopped_at = time.perf_counter() - stopped_at, outer
+
+
+_working_time = _WorkingTime()
+working_time, off_the_clock = _working_time.now, _working_time.paused
 
 
 @dataclass(frozen=True)
 class Clock:
+    """A deadline in working time. Once `interrupted` is true, a look raises an interrupt."""
+
     deadline: float = math.inf
     interrupted: Callable[[], bool] | None = None
 
     def seconds_left(self) -> float:
-        """Also the point at which an interrupt takes effect."""
         if self.interrupted is not None and self.interrupted():
             raise KeyboardInterrupt
         return self.deadline - working_time()

@@ -8,9 +8,6 @@ from numpy.typing import NDArray
 
 from signsplit.model.segments import spans, starts_of
 
-Camps = NDArray[np.int8]
-"""One value per node: +1 or -1, and 0 where the camp may be left open."""
-
 
 @dataclass(frozen=True)
 class GraphBatch:

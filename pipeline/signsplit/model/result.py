@@ -1,14 +1,17 @@
 """What the solvers return."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from enum import IntEnum
-from typing import TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from signsplit.model.graph import Camps
+from signsplit.model.camps import Camps
+
+SCORES = ("frustration", "energy", "cut", "balance", "size_plus", "size_minus")
+SEARCH_FACTS = ("lower_bound", "optimal", "restarts", "stop_reason", "seconds")
 
 
 class StopReason(IntEnum):
@@ -52,8 +55,29 @@ class Result:
     restarts: NDArray[np.int64]
     stop_reason: NDArray[np.int8]
     seconds: NDArray[np.float64]
-    # Each graph's `restarts` values end to end; empty unless a number of restarts was asked for.
+    listed_restarts: NDArray[np.int64]
+    # Each graph's listed restarts, end to end: none unless a number of restarts was asked for.
     restart_frustration: NDArray[np.float64]
+
+    @classmethod
+    def plain(cls, scores: Scores) -> Self:
+        """With no bound, ties or restarts. The engine fills in `stop_reason` and `seconds`."""
+        count, sure = len(scores.frustration), np.ones(len(scores.camp), np.float32)
+        bounds, seconds = np.zeros((2, count))
+        restarts, listed = np.zeros((2, count), np.int64)
+        reasons, optimal = np.zeros(count, np.int8), scores.frustration == 0
+        return cls(scores, sure, bounds, optimal, restarts, reasons, seconds, listed, np.empty(0))
+
+    def listing(self, frustration: NDArray[np.float64], ran: NDArray[np.bool_]) -> Self:
+        """With the restarts that `ran`, both given by graph and restart."""
+        counts = ran.sum(axis=1)
+        listed = frustration[ran]
+        return replace(self, restarts=counts, listed_restarts=counts, restart_frustration=listed)
+
+    def columns(self) -> dict[str, NDArray[Any]]:
+        """What it has of the `graphs` table, by name."""
+        scored = {name: getattr(self.scores, name) for name in SCORES}
+        return scored | {name: getattr(self, name) for name in SEARCH_FACTS}
 
 
 _Record = TypeVar("_Record", Scores, Result)

@@ -31,6 +31,11 @@ class AnalysisSettings(Settings):
     )
     triangles: bool = Field(default=False, description="Report the share of balanced triangles.")
 
+    @property
+    def samples(self) -> range:
+        """The numbers of the null samples to solve, of which 0 is the graph itself."""
+        return range(self.null_samples and self.null_samples + 1)
+
 
 class RunSettings(AnalysisSettings, InputSettings):
     """One run, from input to published result."""

@@ -1,21 +1,18 @@
 """What a user may ask of the solvers."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Self
 
 from pydantic import Field, ValidationInfo, field_validator
 
 from signsplit.model.settings import Metavar, Settings
 
+# More would take days on the smallest graph, unless a clock or a target ends them.
+_MOST_RESTARTS, _MOST_STEPS = 100_000_000, 1_000_000
 
-class SolverSettings(Settings):
-    """How each graph is solved. With nothing set, the effort follows from the graph."""
 
-    solver: Literal["auto", "gradient"] = Field(
-        default="auto", description="auto: the full search. gradient: gradient descent alone."
-    )
-    restarts: int | None = Field(
-        default=None, ge=1, description="Restarts per graph. The result repeats exactly."
-    )
+class Budget(Settings):
+    """How long each graph is searched. With nothing set, the effort follows from the graph."""
+
     seed: int = Field(default=0, ge=0, lt=2**63, description="Seed of every random stream.")
     time_limit: Annotated[float | None, Metavar("SECONDS")] = Field(
         default=None, gt=0, description="Seconds to search each graph, unless it is proved optimal."
@@ -26,13 +23,49 @@ class SolverSettings(Settings):
     prove: Annotated[float | None, Metavar("SECONDS")] = Field(
         default=None, gt=0, description="Seconds to work on each graph's proof after the search."
     )
-    steps: int = Field(default=10, ge=1, description="Steps of gradient descent.")
+    restarts: int | None = Field(
+        default=None, ge=1, lt=2**62, description="Restarts per graph. The result repeats exactly."
+    )
+
+    @field_validator("restarts")
+    @classmethod
+    def _check_restarts(cls, restarts: int | None, others: ValidationInfo) -> int | None:
+        endless = not others.data.get("time_limit") and others.data.get("target") is None
+        if endless and (restarts or 0) > _MOST_RESTARTS:
+            raise ValueError(f"more than {_MOST_RESTARTS:,} need a time limit or a target")
+        return restarts
+
+    @property
+    def timed(self) -> bool:
+        return bool(self.time_limit or self.prove)
+
+    @property
+    def unproved(self) -> Self:
+        return self.model_copy(update={"prove": None})
+
+
+class SolverSettings(Budget):
+    """A budget, and the method that spends it."""
+
+    solver: Annotated[str, Metavar("auto|gradient")] = Field(
+        default="auto", description="auto: the full search. gradient: gradient descent alone."
+    )
+    steps: int = Field(default=10, ge=1, lt=2**62, description="Steps of gradient descent.")
     step_size: float = Field(default=0.001, gt=0, description="RMSProp's step size.")
     decay: float = Field(default=0.9, ge=0, lt=1, description="RMSProp's decay.")
 
-    @field_validator("prove")
+    @field_validator("solver")
     @classmethod
-    def _check_prove(cls, prove: float | None, others: ValidationInfo) -> float | None:
-        if prove and others.data.get("solver") == "gradient":
-            raise ValueError("the gradient solver proves nothing, so drop one")
-        return prove
+    def _check_solver(cls, solver: str, others: ValidationInfo) -> str:
+        if solver not in ("auto", "gradient") and ":" not in solver:
+            raise ValueError("it should be 'auto', 'gradient' or a method's 'module:Class'")
+        if solver == "gradient" and others.data.get("prove"):
+            raise ValueError("the gradient solver proves nothing, so drop it or --prove")
+        return solver
+
+    @field_validator("steps")
+    @classmethod
+    def _check_steps(cls, steps: int, others: ValidationInfo) -> int:
+        if steps > _MOST_STEPS and not others.data.get("time_limit"):
+            raise ValueError(f"more than {_MOST_STEPS:,} need a time limit")
+        return steps

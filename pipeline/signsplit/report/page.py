@@ -56,8 +56,8 @@ def render_report(run: PublishedRun, graph_ids: Sequence[str] = ()) -> str:
     return environment.get_template("report.html").render(
         manifest=run.manifest,
         details={
-            part: list(_flattened(run.manifest.get(part, {})))
-            for part in ("settings", "timings", "versions")
+            name: list(_flattened(run.manifest[name]))
+            for name in ("settings", "timings", "versions")
         },
         overview=overview,
         changes=summarise_changes(run.changes, in_id_order=False),

@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from signsplit.engine.solving import method_for
 from signsplit.io.canonical import MAX_ROWS
 from signsplit.io.input.columns import common_type
 from signsplit.io.input.dataset import Dataset
@@ -15,7 +16,7 @@ from signsplit.io.results.history import Places, check_manifest, node_types_of
 from signsplit.io.results.published import PublishedRun
 from signsplit.io.results.schemas import result_schemas
 from signsplit.io.retries import retried
-from signsplit.methods.two_camps.effort import memory_needed
+from signsplit.methods.method import Method
 from signsplit.model.run_settings import RunSettings
 from signsplit.runtime.executor import Executor
 
@@ -34,15 +35,20 @@ class Job:
     # How many runs this one builds on. It gives `improve` new random streams.
     generation: int
 
+    @property
+    def method(self) -> Method:
+        return method_for(self.settings.search)
+
+    @property
+    def past_node_type(self) -> pa.DataType:
+        """One that holds this run's node ids and those of the last."""
+        return self.schemas["changes"].field("node").type
+
     def memory_needed(self, nodes: _Counts, rows: _Counts) -> _Counts:
         """Bytes that each graph takes at its peak, which comes in loading or in solving it."""
         loading = rows * (2 * self.node_bytes + 56)
-        solving = 16 * rows + (self.node_bytes + 16) * nodes + memory_needed(nodes, rows)
-        if self.settings.null_samples:
-            solving += 24 * rows
-        if self.settings.search.prove:
-            solving += 300 * rows + 8 * np.minimum(nodes, 5_000) ** 2
-        return np.maximum(loading, solving)
+        held = (40 if self.settings.null_samples else 16) * rows + (self.node_bytes + 16) * nodes
+        return np.maximum(loading, held + self.method.memory(nodes, rows, self.settings.search))
 
     def refusals(self, nodes: _Counts, rows: _Counts) -> dict[int, str]:
         """Why graphs are too large, by their place in the arrays."""

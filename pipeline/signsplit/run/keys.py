@@ -6,7 +6,7 @@ whether searching again would add anything, and the null key whether its null sa
 
 import hashlib
 
-from signsplit.methods.two_camps.effort import SOLVER_VERSION
+from signsplit.methods.method import SOLVER_VERSION
 from signsplit.model.run_settings import RunSettings
 
 BOUND_VERSION = 2

@@ -126,18 +126,18 @@ def _without(ids: pa.Array, others: pa.Array) -> pa.Array:
 def _set_aside(job: Job, ids: pa.Array, places: Places) -> tuple[int, dict[str, StoredFile]]:
     """Write the kept records and the `left` rows of absent graphs, and count those rows."""
     schema = job.schemas["changes"]
-    recalled = history.read_stored(places, schema.field("node").type, salvage=True)
-    assert recalled is not None
-    sizes, runs_gone = np.diff(recalled.node_starts), recalled.column("runs_gone")
+    stored = history.read_stored(places, schema.field("node").type, salvage=True)
+    assert stored is not None
+    sizes, runs_gone = np.diff(stored.node_starts), stored.column("runs_gone")
     kept = np.flatnonzero((sizes > 0) & (runs_gone < RUNS_KEPT))
     leaving = np.flatnonzero((sizes > 0) & (runs_gone == 0))
-    nodes = spans(recalled.node_starts, leaving)
+    nodes = spans(stored.node_starts, leaving)
     graph = owners(starts_of(sizes[leaving]))
     left = {
         "graph_id": repeated(take(ids, leaving).cast(schema[0].type), to_arrow(graph)),
-        "node": take(recalled.node_ids, nodes),
+        "node": take(stored.node_ids, nodes),
         "change": repeated(texts(["left"]), to_arrow(np.zeros_like(graph))),
-        "camp": to_arrow(recalled.camp[nodes]),
+        "camp": to_arrow(stored.camp[nodes]),
     }
-    tables = {KEPT: recalled.kept(kept, take(ids, kept), runs_gone=1), "changes": pa.table(left)}
+    tables = {KEPT: stored.kept(kept, take(ids, kept), runs_gone=1), "changes": pa.table(left)}
     return len(nodes), write_tables({n: t for n, t in tables.items() if len(t)}, job.scratch)

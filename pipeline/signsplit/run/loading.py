@@ -3,21 +3,23 @@
 import logging
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
 from signsplit.io.arrays import take, to_arrow, to_numpy
-from signsplit.io.canonical import canonical_graphs, fingerprint, select_graphs
+from signsplit.io.canonical import canonical_graphs, fingerprint
 from signsplit.io.ids import find_by_graph
 from signsplit.io.input.input_file import EDGE_ROLES, FAULT
 from signsplit.io.input.rows import read_all
 from signsplit.io.input.weights import TOO_HEAVY, not_finite, too_heavy
 from signsplit.io.results.history import read_stored
 from signsplit.io.results.records import StoredResults
-from signsplit.methods.two_camps.scoring import score
-from signsplit.model.graph import Camps, GraphBatch
+from signsplit.model.camps import PartialCamps
+from signsplit.model.graph import GraphBatch
+from signsplit.model.problem import Problem
 from signsplit.model.segments import spans, starts_of
 from signsplit.run.job import Job, Shard
 from signsplit.run.keys import fingerprint_salt
@@ -40,30 +42,30 @@ class LoadedShard:
     good: NDArray[np.int64]
     graphs: GraphBatch
     node_ids: pa.Array
-    pins: Camps | None
+    pins: PartialCamps
     pins_used: list[int]
     fingerprints: NDArray[np.uint64]
     # This covers every graph of the shard.
-    recalled: StoredResults | None
-    # Whether a graph has the rows and pins of its recalled result, which bears a check.
+    stored: StoredResults | None
+    # Whether a graph has the rows and pins of its stored result, which bears a check.
     unchanged: NDArray[np.bool_]
-    # Whether its recalled result is unreadable, or fails that check.
+    # Whether its stored result is unreadable, or fails that check.
     damaged: NDArray[np.bool_]
 
     @cached_property
     def earlier_nodes(self) -> NDArray[np.int64]:
-        """Each node's place among the recalled nodes, or -1."""
+        """Each node's place among the stored nodes, or -1."""
         starts = self.graphs.node_starts
         places = np.full(starts[-1], -1)
-        if self.recalled is None:
+        if self.stored is None:
             return places
-        before = self.recalled.node_starts
+        before = self.stored.node_starts
         same, changed = np.flatnonzero(self.unchanged), np.flatnonzero(~self.unchanged)
         places[spans(starts, same)] = spans(before, self.good[same])
         if len(changed):
             now, then = spans(starts, changed), spans(before, self.good[changed])
             found = find_by_graph(
-                take(self.recalled.node_ids, then),
+                take(self.stored.node_ids, then),
                 starts_of(np.diff(before)[self.good[changed]]),
                 take(self.node_ids, now),
                 starts_of(self.graphs.node_counts[changed]),
@@ -72,11 +74,21 @@ class LoadedShard:
         return places
 
     @cached_property
-    def previous(self) -> Camps:
-        """Each node's last good camp, or 0."""
-        if self.recalled is None:
-            return np.zeros(len(self.node_ids), np.int8)
-        return np.append(self.recalled.camp, np.int8(0))[self.earlier_nodes]
+    def previous(self) -> PartialCamps:
+        """Each node's last good camp."""
+        if self.stored is None:
+            return PartialCamps.none(len(self.node_ids))
+        return PartialCamps.at(self.stored.camp, self.earlier_nodes)
+
+    @property
+    def problem(self) -> Problem:
+        return Problem(self.graphs, self.pins, self.previous)
+
+    def carried(self, column: str) -> NDArray[Any]:
+        """A stored number or flag of each graph that is unchanged, and 0 for the others."""
+        if self.stored is None:
+            return np.zeros(len(self.good), bool)
+        return np.where(self.unchanged, self.stored.column(column)[self.good], False)
 
 
 def load(job: Job, shard: Shard) -> LoadedShard:
@@ -87,17 +99,16 @@ def load(job: Job, shard: Shard) -> LoadedShard:
         faults |= {int(good[graph]): ("failed", reason) for graph, reason in refusals.items()}
         kept = np.delete(np.arange(len(good)), list(refusals))
         node_ids = take(node_ids, spans(graphs.node_starts, kept))
-        graphs, good = select_graphs(graphs, kept), good[kept]
+        graphs, good = graphs.select(kept), good[kept]
     if len(graphs.weight) > _LARGE_ROWS:
         pa.default_memory_pool().release_unused()
 
-    pins, pins_used = None, []
+    pins, pins_used = PartialCamps.none(len(node_ids)), []
     if job.pins:
         table = job.pins.read()
         rows = table.rows_for(take(shard.ids, good), node_ids, graphs.node_starts)
-        pins, pins_used = table.camps_at(rows), np.unique(rows[rows >= 0]).tolist()
+        pins, pins_used = PartialCamps.at(table.camp, rows), np.unique(rows[rows >= 0]).tolist()
     nowhere = np.zeros(len(good), bool)
-    past_type = job.schemas["changes"].field("node").type
     loaded = LoadedShard(
         shard,
         faults,
@@ -107,26 +118,26 @@ def load(job: Job, shard: Shard) -> LoadedShard:
         pins,
         pins_used,
         fingerprint(graphs, node_ids, pins, fingerprint_salt()),
-        read_stored(shard.earlier, past_type, salvage=True) if shard.earlier else None,
+        read_stored(shard.earlier, job.past_node_type, salvage=True) if shard.earlier else None,
         unchanged=nowhere,
         damaged=nowhere,
     )
-    return _matched(loaded, loaded.recalled) if loaded.recalled and len(good) else loaded
+    return _matched(job, loaded, loaded.stored) if loaded.stored and len(good) else loaded
 
 
-def _matched(loaded: LoadedShard, recalled: StoredResults) -> LoadedShard:
+def _matched(job: Job, loaded: LoadedShard, stored: StoredResults) -> LoadedShard:
     """Find the graphs that are as they were, and whose stored camps give their stored score."""
     good, graphs = loaded.good, loaded.graphs
-    same = (recalled.fingerprints[good] == loaded.fingerprints).all(axis=1) & recalled.ok[good]
-    sound = same & (np.diff(recalled.node_starts)[good] == graphs.node_counts)
+    same = (stored.fingerprints[good] == loaded.fingerprints).all(axis=1) & stored.ok[good]
+    sound = same & (np.diff(stored.node_starts)[good] == graphs.node_counts)
     if len(picks := np.flatnonzero(sound)):
-        camp = np.ones(graphs.node_starts[-1], np.int8)
-        camp[np.repeat(sound, graphs.node_counts)] = recalled.camp[
-            spans(recalled.node_starts, good[picks])
+        camp = np.ones(graphs.node_starts[-1], stored.camp.dtype)
+        camp[np.repeat(sound, graphs.node_counts)] = stored.camp[
+            spans(stored.node_starts, good[picks])
         ]
-        scored = score(graphs, camp).frustration
-        stored, bound = (recalled.column(name)[good] for name in ("frustration", "lower_bound"))
-        sound &= (np.abs(stored - scored) <= _ROUNDING * scored) & (bound <= stored)
+        scored = job.method.score(graphs, camp).frustration
+        listed, bound = (stored.column(name)[good] for name in ("frustration", "lower_bound"))
+        sound &= (np.abs(listed - scored) <= _ROUNDING * scored) & (bound <= listed)
     if len(wrong := good[same & ~sound]):
         _log.warning(
             "The last run is damaged: the stored camps of %d graphs, such as %r, do not give "
@@ -134,7 +145,7 @@ def _matched(loaded: LoadedShard, recalled: StoredResults) -> LoadedShard:
             len(wrong),
             loaded.shard.ids[int(wrong[0])].as_py(),
         )
-    damaged = (same & ~sound) | recalled.column("lost")[good]
+    damaged = (same & ~sound) | stored.column("lost")[good]
     return replace(loaded, unchanged=sound, damaged=damaged)
 
 

@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from signsplit.engine.coordinator import estimated_seconds
 from signsplit.io.ids import order_by_group
 from signsplit.io.input.dataset import Dataset
 from signsplit.io.results import history
@@ -17,7 +18,6 @@ from signsplit.io.results.history import Places
 from signsplit.io.results.parts import Part
 from signsplit.io.results.published import PublishedRun
 from signsplit.io.shuffle.spill import Spill
-from signsplit.methods.two_camps.effort import estimated_seconds
 from signsplit.model.errors import InputError
 from signsplit.model.summary import PlanSummary
 from signsplit.run.ingest import FILES_PER_TASK, Collection, piece_rows
@@ -107,10 +107,13 @@ def plan(
             f"{as_size(all_at_once)} of memory and has {as_size(job.memory_per_worker)}."
         )
     refusals = job.refusals(np.ones_like(rows), rows)
-    seconds = estimated_seconds(nodes, rows, settings.search) + _HANDLING_SECONDS_PER_ROW * rows
+    seconds = (
+        estimated_seconds(nodes, rows, settings.search, job.method)
+        + _HANDLING_SECONDS_PER_ROW * rows
+    )
     if settings.null_samples:
-        unproved = settings.search.model_copy(update={"prove": None})
-        seconds += settings.null_samples * estimated_seconds(nodes, rows, unproved)
+        each = estimated_seconds(nodes, rows, settings.search.unproved, job.method)
+        seconds += len(settings.samples) * each
     seconds[list(refusals)] = 0
 
     total = float(seconds.sum())
@@ -141,7 +144,7 @@ def _refiled_if_scattered(
     reads = len(np.unique(places.part[present] + shard * len(places.parts)))
     if reads <= 2 * (len(cuts) + len(places.parts)):
         return places
-    node_type = job.schemas["changes"].field("node").type
+    node_type = job.past_node_type
     order, starts = order_by_group(places.part[present], len(places.parts))
     row = places.row.copy()
     calls = {}

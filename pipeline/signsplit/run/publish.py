@@ -14,9 +14,10 @@ from signsplit.io.input.dataset import Dataset
 from signsplit.io.input.pins import PinsFile
 from signsplit.io.input.weights import NONE_HOSTILE
 from signsplit.io.results.parts import Part, write_tables
+from signsplit.io.results.published import Description
 from signsplit.io.retries import retried
 from signsplit.io.store.run_store import Draft
-from signsplit.methods.two_camps.effort import SOLVER_VERSION
+from signsplit.methods.method import SOLVER_VERSION
 from signsplit.model.errors import InputError, SignsplitError
 from signsplit.model.redaction import without_secrets
 from signsplit.model.summary import RunSummary
@@ -62,7 +63,8 @@ def publish(
         for table, file in files.items():
             urls[table].append(file.url)
             checksums[table].append(file.checksum)
-    manifest = _manifest(job, dataset, counts, timings) | {"sha256": checksums}
+    manifest = _description(job, dataset, counts, timings)
+    manifest["sha256"] = checksums
     run = retried(draft.publish, urls, manifest)
     return RunSummary(run.run_id, run.url, errors=tuple(errors), timings=timings, **counts)
 
@@ -85,9 +87,9 @@ def _report_stray_pins(pins: PinsFile, parts: Sequence[Part]) -> None:
         _log.warning(message, len(strays), pins.rows, example)
 
 
-def _manifest(
+def _description(
     job: Job, dataset: Dataset, counts: dict[str, Any], timings: dict[str, float]
-) -> dict[str, Any]:
+) -> Description:
     settings = job.settings.model_dump(mode="json")
     settings["inputs"] = [without_secrets(url) for url in settings["inputs"]]
     for name in ("out", "pins"):

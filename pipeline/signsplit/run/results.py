@@ -1,7 +1,6 @@
 """From a shard's answers to its part of each published table."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -12,9 +11,8 @@ from signsplit.io.arrays import TEXT, joined, take, texts, to_arrow, to_numpy
 from signsplit.io.results import parts
 from signsplit.io.results.parts import Part, repeated
 from signsplit.io.results.schemas import KEPT, STATE
-from signsplit.methods.two_camps.scoring import score
-from signsplit.model.graph import Camps
-from signsplit.model.result import Scores
+from signsplit.model.camps import Camps
+from signsplit.model.result import Result, Scores
 from signsplit.model.segments import owners, spans, starts_of
 from signsplit.run.answers import STOP_REASONS, Answers
 from signsplit.run.job import Job
@@ -22,7 +20,6 @@ from signsplit.run.keys import null_key, search_key
 from signsplit.run.loading import LoadedShard
 
 CHANGES = ("joined", "left", "switched")
-SCORE_COLUMNS = ("frustration", "energy", "cut", "balance", "size_plus", "size_minus")
 ERRORS_SHOWN = 5
 
 _STATUSES = ("ok", "invalid", "failed")
@@ -31,24 +28,22 @@ _STATUSES = ("ok", "invalid", "failed")
 def write_part(
     job: Job, loaded: LoadedShard, answers: Answers, extra: Mapping[str, pa.Table] | None = None
 ) -> Part:
-    """Score the answers from the true weights, and write them. `extra` adds tables."""
-    scores = answers.scores
-    if scores is None or scores.camp is not answers.camp:
-        scores = score(loaded.graphs, answers.camp)
+    """`extra` adds tables."""
+    result, scores = answers.result, answers.result.scores
     tables = {
-        "graphs": _graphs(job, loaded, answers, scores),
-        "nodes": nodes_table(loaded, scores, answers.agreement),
+        "graphs": _graphs(job, loaded, answers),
+        "nodes": nodes_table(loaded, scores, result.agreement),
         "frustrated_edges": frustrated_table(loaded, scores),
-        STATE: _state(job, loaded, answers),
+        STATE: _state(job, loaded, result),
     }
     if job.settings.search.restarts:
-        tables["restarts"] = _restarts(loaded, answers)
-    optional = {"changes": _changes_since_last_run(job, loaded, answers.camp), **(extra or {})}
-    if loaded.recalled and loaded.faults:
+        tables["restarts"] = _restarts(loaded, result)
+    optional = {"changes": _changes_since_last_run(job, loaded, scores.camp), **(extra or {})}
+    if loaded.stored and loaded.faults:
         bad = np.array(sorted(loaded.faults), np.int64)
-        bad = bad[np.diff(loaded.recalled.node_starts)[bad] > 0]
+        bad = bad[np.diff(loaded.stored.node_starts)[bad] > 0]
         ids = take(loaded.shard.ids, bad).cast(TEXT)
-        optional[KEPT] = loaded.recalled.kept(bad, ids, runs_gone=0)
+        optional[KEPT] = loaded.stored.kept(bad, ids, runs_gone=0)
     tables |= {name: table for name, table in optional.items() if len(table)}
 
     shard = loaded.shard
@@ -86,27 +81,26 @@ def frustrated_table(loaded: LoadedShard, scores: Scores) -> pa.Table:
 
 
 def _changes_since_last_run(job: Job, loaded: LoadedShard, camp: Camps) -> pa.Table:
-    schema, recalled = job.schemas["changes"], loaded.recalled
-    nobody, previous = np.empty(0, np.int64), loaded.previous
+    schema, stored = job.schemas["changes"], loaded.stored
+    nobody, is_new = np.empty(0, np.int64), ~loaded.previous.known
+    differs = is_new | (camp != loaded.previous.camp)
     left_graphs, left_ids, left_camps = nobody, pa.nulls(0, schema.field("node").type), camp[:0]
-    if recalled:
+    if stored:
         # A graph that is back joins anew, and nothing is known of one whose result was damaged.
-        back = recalled.column("runs_gone")[loaded.good] > 0
+        back = stored.column("runs_gone")[loaded.good] > 0
         counts = loaded.graphs.node_counts
-        previous = np.where(np.repeat(back, counts), np.int8(0), previous)
-        previous = np.where(np.repeat(loaded.damaged, counts), camp, previous)
+        is_new |= np.repeat(back, counts)
+        differs = (differs | is_new) & ~np.repeat(loaded.damaged, counts)
         if len(changed := loaded.good[~(loaded.unchanged | loaded.damaged | back)]):
-            gone = np.zeros(len(recalled.camp) + 1, bool)
-            gone[spans(recalled.node_starts, changed)] = True
+            gone = np.zeros(len(stored.camp) + 1, bool)
+            gone[spans(stored.node_starts, changed)] = True
             gone[loaded.earlier_nodes] = False
             left = np.flatnonzero(gone)
-            owner = recalled.node_starts.searchsorted(left, "right") - 1
+            owner = stored.node_starts.searchsorted(left, "right") - 1
             left_graphs = loaded.good.searchsorted(owner)
-            left_ids, left_camps = take(recalled.node_ids, left), recalled.camp[left]
-    moved = nobody if loaded.shard.earlier is None else np.flatnonzero(camp != previous)
-    table = changes_table(
-        loaded, moved, previous[moved] == 0, camp, left_graphs, left_ids, left_camps
-    )
+            left_ids, left_camps = take(stored.node_ids, left), stored.camp[left]
+    moved = nobody if loaded.shard.earlier is None else np.flatnonzero(differs)
+    table = changes_table(loaded, moved, is_new[moved], camp, left_graphs, left_ids, left_camps)
     return table.set_column(0, "graph_id", table["graph_id"].cast(schema[0].type))
 
 
@@ -140,22 +134,15 @@ def _graph_ids(loaded: LoadedShard, graph: NDArray[np.int32]) -> pa.Array:
     return repeated(take(loaded.shard.ids, loaded.good), to_arrow(graph))
 
 
-def _graphs(job: Job, loaded: LoadedShard, answers: Answers, scores: Scores) -> pa.Table:
+def _graphs(job: Job, loaded: LoadedShard, answers: Answers) -> pa.Table:
     shard, schema = loaded.shard, job.schemas["graphs"]
-    solved: dict[str, NDArray[Any]] = {name: getattr(scores, name) for name in SCORE_COLUMNS}
-    solved |= {"nodes": loaded.graphs.node_counts, **answers.facts}
-    if len(loaded.good):
-        # Alignment may have rounded the sum another way, and an older bound may now be met.
-        solved["lower_bound"] = np.minimum(solved["lower_bound"], scores.frustration)
-        solved["optimal"] = solved["optimal"] | (solved["lower_bound"] == scores.frustration)
+    solved = answers.result.columns() | answers.analyses | {"nodes": loaded.graphs.node_counts}
     place = np.full(len(shard.rows), -1)
     place[loaded.good] = np.arange(len(loaded.good))
     columns = {name: take(to_arrow(values), place) for name, values in solved.items()}
-    if "stop_reason" in columns:
-        columns["stop_reason"] = STOP_REASONS.take(columns["stop_reason"])
-    for name in ("optimal", "reused"):
-        columns[name] = to_arrow(np.append(solved.get(name, []), False).astype(bool)[place])
-
+    columns["stop_reason"] = STOP_REASONS.take(columns["stop_reason"])
+    for name, flags in {"optimal": answers.result.optimal, "reused": answers.reused}.items():
+        columns[name] = to_arrow(np.append(flags, False)[place])
     bad = np.array(sorted(loaded.faults), np.int64)
     status, error = np.zeros(len(place), np.int64), np.full(len(place), -1)
     status[bad] = [_STATUSES.index(loaded.faults[graph][0]) for graph in bad]
@@ -170,27 +157,26 @@ def _graphs(job: Job, loaded: LoadedShard, answers: Answers, scores: Scores) -> 
         "error": take(texts(messages), error),
         "edges": to_arrow(shard.rows),
     }
-    blank = pa.nulls(len(place))
-    return pa.table({f.name: columns.get(f.name, blank).cast(f.type) for f in schema})
+    return pa.table({f.name: columns[f.name].cast(f.type) for f in schema})
 
 
-def _restarts(loaded: LoadedShard, answers: Answers) -> pa.Table:
-    starts = starts_of(answers.facts.get("restart_rows", np.empty(0, np.int64)))
+def _restarts(loaded: LoadedShard, result: Result) -> pa.Table:
+    starts = starts_of(result.listed_restarts)
     graph = owners(starts)
     return pa.table(
         {
             "graph_id": _graph_ids(loaded, graph),
             "restart": to_arrow(np.arange(len(graph)) - starts[graph]),
-            "frustration": to_arrow(answers.restart_frustration),
+            "frustration": to_arrow(result.restart_frustration),
         }
     )
 
 
-def _state(job: Job, loaded: LoadedShard, answers: Answers) -> pa.Table:
+def _state(job: Job, loaded: LoadedShard, result: Result) -> pa.Table:
     count = len(loaded.shard.rows)
     fingerprints, restart_rows = np.zeros((count, 2), np.uint64), np.zeros(count, np.int64)
     fingerprints[loaded.good] = loaded.fingerprints
-    restart_rows[loaded.good] = answers.facts.get("restart_rows", 0)
+    restart_rows[loaded.good] = result.listed_restarts
     return pa.table(
         {
             "graph_id": loaded.shard.ids,

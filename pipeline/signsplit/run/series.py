@@ -5,20 +5,17 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 
-from signsplit.analysis.components import components_of
+from signsplit.engine import series
+from signsplit.engine.solving import moved_to
 from signsplit.io.arrays import take
-from signsplit.io.canonical import select_graphs
 from signsplit.io.id_order import id_order
 from signsplit.io.ids import find_by_graph
 from signsplit.io.results.history import Places, read_stored
 from signsplit.io.results.parts import Part
-from signsplit.io.results.schemas import TRIANGLE_COLUMNS
 from signsplit.model.errors import SignsplitError
-from signsplit.model.graph import Camps, GraphBatch
-from signsplit.model.segments import owners, spans, starts_of
-from signsplit.run.answers import completed, recalled_answers
+from signsplit.model.segments import spans
+from signsplit.run.answers import completed
 from signsplit.run.job import Job, Shard
 from signsplit.run.loading import load
 from signsplit.run.plan import Plan
@@ -39,74 +36,28 @@ def align_series(plan: Plan, parts: Sequence[Part], pool: WorkerPool) -> list[Pa
 
 
 def _align(job: Job, shard: Shard, solved: Places) -> Part:
-    from signsplit.methods.two_camps.agreement import realigned_agreement
-    from signsplit.methods.two_camps.alignment import align_camps
-
     loaded = load(job, shard)
-    recalled = read_stored(solved, loaded.node_ids.type)
-    if recalled is None or not len(loaded.good):
-        return write_part(job, loaded, completed(job, loaded, []))
-    answers = recalled_answers(job, recalled, loaded.good, np.arange(len(loaded.good)))
-    if job.settings.triangles:
-        answers.facts.update(recalled.columns(TRIANGLE_COLUMNS, loaded.good))
+    stored = read_stored(solved, loaded.node_ids.type)
+    as_solved = replace(loaded, stored=stored, unchanged=np.ones(len(loaded.good), bool))
+    answers = completed(job, as_solved, [], np.empty((0, len(job.settings.samples))))
+    answers = replace(answers, reused=as_solved.carried("reused"))
+    if not len(loaded.good):
+        return write_part(job, loaded, answers)
 
     order = id_order(take(shard.ids, loaded.good))
-    chain = select_graphs(loaded.graphs, order)
-    nodes = spans(loaded.graphs.node_starts, order)
-    ids, counts = take(loaded.node_ids, nodes), chain.node_counts
+    chain, nodes = loaded.problem.select(order), spans(loaded.graphs.node_starts, order)
+    ids, starts = take(loaded.node_ids, nodes), chain.graphs.node_starts
     # Graph k's nodes are looked up among those of graph k - 1.
-    earlier = find_by_graph(ids, starts_of(np.append(0, counts[:-1])), ids, chain.node_starts)
-    pins = None if loaded.pins is None else loaded.pins[nodes]
-    unknown = np.zeros(len(nodes), np.int8)
-    in_order = align_camps(chain, answers.camp[nodes], unknown, pins=pins, earlier=earlier)
-    in_order[_swapped(chain, earlier, in_order * loaded.previous[nodes], pins)] *= -1
+    earlier = find_by_graph(ids, np.append(0, starts[:-1]), ids, starts)
+    in_order = series.align_series(chain, answers.result.scores.camp[nodes], earlier, job.method)
     camp = np.empty_like(in_order)
     camp[nodes] = in_order
-    agreement = realigned_agreement(
-        loaded.graphs, answers.agreement, answers.camp, camp, loaded.pins
+    result = moved_to(camp, answers.result, loaded.problem, job.method)
+
+    moved = starts[1] + np.flatnonzero(
+        ((earlier < 0) | (in_order[earlier] != in_order))[starts[1] :]
     )
-
-    previous = np.append(in_order, np.int8(0))[earlier]
-    moved = counts[0] + np.flatnonzero((previous != in_order)[counts[0] :])
-    stays = np.zeros(len(nodes) + 1, bool)
-    stays[earlier] = True
-    left = np.flatnonzero(~stays[: chain.node_starts[-2]])
-    following = order[chain.node_starts.searchsorted(left, "right")]
-    tables = {
-        "series_changes": changes_table(
-            loaded,
-            nodes[moved],
-            earlier[moved] < 0,
-            camp,
-            following,
-            take(ids, left),
-            in_order[left],
-        ),
-    }
-    return write_part(job, loaded, replace(answers, camp=camp, agreement=agreement), tables)
-
-
-def _swapped(
-    chain: GraphBatch, earlier: NDArray[np.int64], agrees: NDArray[np.int8], pins: Camps | None
-) -> NDArray[np.bool_]:
-    """The nodes to relabel, so that a new first graph does not swap the camps of all the others.
-
-    Nodes that rows or time connect are relabelled together, if most differ from the last run.
-    `agrees` is +1 for a node in its last run's camp, -1 in the other, and 0 for a new node.
-    """
-    if agrees.min() >= 0:
-        return np.zeros(len(agrees), bool)
-    first_node = chain.node_starts[owners(chain.row_starts)]
-    stays = np.flatnonzero(earlier >= 0)
-    linked = GraphBatch(
-        np.array([0, len(agrees)]),
-        np.array([0, len(chain.weight) + len(stays)]),
-        np.append(first_node + chain.source, stays).astype(np.int32),
-        np.append(first_node + chain.target, earlier[stays]).astype(np.int32),
-        np.append(chain.weight, np.ones(len(stays))),
-    )
-    group = components_of(linked)
-    swapped = np.bincount(group, agrees) < 0
-    if pins is not None:
-        swapped[group[pins != 0]] = False
-    return swapped[group]
+    left = np.setdiff1d(np.arange(starts[-2]), earlier)
+    leaving = order[starts.searchsorted(left, "right")], take(ids, left), in_order[left]
+    changes = changes_table(loaded, nodes[moved], earlier[moved] < 0, camp, *leaving)
+    return write_part(job, loaded, replace(answers, result=result), {"series_changes": changes})

@@ -61,10 +61,10 @@ class Solving:
             self._add_culprit(graph)
         for search in self._searches:
             if not search.closed:
-                self._dispatcher.add(search.finishing_task())
+                self._dispatcher.add(search.last_task())
         self._run()
         if self._searches:
-            clear = partial(shard_tasks.clear_desks, self._plan.job.run_id)
+            clear = partial(shard_tasks.forget_searches, self._plan.job.run_id)
             self._crew.executor.on_every_worker(clear)
         return sorted(self._parts, key=lambda part: part.first)
 
@@ -72,8 +72,9 @@ class Solving:
         self._dispatcher.run(self._spare_round)
 
     def _spare_round(self) -> Task | None:
-        wanting = [search for search in self._searches if search.wants_round()]
-        return min(wanting, key=lambda s: s.rounds_running).round_task() if wanting else None
+        wanting = [s for s in self._searches if not s.closed and s.coordinator.wants_round()]
+        search = min(wanting, key=lambda s: s.coordinator.running, default=None)
+        return search.for_worker(search.coordinator.round()) if search else None
 
     def _add_shard(self, first: int, stop: int, *, alone: bool = False) -> None:
         call = partial(shard_tasks.solve_shard, self._plan.job, self._plan.shard(first, stop))
@@ -92,7 +93,7 @@ class Solving:
             partial(self._halve, graph, graph + 1),
         )
         self._searches.append(search)
-        self._dispatcher.add(search.opening_task())
+        self._dispatcher.add(search.first_task())
 
     def _halve(self, first: int, stop: int, cause: str) -> None:
         """Narrow down which graph a fatal task is to be blamed on."""

@@ -9,7 +9,7 @@ from signsplit.io.input.dataset import Dataset, check_input, with_absolute_paths
 from signsplit.io.results.parts import Part
 from signsplit.io.retries import retried
 from signsplit.io.store.run_store import RunStore
-from signsplit.methods.two_camps.effort import SOLVER_VERSION
+from signsplit.methods.method import SOLVER_VERSION
 from signsplit.model.run_settings import RunSettings
 from signsplit.model.summary import PlanSummary, RunSummary
 from signsplit.run.ingest import ingest, survey

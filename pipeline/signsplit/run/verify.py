@@ -21,8 +21,8 @@ from signsplit.io.results.records import StoredResults
 from signsplit.io.shuffle.spill import Spill
 from signsplit.io.store.reading import reading
 from signsplit.io.store.run_store import read_results
-from signsplit.methods.two_camps.scoring import score
 from signsplit.model.errors import SignsplitError
+from signsplit.model.result import SCORES
 from signsplit.model.run_settings import InputSettings, RunSettings
 from signsplit.model.segments import owners
 from signsplit.run.ingest import ingest
@@ -30,7 +30,7 @@ from signsplit.run.job import Job, Shard, job_for
 from signsplit.run.last_run import Listing
 from signsplit.run.loading import LoadedShard, load
 from signsplit.run.plan import plan
-from signsplit.run.results import SCORE_COLUMNS, frustrated_table, nodes_table
+from signsplit.run.results import frustrated_table, nodes_table
 from signsplit.runtime.dispatch import run_all
 from signsplit.runtime.executor import Executor, Progress
 from signsplit.runtime.pool import WorkerPool, checked_pool
@@ -86,10 +86,10 @@ def _refuse_stray_files(run: PublishedRun) -> None:
 
 def _verify_shard(job: Job, shard: Shard) -> None:
     assert shard.earlier is not None
-    published = history.read_stored(shard.earlier, job.schemas["changes"].field("node").type)
+    published = history.read_stored(shard.earlier, job.past_node_type)
     assert published is not None
     # Loaded as by a first run, no graph counts as unchanged, and nodes are matched by their ids.
-    loaded = replace(load(job, replace(shard, earlier=None)), recalled=published)
+    loaded = replace(load(job, replace(shard, earlier=None)), stored=published)
     rows = published.records
     _require(to_numpy(rows["edges"]) == shard.rows, shard.ids, "has another number of rows")
     for graph, (status, reason) in loaded.faults.items():
@@ -99,22 +99,26 @@ def _verify_shard(job: Job, shard: Shard) -> None:
     ids = take(shard.ids, loaded.good)
     invalid = find(texts(["invalid"]), rows["status"]) == 0
     _require(~invalid[loaded.good], ids, "is listed as invalid, but its input is good")
-    _verify_partitions(loaded, published, shard.earlier)
+    _verify_partitions(job, loaded, published, shard.earlier)
 
 
-def _verify_partitions(loaded: LoadedShard, published: StoredResults, places: Places) -> None:
+def _verify_partitions(
+    job: Job, loaded: LoadedShard, published: StoredResults, places: Places
+) -> None:
     graphs, ids = loaded.graphs, take(loaded.shard.ids, loaded.good)
     if not len(graphs):
         return
     skipped, rows = ~published.ok[loaded.good], take(published.records, loaded.good)
-    camp = loaded.previous
-    placed = np.logical_and.reduceat(np.abs(camp) == 1, graphs.node_starts[:-1])
+    camp = loaded.previous.camp
+    placed = np.logical_and.reduceat(
+        loaded.previous.known & (np.abs(camp) == 1), graphs.node_starts[:-1]
+    )
     same_count = to_numpy(rows["nodes"]) == graphs.node_counts
     _require(skipped | (placed & same_count), ids, "has other nodes than its input")
 
-    scores = score(graphs, np.where(camp == 0, np.int8(1), camp))
+    scores = job.method.score(graphs, camp)
     slack = _TOLERANCE * np.add.reduceat(np.abs(graphs.weight), graphs.row_starts[:-1])
-    for name in SCORE_COLUMNS:
+    for name in SCORES:
         allowed = {"balance": _TOLERANCE, "size_plus": 0, "size_minus": 0}.get(name, slack)
         close = np.abs(to_numpy(rows[name]) - getattr(scores, name)) <= allowed
         _require(skipped | close, ids, f"has a published {name} that its camps do not give")

@@ -15,6 +15,11 @@ stop_requested: ContextVar[Callable[[], bool] | None] = ContextVar("stop_request
 """An executor sets this around a task, which then polls it and stops once it is true."""
 
 
+def interrupted() -> bool:
+    asked = stop_requested.get()
+    return asked is not None and asked()
+
+
 class WorkerLostError(SignsplitError):
     """A worker died while it held a task, which may or may not be to blame."""
 

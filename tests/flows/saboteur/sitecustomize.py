@@ -47,10 +47,10 @@ def die_before_and_after_work(function, *args, **kwargs):
     return result
 
 
-def die_of_poison(function, graphs, *args, **kwargs):
-    if (graphs.weight == POISON).any():
+def die_of_poison(function, problem, *args, **kwargs):
+    if (problem.graphs.weight == POISON).any():
         die()
-    return function(graphs, *args, **kwargs)
+    return function(problem, *args, **kwargs)
 
 
 def stall_after_the_first(function, *args, **kwargs):

@@ -4,13 +4,12 @@ import numpy as np
 import pytest
 
 import oracle
-from builders import WEIGHT_KINDS, batch_of, nodes_of, random_rows
-from signsplit.engine.solving import solve_batch
-from signsplit.kernels.graph.coalescing import frustration_steps
+from builders import WEIGHT_KINDS, batch_of, nodes_of, random_rows, solved
+from signsplit.kernels.graph.coalescing import couplings_of, frustration_steps
 from signsplit.methods.two_camps.components import Incumbent
 from signsplit.methods.two_camps.population import camps_in, in_every_lane
 from signsplit.methods.two_camps.recombination import recombine
-from signsplit.methods.two_camps.reduction import couplings_of, reduce
+from signsplit.methods.two_camps.reduction import reduce
 from signsplit.methods.two_camps.scoring import score
 from signsplit.model.clock import Clock
 from signsplit.model.solver_settings import SolverSettings
@@ -37,7 +36,7 @@ def rows_of(couplings):
 @every_kind
 def test_the_default_search_finds_the_optimum_and_bounds_it(kind):
     graphs = small_graphs(kind)
-    found = solve_batch(batch_of(*graphs), SolverSettings())
+    found = solved(batch_of(*graphs), SolverSettings())
     least = np.array([oracle.least_frustration(rows) for rows in graphs])
     assert found.scores.frustration == close_to(least)
     assert (found.lower_bound <= least * (1 + 1e-9)).all()
@@ -49,7 +48,7 @@ def test_pins_hold_and_the_rest_is_optimal(kind):
     random, graphs = np.random.default_rng(1), small_graphs(kind, 30)
     pins = [random.choice([0, 0, 0, 1, -1], len(nodes_of(rows))) for rows in graphs]
     pinned = np.concatenate(pins).astype(np.int8)
-    found = solve_batch(batch_of(*graphs), SolverSettings(), pins=pinned)
+    found = solved(batch_of(*graphs), SolverSettings(), pins=pinned)
     least = [
         oracle.least_frustration(
             rows, {n: p for n, p in zip(nodes_of(rows), own, strict=True) if p}
@@ -95,7 +94,7 @@ def test_recombining_never_loses(kind):
 
 def test_margins_are_the_cost_of_each_single_move():
     for rows in small_graphs("integers", 20):
-        scores = solve_batch(batch_of(rows), SolverSettings()).scores
+        scores = solved(batch_of(rows), SolverSettings()).scores
         camps = dict(zip(nodes_of(rows), scores.camp, strict=True))
         moved = [oracle.frustration(rows, camps | {node: -camps[node]}) for node in camps]
         assert (scores.margin == np.array(moved) - scores.frustration).all()
@@ -112,6 +111,6 @@ def test_the_step_between_frustrations(weights, step):
 
 def test_agreement_tells_firm_nodes_from_torn_ones():
     clique = [(u, v, 1) for u in range(4) for v in range(u)]
-    found = solve_batch(batch_of([*clique, (4, 0, 1), (4, 1, -1)]), SolverSettings())
+    found = solved(batch_of([*clique, (4, 0, 1), (4, 1, -1)]), SolverSettings())
     assert (found.agreement[:4] == 1).all()
     assert 0.3 < found.agreement[4] < 0.7

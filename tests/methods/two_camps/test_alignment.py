@@ -1,19 +1,24 @@
 import itertools
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import signsplit
-from builders import batch_of, random_rows, shared_data
-from signsplit.methods.two_camps.alignment import align_camps
+from builders import batch_of, problem_of, random_rows, shared_data
+from signsplit.engine.series import align_series
+from signsplit.engine.solving import method_for, moved_to
+from signsplit.model.result import Result
+from signsplit.model.solver_settings import SolverSettings
+
+METHOD = method_for(SolverSettings())
 
 
 def aligned(rows, camps, previous, pins=None):
-    camps, previous = np.int8(camps), np.int8(previous)
-    pins = None if pins is None else np.int8(pins)
     every_node = [(node, node, 0) for node in range(len(camps))]
-    return align_camps(batch_of(rows + every_node), camps, previous, pins=pins).tolist()
+    problem = problem_of(batch_of(rows + every_node), start=previous, pins=pins)
+    return METHOD.align(problem, np.int8(camps)).tolist()
 
 
 def frustrations(rows, partitions):
@@ -66,7 +71,8 @@ def test_a_series_is_aligned_from_each_graph_to_the_next():
     graphs = batch_of(path, path, path)
     camps = np.int8([1, 1, -1, 1, 1, -1, -1, -1, 1])
     previous = np.int8([-1, -1, 1, 0, 0, 0, 0, 0, 0])
-    result = align_camps(graphs, camps, previous, earlier=np.maximum(np.arange(9) - 3, -1))
+    earlier = np.maximum(np.arange(9) - 3, -1)
+    result = align_series(problem_of(graphs, start=previous), camps, earlier, METHOD)
     assert result.tolist() == [-1, -1, 1] * 3
 
 
@@ -115,3 +121,21 @@ def test_a_tie_between_two_periods_of_alliances_is_no_switch():
     result = signsplit.partition(second, previous=before)
     assert result.frustration == 18 and result.agreement.min() > 0
     assert sum(before.get(node, camp) != camp for node, camp in result.camps.items()) <= 7
+
+
+@pytest.mark.parametrize(
+    ("flips", "torn"),
+    [
+        ([-1, -1, -1, -1, -1, -1], 48),
+        ([1, 1, 1, 1, -1, -1], 48),
+        ([1, 1, 1, -1, -1, -1], 17),
+        ([-1, -1, -1, 1, 1, 1], 17),
+    ],
+)
+def test_only_a_node_that_moved_within_its_component_changes_its_agreement(flips, torn):
+    # Node 3 is torn between 0 and 1; nodes 4 and 5 are a component of their own.
+    graphs = batch_of([(0, 1, -5), (1, 2, 5), (3, 0, 1), (3, 1, 1), (4, 5, 1)])
+    found, agreement = np.int8([1, -1, -1, 1, 1, 1]), np.float32([1, 1, 1, 0.75, 1, 1])
+    result = replace(Result.plain(METHOD.score(graphs, found)), agreement=agreement)
+    moved = moved_to(found * np.int8(flips), result, problem_of(graphs), METHOD).agreement
+    assert moved.tolist() == [1, 1, 1, torn / 64, 1, 1] and moved.dtype == np.float32

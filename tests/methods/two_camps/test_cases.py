@@ -6,8 +6,7 @@ import numpy as np
 import pytest
 
 import oracle
-from builders import batch_of, nodes_of
-from signsplit.engine.solving import solve_batch
+from builders import batch_of, nodes_of, solved
 from signsplit.methods.two_camps import annealer
 from signsplit.methods.two_camps import presolve as problem
 from signsplit.methods.two_camps.components import Components
@@ -33,15 +32,15 @@ def solve(request, monkeypatch):
         monkeypatch.setattr(problem, "reduce", unreduced)
         monkeypatch.setattr(annealer, "_ENUMERATION_ARCS", 0)
 
-    def solved(rows, pins=None):
+    def outcome(rows, pins=None):
         nodes = nodes_of(rows)
         pinned = pins and np.array([pins.get(node, 0) for node in nodes], np.int8)
-        scores = solve_batch(batch_of(rows), SolverSettings(), pins=pinned).scores
+        scores = solved(batch_of(rows), SolverSettings(), pins=pinned).scores
         camps = dict(zip(nodes, scores.camp.tolist(), strict=True))
         assert scores.frustration[0] == pytest.approx(oracle.frustration(rows, camps), rel=1e-12)
         return scores, camps
 
-    return solved
+    return outcome
 
 
 def test_the_gradient_methods_own_example(solve):

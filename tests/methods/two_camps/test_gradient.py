@@ -2,8 +2,7 @@ import numba
 import numpy as np
 import pytest
 
-from builders import batch_of, random_rows, shared_graphs
-from signsplit.engine.solving import solve_batch
+from builders import batch_of, random_rows, shared_graphs, solved
 from signsplit.kernels.anneal.gradient import loss_and_gradient
 from signsplit.model.result import StopReason
 from signsplit.model.solver_settings import SolverSettings
@@ -30,13 +29,13 @@ def test_the_gradient_matches_finite_differences(size):
 @pytest.mark.parametrize(("name", "frustration"), [("bitcoin_otc", 1650), ("bitcoin_alpha", 1100)])
 def test_the_published_methods_results(name, frustration):
     graph = shared_graphs(f"real/{name}.parquet")[name]
-    found = solve_batch(graph, SolverSettings(solver="gradient", restarts=1))
+    found = solved(graph, SolverSettings(solver="gradient", restarts=1))
     assert found.scores.frustration == frustration
 
 
 def test_only_random_restarts_component_a_hostile_pair():
     pair = batch_of([("a", "b", -1)])
-    found = solve_batch(pair, SolverSettings(solver="gradient", restarts=50))
+    found = solved(pair, SolverSettings(solver="gradient", restarts=50))
     assert found.restart_frustration.tolist() == [1, 0]
     assert (found.restarts, found.stop_reason) == (2, StopReason.OPTIMAL)
 
@@ -45,7 +44,7 @@ def test_auto_is_never_worse():
     random = np.random.default_rng(1)
     graphs = batch_of(*(random_rows(random, 80, 300, "reals") for _ in range(30)))
     gradient, auto = (
-        solve_batch(graphs, SolverSettings(solver=solver)).scores.frustration
+        solved(graphs, SolverSettings(solver=solver)).scores.frustration
         for solver in ("gradient", "auto")
     )
     assert (auto <= gradient).all()

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from builders import batch_of, random_rows, shared_data, shared_graphs
-from signsplit.engine.solving import solve_batch
+from builders import batch_of, problem_of, random_rows, shared_data, shared_graphs, solved
+from signsplit.engine.solving import conclude, method_for
 from signsplit.kernels.graph.coalescing import coalesce_rows
 from signsplit.methods.two_camps import search
 from signsplit.methods.two_camps.components import Components, Incumbent
-from signsplit.methods.two_camps.search import Search
+from signsplit.model.clock import Clock
 from signsplit.model.result import StopReason
 from signsplit.model.solver_settings import SolverSettings
 
@@ -21,8 +21,12 @@ HARD_ROWS = random_rows(np.random.default_rng(0), 400, 2400)
 HARD = batch_of(HARD_ROWS)
 
 
-def shipped(finding):
-    return pickle.loads(pickle.dumps(finding))
+def shipped(result):
+    return pickle.loads(pickle.dumps(result))
+
+
+def new_search(settings):
+    return method_for(settings).search(problem_of(HARD), settings)
 
 
 @pytest.mark.parametrize("solver", ["auto", "gradient"])
@@ -31,8 +35,8 @@ def test_a_graphs_result_does_not_depend_on_its_batch(solver, restarts):
     rng, settings = np.random.default_rng(1), SolverSettings(solver=solver, restarts=restarts)
     kinds = ["signs", "reals", "integers"] * 4
     graphs = [random_rows(rng, 3 + 20 * k, 4 + 70 * k, kind) for k, kind in enumerate(kinds)]
-    together = solve_batch(batch_of(*graphs), settings)
-    alone = [solve_batch(batch_of(rows), settings) for rows in graphs]
+    together = solved(batch_of(*graphs), settings)
+    alone = [solved(batch_of(rows), settings) for rows in graphs]
     assert (together.scores.camp == np.concatenate([each.scores.camp for each in alone])).all()
     for field in ("agreement", "lower_bound", "restarts", "stop_reason", "restart_frustration"):
         assert getattr(together, field).tolist() == [
@@ -40,16 +44,15 @@ def test_a_graphs_result_does_not_depend_on_its_batch(solver, restarts):
         ]
 
 
-def test_any_cut_of_the_blocks_gives_the_same_result():
-    settings = SolverSettings(restarts=64 * 22 - 9, seed=3)
-    whole = solve_batch(HARD, settings)
-    opening = shipped(Search(HARD, settings).open())
+@pytest.mark.parametrize("solver", ["auto", "gradient"])
+def test_any_cut_of_the_batches_gives_the_same_result(solver):
+    settings = SolverSettings(restarts=64 * 22 - 9, seed=3, solver=solver)
+    whole = solved(HARD, settings)
+    initial = shipped(new_search(settings).initial(Clock()))
     cuts = [range(1), range(1, 7), range(7, 21), range(7, 21), range(21, 22)]
-    known = [opening]
-    for blocks in cuts:
-        known += shipped(Search(HARD, settings).run_blocks(opening, blocks))
-    random.Random(0).shuffle(known)
-    cut = Search(HARD, settings).finish(known)
+    later = [shipped(new_search(settings).restart([initial], each, Clock())) for each in cuts]
+    random.Random(0).shuffle(later)
+    cut = conclude(new_search(settings), [initial, *later], method_for(settings), None)
     assert (cut.scores.camp == whole.scores.camp).all()
     assert cut.restart_frustration.tolist() == whole.restart_frustration.tolist()
     assert cut.restarts == len(cut.restart_frustration) == settings.restarts
@@ -58,69 +61,69 @@ def test_any_cut_of_the_blocks_gives_the_same_result():
 
 
 def test_seeds_give_other_restarts():
-    one, other = (solve_batch(HARD, SolverSettings(restarts=64, seed=seed)) for seed in (0, 1))
+    one, other = (solved(HARD, SolverSettings(restarts=64, seed=seed)) for seed in (0, 1))
     assert one.restart_frustration.tolist() != other.restart_frustration.tolist()
 
 
 def test_workers_exploring_together_keep_the_best_of_all():
     settings = SolverSettings(time_limit=60)
-    workers = [Search(HARD, settings) for _ in range(2)]
-    known = [shipped(workers[0].open())]
+    workers = [new_search(settings) for _ in range(2)]
+    known = [shipped(workers[0].initial(Clock()))]
     for stream in range(4):
-        known.append(shipped(workers[stream % 2].explore(known, 0.02, stream)))
-    totals = [finding.best.total for finding in known]
+        known.append(shipped(workers[stream % 2].improve(known, stream, Clock().within(0.02))))
+    totals = [each.best.total for each in known]
     assert totals == sorted(totals, reverse=True)
-    alone, together = (Search(HARD, settings).finish(each) for each in (known[:1], known))
+    alone, together = (new_search(settings).finish(each, Clock()) for each in (known[:1], known))
     assert together.scores.frustration <= alone.scores.frustration - (totals[0] - totals[-1])
 
 
 @pytest.mark.parametrize("solver", ["auto", "gradient"])
 @pytest.mark.parametrize("restarts", [None, 10**9])
 def test_a_time_limit_ends_the_search(solver, restarts):
-    found = solve_batch(HARD, SolverSettings(solver=solver, restarts=restarts, time_limit=0.2))
+    found = solved(HARD, SolverSettings(solver=solver, restarts=restarts, time_limit=0.2))
     assert found.stop_reason == StopReason.TIME
     assert 0 < found.restarts < 10**9
 
 
 def test_no_time_at_all_still_gives_a_local_optimum():
-    found = solve_batch(HARD, SolverSettings(time_limit=1e-9))
+    found = solved(HARD, SolverSettings(time_limit=1e-9))
     assert (found.scores.margin >= 0).all()
     assert found.stop_reason == StopReason.TIME
 
 
 @pytest.mark.parametrize("budget", [{}, {"time_limit": 3600}, {"restarts": 10**9}])
 def test_a_target_ends_the_search(budget):
-    target = solve_batch(HARD, SolverSettings()).scores.frustration[0]
-    found = solve_batch(HARD, SolverSettings(target=target, **budget))
+    target = solved(HARD, SolverSettings()).scores.frustration[0]
+    found = solved(HARD, SolverSettings(target=target, **budget))
     assert found.stop_reason == StopReason.TARGET
     assert found.scores.frustration <= target
 
 
 def test_a_proof_ends_the_search():
     ring = [(k, (k + step) % 40, 1) for k in range(40) for step in (1, 2, 3)]
-    found = solve_batch(batch_of([*ring, (0, 20, -1)]), SolverSettings(time_limit=3600))
+    found = solved(batch_of([*ring, (0, 20, -1)]), SolverSettings(time_limit=3600))
     assert (found.stop_reason, found.lower_bound, found.optimal) == (StopReason.OPTIMAL, 1, True)
 
 
 def test_no_result_is_worse_than_its_start():
     large = batch_of(random_rows(np.random.default_rng(0), 2000, 10_000))
-    good = solve_batch(large, SolverSettings()).scores
+    good = solved(large, SolverSettings()).scores
     for solver in ("auto", "gradient"):
         hasty = SolverSettings(solver=solver, time_limit=1e-9)
-        assert solve_batch(large, hasty).scores.frustration > good.frustration
-        assert solve_batch(large, hasty, start=good.camp).scores.frustration <= good.frustration
+        assert solved(large, hasty).scores.frustration > good.frustration
+        assert solved(large, hasty, start=good.camp).scores.frustration <= good.frustration
 
 
 def test_an_interrupt_ends_the_search():
     polls = iter(range(10**9))
     with pytest.raises(KeyboardInterrupt):
-        solve_batch(HARD, SolverSettings(restarts=10**9), interrupted=lambda: next(polls) > 100)
+        solved(HARD, SolverSettings(restarts=10**8), interrupted=lambda: next(polls) > 100)
 
 
 def test_scaling_the_weights_scales_the_result():
-    plain = solve_batch(HARD, SolverSettings()).scores.frustration
+    plain = solved(HARD, SolverSettings()).scores.frustration
     for scale in (2.0**-400, 2.0**400):
-        scaled = solve_batch(replace(HARD, weight=HARD.weight * scale), SolverSettings())
+        scaled = solved(replace(HARD, weight=HARD.weight * scale), SolverSettings())
         assert scaled.scores.frustration == plain * scale
 
 
@@ -130,7 +133,7 @@ def test_the_defaults_reach_every_proved_optimum_of_a_real_network():
     graphs = {
         name: graph for file in set(proved.file) for name, graph in shared_graphs(file).items()
     }
-    found = [solve_batch(graphs[name], SolverSettings()) for name in proved.index]
+    found = [solved(graphs[name], SolverSettings()) for name in proved.index]
     assert [each.scores.frustration[0] for each in found] == proved.published_frustration.tolist()
     assert len(found) == 51
 
@@ -138,13 +141,13 @@ def test_the_defaults_reach_every_proved_optimum_of_a_real_network():
 @pytest.mark.parametrize(("name", "best_known"), [("epinions_2500", 686), ("wiki_politics", 52122)])
 def test_the_defaults_on_large_real_networks(name, best_known):
     graph = shared_graphs(f"real/{name}.parquet")[name]
-    assert solve_batch(graph, SolverSettings()).scores.frustration <= best_known
+    assert solved(graph, SolverSettings()).scores.frustration <= best_known
 
 
 def test_a_giant_graphs_second_thread_changes_nothing(monkeypatch):
-    usual = solve_batch(HARD, SolverSettings()).scores.camp
+    usual = solved(HARD, SolverSettings()).scores.camp
     monkeypatch.setattr(search, "_GIANT_ROWS", 0)
-    assert (solve_batch(HARD, SolverSettings()).scores.camp == usual).all()
+    assert (solved(HARD, SolverSettings()).scores.camp == usual).all()
 
 
 def test_descent_is_linear_along_a_chain_of_ever_heavier_edges():
@@ -162,12 +165,18 @@ def test_descent_is_linear_along_a_chain_of_ever_heavier_edges():
 @pytest.mark.parametrize("solver", ["auto", "gradient"])
 def test_a_time_limit_and_an_interrupt_cut_gradient_descent_short(solver):
     endless = SolverSettings(solver=solver, steps=10**8, time_limit=0.05)
-    assert solve_batch(HARD, endless).stop_reason == StopReason.TIME
+    assert solved(HARD, endless).stop_reason == StopReason.TIME
     with pytest.raises(KeyboardInterrupt):
-        solve_batch(HARD, endless.model_copy(update={"time_limit": 1e6}), interrupted=lambda: True)
+        solved(HARD, endless.model_copy(update={"time_limit": 1e6}), interrupted=lambda: True)
 
 
 def test_a_target_that_is_met_at_once_does_not_discard_a_better_start():
-    good = solve_batch(HARD, SolverSettings()).scores
+    good = solved(HARD, SolverSettings()).scores
     easy = SolverSettings(solver="gradient", target=2400)
-    assert solve_batch(HARD, easy, start=good.camp).scores.frustration == good.frustration
+    assert solved(HARD, easy, start=good.camp).scores.frustration == good.frustration
+
+
+@pytest.mark.parametrize("budget", [{"steps": 10**8}, {"restarts": 10**12}])
+def test_a_budget_that_would_never_end_is_refused(budget):
+    with pytest.raises(ValueError, match="need a time limit"):
+        SolverSettings(**budget)

@@ -16,8 +16,8 @@ from signsplit.io.input.columns import candidates, find_column, plain_type
 from signsplit.io.input.id_columns import plain_ids
 from signsplit.io.input.input_file import open_parquet
 from signsplit.io.input.stamps import stamp_of
+from signsplit.model.camps import Camps
 from signsplit.model.errors import InputError, SignsplitError
-from signsplit.model.graph import Camps
 from signsplit.model.redaction import without_secrets
 
 _log = logging.getLogger(__name__)
@@ -37,15 +37,6 @@ class Pins:
         from signsplit.importing.spellings import plain_spelling
 
         return plain_spelling(self.node_ids)
-
-    def camps(
-        self, graph_ids: pa.Array, node_ids: pa.Array, node_starts: NDArray[np.int64]
-    ) -> Camps:
-        """For graphs that lie end to end: each node's pinned camp, or 0."""
-        return self.camps_at(self.rows_for(graph_ids, node_ids, node_starts))
-
-    def camps_at(self, rows: NDArray[np.int64]) -> Camps:
-        return np.append(self.camp, np.int8(0))[rows]
 
     def rows_for(
         self, graph_ids: pa.Array, node_ids: pa.Array, node_starts: NDArray[np.int64]

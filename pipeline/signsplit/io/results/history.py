@@ -144,7 +144,7 @@ def refile(
     node_type: pa.DataType,
     folder: str,
 ) -> Spill:
-    """Copy some graphs of a part, in this order and these sections, to read_stored a few at a time."""
+    """Copy some graphs of a part, in this order and these sections, to read a few at a time."""
     return Spill.of(_salvaged(files, rows, node_type), cuts, folder)
 
 

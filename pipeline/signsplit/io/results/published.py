@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, NotRequired, Self, TypedDict
 
 from signsplit.io import storage
 from signsplit.model.errors import InputError
@@ -24,12 +24,34 @@ class DamagedRecordError(InputError):
         return f"{self.args[0]} is damaged. Restore it, or remove it to go on from the run before."
 
 
+class Description(TypedDict):
+    """What a run says of itself. Settings and counts are those of the release that wrote it."""
+
+    settings: dict[str, Any]
+    versions: dict[str, str | int]
+    inputs: list[dict[str, str | int]]
+    # How many runs it builds on.
+    generation: int
+    counts: dict[str, Any]
+    timings: dict[str, float]
+    # By table, in the order of `files`. Format 1 has none.
+    sha256: NotRequired[Mapping[str, Sequence[str | None]]]
+
+
+class Manifest(Description):
+    format_version: int
+    run_id: str
+    previous_run: str | None
+    published_at: str
+    files: dict[str, list[str]]
+
+
 @dataclass(frozen=True)
 class PublishedRun:
     """One immutable run. Each table is read on first use, as an Arrow table."""
 
     url: str
-    manifest: dict[str, Any] = field(repr=False)
+    manifest: Manifest = field(repr=False)
 
     @classmethod
     def open(cls, url: str) -> Self:
@@ -47,7 +69,7 @@ class PublishedRun:
 
     @property
     def run_id(self) -> str:
-        return str(self.manifest["run_id"])
+        return self.manifest["run_id"]
 
     def files(self, table: str) -> list[str]:
         """The URLs of a table's files, in order; none if the run has no such table."""

@@ -1,6 +1,6 @@
 """All that a run says about each of some graphs, as one record per graph."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from signsplit.io.arrays import joined, take, texts, to_arrow, to_numpy
 from signsplit.io.checksums import DamagedError, StoredFile
 from signsplit.io.ids import find
 from signsplit.io.results.schemas import KEPT, STATE, record_schema
-from signsplit.model.graph import Camps
+from signsplit.model.camps import Camps
 from signsplit.model.segments import starts_of
 
 PartFiles = Mapping[str, StoredFile]
@@ -39,9 +39,6 @@ class StoredResults:
         values = to_numpy(self.records[name])
         values[to_numpy(self.records[name].is_null())] = 0
         return values
-
-    def columns(self, names: Iterable[str], places: NDArray[np.int64]) -> dict[str, NDArray[Any]]:
-        return {name: self.column(name)[places] for name in names}
 
     def kept(self, places: NDArray[np.int64], ids: pa.Array, runs_gone: int) -> pa.Table:
         """The records at `places`, to hand on. They have been gone for `runs_gone` more runs."""

@@ -1,4 +1,7 @@
-"""The published tables: each column's name and type, declared once."""
+"""The published tables, declared once: the schemas and the manual's tables follow from this."""
+
+from dataclasses import dataclass
+from typing import Literal
 
 import pyarrow as pa
 
@@ -10,75 +13,100 @@ STATE = "_state"
 # The last good record of each graph that is bad or absent. A run without any has no such table.
 KEPT = "_kept"
 
-_GRAPH_COLUMNS = {
-    "status": TEXT,
-    "error": TEXT,
-    "nodes": pa.int64(),
-    "edges": pa.int64(),
-    "frustration": pa.float64(),
-    "energy": pa.float64(),
-    "cut": pa.float64(),
-    "balance": pa.float64(),
-    "lower_bound": pa.float64(),
-    "optimal": pa.bool_(),
-    "size_plus": pa.int64(),
-    "size_minus": pa.int64(),
-    "restarts": pa.int64(),
-    "stop_reason": TEXT,
-    "seconds": pa.float64(),
-    "reused": pa.bool_(),
-}
-NULL_SAMPLE_COLUMNS = dict.fromkeys(("null_mean", "null_std", "z_score", "p_value"), pa.float64())
-TRIANGLE_COLUMNS = {"triangles": pa.int64(), "balanced_triangles": pa.float64()}
-_KEY_COLUMNS = {
-    "fingerprint_high": pa.uint64(),
-    "fingerprint_low": pa.uint64(),
-    "search_key": pa.int64(),
-    "null_key": pa.int64(),
+_REAL, _COUNT, _FLAG, _CAMP = pa.float64(), pa.int64(), pa.bool_(), pa.int8()
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    # A word stands for a type that follows from the input, or from it and the last run.
+    kind: "pa.DataType | Literal['node', 'past node']"
+    meaning: str
+    # The setting without which a run lacks the column.
+    needs: str | None = None
+
+
+def _changes(node: Literal["node", "past node"]) -> list[Column]:
+    return [
+        Column("node", node, "its id"),
+        Column("change", TEXT, "`joined`, `left` or `switched`"),
+        Column("camp", _CAMP, "its camp, or the last one if it left"),
+    ]
+
+
+_KEYS = [
+    Column("fingerprint_high", pa.uint64(), "half of the digest of its rows and pins"),
+    Column("fingerprint_low", pa.uint64(), "the other half"),
+    Column("search_key", _COUNT, "the digest of the search"),
+    Column("null_key", _COUNT, "the digest of the null samples"),
+]
+# Each table starts with `graph_id`.
+TABLES = {
+    "graphs": [
+        Column("status", TEXT, "`ok`, `invalid` or `failed`"),
+        Column("error", TEXT, "why it is not `ok`; it then has no number but `edges`"),
+        Column("nodes", _COUNT, "distinct nodes"),
+        Column("edges", _COUNT, "input rows"),
+        Column("frustration", _REAL, "the summed weight of the frustrated rows"),
+        Column("energy", _REAL, "the Ising energy"),
+        Column("cut", _REAL, "the value of the cut"),
+        Column("balance", _REAL, "1 if no row is frustrated"),
+        Column("lower_bound", _REAL, "no partition has less frustration"),
+        Column("optimal", _FLAG, "whether this partition is proved best"),
+        Column("size_plus", _COUNT, "nodes in camp +1"),
+        Column("size_minus", _COUNT, "nodes in camp -1"),
+        Column("restarts", _COUNT, "restarts that ran"),
+        Column("stop_reason", TEXT, "`optimal`, `target`, `time`, `restarts` or `effort`"),
+        Column("seconds", _REAL, "solver time, summed over workers"),
+        Column("reused", _FLAG, "whether all this is from an earlier run, with no new search"),
+        Column("null_mean", _REAL, "the null samples' mean frustration", "null_samples"),
+        Column("null_std", _REAL, "its standard deviation", "null_samples"),
+        Column("z_score", _REAL, "negative if more balanced than chance", "null_samples"),
+        Column("p_value", _REAL, "the chance of so little frustration", "null_samples"),
+        Column("triangles", _COUNT, "how many it has", "triangles"),
+        Column("balanced_triangles", _REAL, "the share that is balanced", "triangles"),
+    ],
+    "nodes": [
+        Column("node", "node", "its id"),
+        Column("camp", _CAMP, "+1 or -1"),
+        Column("margin", _REAL, "the rise in frustration if it alone changed camp"),
+        Column("agreement", pa.float32(), "the share of the tied partitions that agree on it"),
+        Column("component", pa.int32(), "its connected component"),
+    ],
+    "frustrated_edges": [
+        Column("source", "node", "one end"),
+        Column("target", "node", "the other"),
+        Column("weight", _REAL, "as given"),
+    ],
+    "restarts": [Column("restart", _COUNT, "from 0"), Column("frustration", _REAL, "at its end")],
+    "changes": _changes("past node"),
+    "series_changes": _changes("node"),
+    STATE: [*_KEYS, Column("restart_rows", _COUNT, "its rows in `restarts`")],
 }
 
 
 def record_schema(node: pa.DataType) -> dict[str, pa.DataType]:
     """All that a run can say about one graph, as one row."""
+    lists = {"node": node, "camp": _CAMP, "agreement": pa.float32(), "restart_frustration": _REAL}
     return {
-        **_GRAPH_COLUMNS,
-        **NULL_SAMPLE_COLUMNS,
-        **TRIANGLE_COLUMNS,
-        **_KEY_COLUMNS,
-        "node": pa.large_list(node),
-        "camp": pa.large_list(pa.int8()),
-        "agreement": pa.large_list(pa.float32()),
-        "restart_frustration": pa.large_list(pa.float64()),
+        **{column.name: column.kind for column in (*TABLES["graphs"], *_KEYS)},
+        **{name: pa.large_list(kind) for name, kind in lists.items()},
         # How many runs have lacked the graph since its nodes were last listed.
-        "runs_gone": pa.int64(),
+        "runs_gone": _COUNT,
         # Whether its result was in a damaged file.
-        "lost": pa.bool_(),
+        "lost": _FLAG,
     }
 
 
 def result_schemas(
     settings: RunSettings, graph: pa.DataType, node: pa.DataType, past_node: pa.DataType
 ) -> dict[str, pa.Schema]:
-    """A run's tables. `past_node` can also hold the node ids of the previous run."""
-    graph_columns = dict(_GRAPH_COLUMNS)
-    if settings.null_samples:
-        graph_columns |= NULL_SAMPLE_COLUMNS
-    if settings.triangles:
-        graph_columns |= TRIANGLE_COLUMNS
-    tables = {
-        "graphs": graph_columns,
-        "nodes": {
-            "node": node,
-            "camp": pa.int8(),
-            "margin": pa.float64(),
-            "agreement": pa.float32(),
-            "component": pa.int32(),
-        },
-        "frustrated_edges": {"source": node, "target": node, "weight": pa.float64()},
-        "restarts": {"restart": pa.int64(), "frustration": pa.float64()},
-        "changes": {"node": past_node, "change": TEXT, "camp": pa.int8()},
-        STATE: {**_KEY_COLUMNS, "restart_rows": pa.int64()},
+    kinds, asked = {"node": node, "past node": past_node}, settings.model_dump() | {None: True}
+    return {
+        table: pa.schema(
+            {"graph_id": graph}
+            | {c.name: kinds.get(c.kind, c.kind) for c in columns if asked[c.needs]}
+        )
+        for table, columns in TABLES.items()
+        if settings.series or table != "series_changes"
     }
-    if settings.series:
-        tables["series_changes"] = {"node": node, "change": TEXT, "camp": pa.int8()}
-    return {name: pa.schema({"graph_id": graph, **columns}) for name, columns in tables.items()}

@@ -19,13 +19,14 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
 
 from signsplit.io import storage
 from signsplit.io.results.published import (
     FORMAT_VERSION,
     MANIFEST,
     DamagedRecordError,
+    Description,
+    Manifest,
     PublishedRun,
 )
 from signsplit.io.retries import cleaning_up
@@ -140,9 +141,7 @@ class Draft:
         storage.make_folder(url)
         return url
 
-    def publish(
-        self, tables: Mapping[str, Sequence[str]], manifest: Mapping[str, Any]
-    ) -> PublishedRun:
+    def publish(self, tables: Mapping[str, Sequence[str]], manifest: Description) -> PublishedRun:
         """Publish finished files of this store as the tables of a new run. Safe to retry."""
         files = {
             table: [f"part-{index:05}.parquet" for index in range(len(sources))]
@@ -169,7 +168,7 @@ class Draft:
                 storage.remove_tree(folder)
         return PublishedRun.open(url)
 
-    def _describe(self, manifest: Mapping[str, Any], files: dict[str, list[str]]) -> dict[str, Any]:
+    def _describe(self, manifest: Description, files: dict[str, list[str]]) -> Manifest:
         return {
             "format_version": FORMAT_VERSION,
             "run_id": self.run_id,

@@ -28,13 +28,13 @@ def write_null_samples(
     new_source, new_target, new_weight = copies
     written = 0
     for sample in range(len(chosen)):
-        stream = scramble(scramble(np.uint64(seed), _SHUFFLES), numbers[sample])
+        stream = scramble(scramble(np.uint64(seed), _SHUFFLES), numbers[sample] - 1)
         edges = 0
         for row in range(row_starts[chosen[sample]], row_starts[chosen[sample] + 1]):
             new_source[written], new_target[written] = source[row], target[row]
             new_weight[written] = weight[row]
-            # A row that only lists a lone node is no edge, and takes no part.
-            if source[row] != target[row] or weight[row] != 0:
+            # A row that only lists a lone node is no edge, and is not shuffled.
+            if numbers[sample] and (source[row] != target[row] or weight[row] != 0):
                 places[edges] = written
                 edges += 1
                 share = (scramble(stream, edges) >> np.uint64(11)) * 2.0**-53

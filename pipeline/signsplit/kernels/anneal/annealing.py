@@ -46,7 +46,7 @@ class RoundedCouplings(NamedTuple):
 
 
 class Schedule(NamedTuple):
-    """Heat falls evenly from `hot` to `cold` over each component's sweeps; the last two have none."""
+    """Heat falls evenly from `hot` to `cold` over a component's sweeps; the last two have none."""
 
     sweeps: Int64s
     hot: float
@@ -150,9 +150,9 @@ def cool(
     limits: Int8s,
     words: Words,
     schedule: Schedule,
-    stretch: tuple[int, int],
+    chosen: tuple[int, int],
 ) -> None:
-    """Run a stretch of each component's sweeps. Stretches add up to the same however they are cut."""
+    """Run a range of each component's sweeps. Ranges add up to the same however they are cut."""
     starts, neighbours, _ = couplings
     pulls, totals, bits, levels = rounded
     sweeps, hot, cold, selecting, seed = schedule
@@ -162,7 +162,7 @@ def cool(
         nodes = range(np.uint64(first), np.uint64(last))
         warm_sweeps, beyond_cache = sweeps[component] - 2, last - first > _CACHED_NODES
         interval = max(_SELECTION_SWEEPS, sweeps[component] // _MOST_SELECTIONS)
-        for sweep in range(stretch[0], min(stretch[1], sweeps[component])):
+        for sweep in range(chosen[0], min(chosen[1], sweeps[component])):
             heat_level = -4 * _LEVELS
             if sweep < warm_sweeps:
                 heat_level = int(math.log(hot + (cold - hot) * sweep / warm_sweeps) / _LEVEL_STEP)

@@ -15,7 +15,7 @@ def descend(
 ) -> bool:
     """Move single nodes while that gains, and fill `values` with each component's frustration.
 
-    `waiting` lists each component's nodes in the order of their first turn. Says whether it finished.
+    `waiting` lists each component's nodes in the order to try them. Says whether it finished.
     """
     starts, neighbours, weights = couplings
     nodes = len(camps)
@@ -64,39 +64,39 @@ def contract(
     words: Words,
     parents: Words,
     camps: Int8s,
-    block: Int32s,
+    supernode: Int32s,
     rows: tuple[Int32s, Int32s, Floats],
 ) -> tuple[int, int]:
     """Glue the ends of each edge on which `camps` and the parent lanes all agree.
 
-    Fills each node's `block` and the `rows` between blocks, signed so that one camp for all
-    blocks stands for `camps`. Returns the numbers of blocks and rows.
+    Fills each node's `supernode` and the `rows` between supernodes, signed so that one camp for all
+    supernodes stands for `camps`. Returns the numbers of supernodes and rows.
     """
     starts, neighbours, weights = couplings
     source, target, weight = rows
     queue, pattern = np.empty(len(camps), np.uint32), np.empty(len(camps), np.uint64)
-    blocks = count = 0
+    supernodes = count = 0
     for component in range(len(parents)):
         first, stop = component_starts[component], component_starts[component + 1]
         for node in range(first, stop):
             pattern[node] = (words[node] if camps[node] > 0 else ~words[node]) & parents[component]
-            block[node] = -1
+            supernode[node] = -1
         for root in range(first, stop):
-            if block[root] >= 0:
+            if supernode[root] >= 0:
                 continue
-            queue[0], block[root], head, tail = root, blocks, 0, 1
+            queue[0], supernode[root], head, tail = root, supernodes, 0, 1
             while head < tail:
                 member = signed(queue[head])
                 head += 1
                 for arc in range(np.uint64(starts[member]), np.uint64(starts[member + 1])):
                     other = neighbours[arc]
-                    if block[other] < 0:
+                    if supernode[other] < 0:
                         if pattern[other] == pattern[root]:
-                            queue[tail], block[other] = other, blocks
+                            queue[tail], supernode[other] = other, supernodes
                             tail += 1
-                    elif block[other] != blocks:
-                        source[count], target[count] = blocks, block[other]
+                    elif supernode[other] != supernodes:
+                        source[count], target[count] = supernodes, supernode[other]
                         weight[count] = weights[arc] * (camps[member] * camps[other])
                         count += 1
-            blocks += 1
-    return blocks, count
+            supernodes += 1
+    return supernodes, count

@@ -47,7 +47,7 @@ def pack_components(
     net: Network,
     bounds: Floats,
 ) -> tuple[float, int, Progress]:
-    """Fill `bounds`. The last component stays in `net`: return its root scale, step and progress."""
+    """Fill `bounds`. The last component stays in `net`: return its root scale, step, progress."""
     root, step, progress = 1.0, 1, Progress(0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
     for component in range(len(bounds)):
         first, stop = component_starts[component], component_starts[component + 1]

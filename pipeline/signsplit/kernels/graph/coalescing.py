@@ -5,6 +5,11 @@ import numpy as np
 from signsplit.kernels.graph.couplings import Couplings
 from signsplit.kernels.jit import Floats, Int32s, Int64s, UInt32s, kernel
 from signsplit.kernels.simd.prefetching import AHEAD, prefetch
+from signsplit.model.graph import GraphBatch
+
+
+def couplings_of(graphs: GraphBatch) -> Couplings:
+    return coalesce_rows(graphs.node_starts, graphs.row_starts, *graphs.rows)
 
 
 def coalesce_rows(

@@ -6,16 +6,18 @@ import numpy as np
 
 from signsplit.kernels.jit import Words
 from signsplit.methods.two_camps.population import in_every_lane
-from signsplit.model.graph import Camps, GraphBatch
+from signsplit.model.camps import Camps
+from signsplit.model.graph import GraphBatch
+from signsplit.model.problem import Problem
 
 
 class Anchors:
     """Swapping the camps costs nothing, so the anchor can be put in camp +1 afterwards."""
 
-    def __init__(self, graphs: GraphBatch, pins: Camps | None) -> None:
-        self._given = graphs
-        self._pinned = np.empty(0, np.int64) if pins is None else np.flatnonzero(pins)
-        self._pins = np.empty(0, np.int8) if pins is None else pins[self._pinned]
+    def __init__(self, problem: Problem) -> None:
+        graphs = self._given = problem.graphs
+        self._pinned = np.flatnonzero(problem.pins.known)
+        self._pins = problem.pins.camp[self._pinned]
         self._graph_of_pin = np.searchsorted(graphs.node_starts, self._pinned, "right") - 1
         is_first = np.diff(self._graph_of_pin, prepend=-1) > 0
         self._anchors, self.pinned_graphs = self._pinned[is_first], self._graph_of_pin[is_first]

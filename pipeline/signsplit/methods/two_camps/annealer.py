@@ -13,17 +13,17 @@ from signsplit.kernels.anneal.annealing import (
     scatter,
 )
 from signsplit.kernels.anneal.lanes import enumerate_components
-from signsplit.kernels.jit import Flags, Int64s, Words, working_time
+from signsplit.kernels.jit import Flags, Int64s, Words
 from signsplit.methods.two_camps.components import Components, Incumbent
 from signsplit.methods.two_camps.population import Population, in_every_lane, with_lanes
-from signsplit.model.clock import Clock
+from signsplit.model.clock import Clock, working_time
 
 # Temperatures as a share of a node's typical field, the root of its summed squared weights.
 _HOT, _COLD = 0.40, 0.06
 # Trying every partition of a component may visit this many arcs: about the cost of annealing it.
 _ENUMERATION_ARCS = 8192
 # Arcs between two looks at the clock: about half a millisecond.
-_STRETCH_ARCS = 2**20
+_ARCS_PER_CALL = 2**20
 
 _limits = functools.cache(limit_table)
 
@@ -78,8 +78,8 @@ class Annealer:
         began, allowed, done = working_time(), clock.seconds_left(), 0
         while done < last:
             arcs = int(components.arc_counts[schedule.sweeps > done].sum())
-            stretch = done, done + 1 + _STRETCH_ARCS // arcs
-            cool(couplings, self._rounded, components.starts, _limits(), words, schedule, stretch)
+            chosen = done, done + 1 + _ARCS_PER_CALL // arcs
+            cool(couplings, self._rounded, components.starts, _limits(), words, schedule, chosen)
             spent = 1 if clock.expired() else (working_time() - began) / allowed
-            done = max(stretch[1], min(int(spent * last), last - 1))
+            done = max(chosen[1], min(int(spent * last), last - 1))
         return Population.scored(components, words)

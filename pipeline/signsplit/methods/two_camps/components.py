@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from signsplit.kernels.anneal.moves import descend
 from signsplit.kernels.graph.couplings import Couplings
 from signsplit.kernels.jit import Flags, Floats, Int64s
-from signsplit.model.graph import Camps
+from signsplit.model.camps import Camps
 from signsplit.model.segments import owners, starts_of
 
 _Value = TypeVar("_Value", bound=np.generic)
@@ -19,9 +19,9 @@ _Value = TypeVar("_Value", bound=np.generic)
 
 @dataclass(frozen=True)
 class Components:
-    """Components of any number of graphs. Part `p` has the nodes `starts[p]:starts[p + 1]`.
+    """Of any number of graphs. Component `c` has the nodes `starts[c]:starts[c + 1]`.
 
-    Everything done to a component depends on that component alone. So a batch of graphs is searched in a
+    What is done to one does not depend on the others. So a batch of graphs is searched in a
     few compiled calls, and a graph gets the same camps in any batch.
     """
 

@@ -1,14 +1,10 @@
-"""How much work a graph gets, and what that costs. Planning imports this without Numba."""
+"""How much work a graph gets, and what that costs."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from signsplit.model.solver_settings import SolverSettings
+from signsplit.methods.method import RESTARTS_PER_BATCH
 
-SOLVER_VERSION = 2
-"""Raised whenever the same graph and settings may give another result, which ends their reuse."""
-
-RESTARTS_PER_BATCH = 64
 SECONDS_PER_ARC = 2.5e-8
 """Roughly what a step that cannot be cut short costs, such as a contraction or the last scoring."""
 BOUND_WORK_PER_SECOND = 2e8
@@ -26,7 +22,7 @@ def broad_sweeps(nodes: _Counts, arcs: _Counts) -> _Counts:
 
 
 def deep_sweeps(nodes: _Counts, arcs: _Counts) -> _Counts:
-    """Sweeps of a long anneal. Larger components need slower cooling, until a sweep costs too much."""
+    """Sweeps of a long anneal. More nodes need slower cooling, until a sweep costs too much."""
     return _sweeps(nodes, 300_000_000 // np.maximum(arcs, 1))
 
 
@@ -43,23 +39,7 @@ def bound_work(arcs: _Counts, sweeps: _Counts) -> NDArray[np.float64]:
     return np.where(arcs <= _MOST_BOUNDED_ARCS, work, 0)
 
 
-def estimated_seconds(
-    nodes: _Counts, rows: _Counts, settings: SolverSettings
-) -> NDArray[np.float64]:
-    """Rough solver time for each graph on one core, if no proof cuts it short."""
-    nodes, rows = np.asarray(nodes), np.asarray(rows)
-    if settings.solver == "gradient":
-        seconds = (settings.restarts or 1) * (2e-9 * settings.steps + 1e-8) * rows
-    else:
-        arcs, deep_anneals = 2 * rows, 1 + (settings.restarts or 0) / RESTARTS_PER_BATCH
-        sweeps = broad_sweeps(nodes, arcs) + deep_anneals * deep_sweeps(nodes, arcs)
-        seconds = arcs * (2 * SECONDS_PER_ARC + _SECONDS_PER_ARC_SWEEP * sweeps)
-    if settings.time_limit is not None:
-        limit = np.full(seconds.shape, settings.time_limit)
-        seconds = np.minimum(seconds, limit) if settings.restarts else limit
-    return seconds + (settings.prove or 0.0)
-
-
-def memory_needed(nodes: _Counts, rows: _Counts) -> _Counts:
-    """Bytes that solving a graph takes at its peak, beyond the graph itself."""
-    return 72 * np.asarray(rows) + 130 * np.asarray(nodes)
+def estimated_seconds(nodes: _Counts, rows: _Counts, restarts: int) -> NDArray[np.float64]:
+    arcs, deep_anneals = 2 * rows, 1 + restarts / RESTARTS_PER_BATCH
+    sweeps = broad_sweeps(nodes, arcs) + deep_anneals * deep_sweeps(nodes, arcs)
+    return arcs * (2 * SECONDS_PER_ARC + _SECONDS_PER_ARC_SWEEP * sweeps)

@@ -1,92 +1,93 @@
 """The gradient method: RMSProp on the L1 loss of the directed energy, then the signs."""
 
+from dataclasses import dataclass, replace
+
 import numpy as np
-from numpy.typing import NDArray
 
 from signsplit.kernels.anneal.gradient import descend_gradient
-from signsplit.kernels.jit import working_time
+from signsplit.kernels.jit import Floats
+from signsplit.methods.method import RESTARTS_PER_BATCH, Known, PhaseResult, Search
 from signsplit.methods.two_camps.anchors import Anchors
 from signsplit.methods.two_camps.population import camps_in, in_every_lane
 from signsplit.methods.two_camps.scoring import score
+from signsplit.model.camps import Camps
 from signsplit.model.clock import Clock
-from signsplit.model.graph import Camps, GraphBatch
-from signsplit.model.result import Result, StopReason
-from signsplit.model.solver_settings import SolverSettings
+from signsplit.model.problem import Problem
+from signsplit.model.result import Result
+from signsplit.model.solver_settings import Budget, SolverSettings
 
 # Row visits between two looks at the clock: a few milliseconds.
 _CALL_WORK = 2**21
 # A call first sums the weights, which would be much of the cost of a single step.
 _FEWEST_STEPS_PER_CALL = 5
+_RESTARTS_PER_STREAM = 2**40
 
 
-def gradient_camps(
-    graphs: GraphBatch, settings: SolverSettings, restart: int, clock: Clock
-) -> Camps:
-    """One restart's signs, after all its steps or those that there is time for."""
-    states, optimiser = np.empty((3, graphs.node_starts[-1])), (settings.step_size, settings.decay)
-    given = graphs.node_starts, graphs.row_starts, graphs.rows, optimiser, np.uint64(settings.seed)
-    per_call = max(_CALL_WORK // (len(graphs.weight) + 1), _FEWEST_STEPS_PER_CALL)
-    for first in range(0, settings.steps, per_call):
-        descend_gradient(*given, restart, (first, min(first + per_call, settings.steps)), states)
-        if clock.expired():
-            break
-    return np.where(states[0] < 0, np.int8(-1), np.int8(1))
+@dataclass(frozen=True, kw_only=True)
+class _Restarts(PhaseResult):
+    first: int
+    camps: Camps
+    values: Floats
+    """By graph and restart, and infinite after the graph has reached its target."""
 
 
-def first_answer(
-    graphs: GraphBatch, settings: SolverSettings, pins: Camps | None, clock: Clock
-) -> Camps:
-    """Restart 0, from which the full search starts."""
-    anchors = Anchors(graphs, pins)
-    camps = gradient_camps(anchors.graphs, settings, 0, clock)
-    return camps_in(anchors.released(in_every_lane(camps)))
+class GradientSearch(Search):
+    """Keeps each graph's first best restart."""
 
+    def __init__(self, problem: Problem, budget: Budget, optimiser: SolverSettings) -> None:
+        super().__init__(problem, budget)
+        self._optimiser, self._anchors = optimiser, Anchors(problem)
 
-def solve_by_gradient(
-    graphs: GraphBatch,
-    settings: SolverSettings,
-    start: Camps | None,
-    pins: Camps | None,
-    clock: Clock,
-) -> Result:
-    """Keep each graph's best restart. With no budget given there is one."""
-    began, anchors = working_time(), Anchors(graphs, pins)
-    wanted = settings.restarts or (2**62 if settings.time_limit else 1)
-    enough = settings.target or 0.0
-    best, least = np.ones(graphs.node_starts[-1], np.int8), np.full(len(graphs), np.inf)
-    values, restarts = [], np.zeros(len(graphs), np.int64)
+    def camps(self, restart: int, clock: Clock) -> Camps:
+        """One restart's signs, after all its steps or those that there is time for."""
+        graphs, steps = self._anchors.graphs, self._optimiser.steps
+        states, seed = np.empty((3, graphs.node_starts[-1])), np.uint64(self.budget.seed)
+        rates = self._optimiser.step_size, self._optimiser.decay
+        given = graphs.node_starts, graphs.row_starts, graphs.rows, rates, seed, restart
+        per_call = max(_CALL_WORK // (len(graphs.weight) + 1), _FEWEST_STEPS_PER_CALL)
+        for first in range(0, steps, per_call):
+            descend_gradient(*given, (first, min(first + per_call, steps)), states)
+            if clock.expired():
+                break
+        signs = np.where(states[0] < 0, np.int8(-1), np.int8(1))
+        return camps_in(self._anchors.released(in_every_lane(signs)))
 
-    def offer(camps: Camps, wanting: NDArray[np.bool_]) -> NDArray[np.float64]:
-        camps = camps_in(anchors.released(in_every_lane(camps)))
-        frustration = score(graphs, camps).frustration
-        gains = (frustration < least) & wanting
-        np.copyto(best, camps, where=gains.repeat(graphs.node_counts))
-        np.copyto(least, frustration, where=gains)
-        return frustration
+    def initial(self, clock: Clock) -> PhaseResult:
+        return self._run(range(1), clock)
 
-    for restart in range(wanted):
-        restarts += least > enough
-        values.append(
-            offer(gradient_camps(anchors.graphs, settings, restart, clock), least > enough)
-        )
-        if clock.expired() or (least <= enough).all():
-            break
-    if start is not None:
-        offer(anchors.anchored(np.where(start == 0, best, start)), least > 0)
-    ran = np.arange(len(values)) < restarts[:, None]
-    spent = StopReason.RESTARTS if settings.restarts else StopReason.EFFORT
-    reason = np.select(
-        [least == 0, least <= enough, (restarts < wanted) | clock.expired()],
-        [StopReason.OPTIMAL, StopReason.TARGET, StopReason.TIME],
-        spent,
-    )
-    return Result(
-        scores=score(graphs, best),
-        agreement=np.ones(len(best), np.float32),
-        lower_bound=np.zeros(len(graphs)),
-        optimal=least == 0,
-        restarts=restarts,
-        stop_reason=reason.astype(np.int8),
-        seconds=(working_time() - began) * graphs.row_counts / max(len(graphs.weight), 1),
-        restart_frustration=np.transpose(values)[ran] if settings.restarts else np.empty(0),
-    )
+    def restart(self, known: Known, batches: range, clock: Clock) -> PhaseResult:
+        numbers = range(self.budget.restarts or 0)
+        first, stop = RESTARTS_PER_BATCH * batches.start, RESTARTS_PER_BATCH * batches.stop
+        return self._run(numbers[first or 1 : stop], clock)
+
+    def improve(self, known: Known, stream: int, clock: Clock) -> PhaseResult:
+        first = 1 + stream * _RESTARTS_PER_STREAM
+        return self._run(range(first, first + _RESTARTS_PER_STREAM), clock)
+
+    def finish(self, known: Known, clock: Clock) -> Result:
+        graphs = self.problem.graphs
+        by_first = {each.first: each for each in known if isinstance(each, _Restarts)}
+        runs = [by_first[first] for first in sorted(by_first)]
+        values = np.hstack([run.values for run in runs])
+        reached = values <= (self.budget.target or 0)
+        ran = reached.cumsum(axis=1) - reached == 0
+        run_of = np.repeat(np.arange(len(runs)), [run.values.shape[1] for run in runs])
+        winner = run_of[np.where(ran, values, np.inf).argmin(axis=1)].repeat(graphs.node_counts)
+        camps = np.stack([run.camps for run in runs])[winner, np.arange(len(winner))]
+        result = Result.plain(score(graphs, camps))
+        if self.budget.restarts:
+            return result.listing(values, ran)
+        return replace(result, restarts=ran.sum(axis=1))
+
+    def _run(self, restarts: range, clock: Clock) -> PhaseResult:
+        graphs, enough, values = self.problem.graphs, self.budget.target or 0, []
+        best, least = np.ones(graphs.node_starts[-1], np.int8), np.full(len(graphs), np.inf)
+        for restart in restarts:
+            camps = self.camps(restart, clock)
+            values.append(np.where(least > enough, score(graphs, camps).frustration, np.inf))
+            np.copyto(best, camps, where=(values[-1] < least).repeat(graphs.node_counts))
+            least = np.minimum(least, values[-1])
+            if clock.expired() or (least <= enough).all():
+                break
+        by_graph, settled = np.reshape(values, (-1, len(graphs))).T, bool((least <= enough).all())
+        return _Restarts(first=restarts.start, camps=best, values=by_graph, settled=settled)

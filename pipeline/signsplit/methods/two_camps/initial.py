@@ -37,7 +37,7 @@ def first_pass(
 def second_pass(
     components: Components, first: Incumbent, seed: np.uint64, clock: Clock
 ) -> tuple[Incumbent, Floats]:
-    """For components that the first pass left in doubt: a deep anneal, a reheat, and their cross."""
+    """Where the first pass left doubt: a deep anneal, a reheat, and their cross."""
     annealer, sweeps = (
         Annealer(components),
         deep_sweeps(components.node_counts, components.arc_counts),

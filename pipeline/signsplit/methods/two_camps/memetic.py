@@ -1,4 +1,4 @@
-"""An elite of partitions that keeps improving for as long as it is given."""
+"""A memetic search: pools of partitions that improve for as long as they are given."""
 
 import itertools
 from collections.abc import Iterator
@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from signsplit.kernels.jit import Int64s, working_time
+from signsplit.kernels.jit import Int64s
 from signsplit.methods.two_camps.annealer import Annealer
 from signsplit.methods.two_camps.components import Components, Incumbent, best_of
 from signsplit.methods.two_camps.effort import broad_sweeps, deep_sweeps
 from signsplit.methods.two_camps.recombination import recombine, recombine_lanes
-from signsplit.model.clock import Clock
+from signsplit.model.clock import Clock, working_time
 
 _POOL_SIZE, _MIGRANTS = 16, 2
 # The pool that is behind still gets this share of the other's time, so it can catch up.

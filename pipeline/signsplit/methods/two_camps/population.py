@@ -10,7 +10,7 @@ from signsplit.kernels.anneal.lanes import score_lanes
 from signsplit.kernels.jit import Flags, Floats, Int64s, Words
 from signsplit.kernels.simd.vectors import LANES
 from signsplit.methods.two_camps.components import Components, Incumbent
-from signsplit.model.graph import Camps
+from signsplit.model.camps import Camps
 
 _BITS = np.uint64(1) << np.arange(LANES, dtype=np.uint64)
 _CONSENSUS = 12
@@ -41,7 +41,7 @@ class Population:
         return np.packbits(tied, axis=1, bitorder="little").view("<u8").ravel()
 
     def concurs_with(self, partition: Incumbent) -> Flags:
-        """The components where so many lanes reach `partition`'s value that a better one is unlikely."""
+        """Where so many lanes reach `partition`'s value that a better one is unlikely."""
         return np.bitwise_count(self.tied_with(partition)) >= _CONSENSUS
 
 

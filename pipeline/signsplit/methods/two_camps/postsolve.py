@@ -1,69 +1,38 @@
-"""From the findings of a search to what is reported for each graph."""
+"""From the best partition of the components to what is reported for each graph."""
 
-from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from signsplit.kernels.jit import Flags, Floats
+from signsplit.kernels.jit import Floats
+from signsplit.methods.method import RESTARTS_PER_BATCH, Known
 from signsplit.methods.two_camps.components import Incumbent
-from signsplit.methods.two_camps.effort import RESTARTS_PER_BATCH
-from signsplit.methods.two_camps.phases import Blocks, Exploration, Finding, Opening
+from signsplit.methods.two_camps.phases import Improved, initial_of, restarts_in_order
 from signsplit.methods.two_camps.population import in_every_lane
 from signsplit.methods.two_camps.presolve import Presolved
-from signsplit.model.result import Result, StopReason
-from signsplit.model.solver_settings import SolverSettings
+from signsplit.model.result import Result
 
 
-def concluded(
-    problem: Presolved,
-    settings: SolverSettings,
-    best: Incumbent,
-    bounds: Floats,
-    opening: Opening,
-    known: Sequence[Finding],
+def postsolve(
+    presolved: Presolved, best: Incumbent, gaps: Floats, known: Known, restarts: int | None
 ) -> Result:
+    """`gaps` says how far each graph may lie above its optimum."""
+    initial, searched = initial_of(known), presolved.per_graph(best.values)
     # Lane 0 holds the answer, and the others a tied restart where there is one.
-    lanes = np.where(best.values < opening.best.values, 0, opening.tied_lanes) & ~np.uint64(1)
+    lanes = np.where(best.values < initial.best.values, 0, initial.tied_lanes) & ~np.uint64(1)
     words = in_every_lane(best.camps)
-    words ^= (words ^ opening.ties) & problem.components.per_node(lanes)
-    scores, agreement = problem.restored(words)
-    lower_bound, optimal = problem.precision.certified(
-        scores.frustration, *problem.gaps(best.values, bounds)
-    )
+    words ^= (words ^ initial.ties) & presolved.components.per_node(lanes)
+    scores, agreement = presolved.restored(words)
+    bound, optimal = presolved.precision.certified(scores.frustration, gaps, searched)
+    result = replace(Result.plain(scores), agreement=agreement, lower_bound=bound, optimal=optimal)
+    if not restarts:
+        later = sum(each.anneals for each in known if isinstance(each, Improved))
+        return replace(result, restarts=RESTARTS_PER_BATCH * (initial.anneals + later))
 
-    anneals = opening.anneals + sum(each.anneals for each in known if isinstance(each, Exploration))
-    restarts, restart_frustration = RESTARTS_PER_BATCH * anneals, np.empty(0)
-    spent = StopReason.TIME if settings.time_limit else StopReason.EFFORT
-    if settings.restarts:
-        values, ran = _restart_values(problem, opening, known, settings.restarts)
-        above_best = np.maximum(values - problem.per_graph(best.values)[:, None], 0)
-        restarts, restart_frustration = (
-            ran.sum(axis=1),
-            (scores.frustration[:, None] + above_best)[ran],
-        )
-        spent = StopReason.RESTARTS if ran.shape[1] == settings.restarts else StopReason.TIME
-    reason = np.where(problem.reaches(best.values, settings.target), StopReason.TARGET, spent)
-    return Result(
-        scores=scores,
-        agreement=agreement,
-        lower_bound=lower_bound,
-        optimal=optimal,
-        restarts=restarts,
-        stop_reason=np.where(optimal, StopReason.OPTIMAL, reason).astype(np.int8),
-        seconds=np.sum([finding.seconds for finding in known], axis=0),
-        restart_frustration=restart_frustration,
-    )
-
-
-def _restart_values(
-    problem: Presolved, opening: Opening, known: Sequence[Finding], wanted: int
-) -> tuple[Floats, Flags]:
-    """By graph and restart, the frustration of the components, and whether that restart ran.
-
-    A graph that the opening settled needed no more restarts than the opening's own.
-    """
-    later = [blocks.restart_values for blocks in Blocks.in_order(known)]
-    values = np.hstack(later or [opening.lane_values])[:, :wanted]
-    settled = problem.per_graph(opening.open_components.astype(float)) == 0
-    values[settled, :RESTARTS_PER_BATCH] = opening.lane_values[settled, :wanted]
-    return values, ~settled[:, None] | (np.arange(values.shape[1]) < RESTARTS_PER_BATCH)
+    batches = [each.restart_values for each in restarts_in_order(known)]
+    values = np.hstack(batches or [initial.lane_values])[:, :restarts]
+    # A graph that the initial search settled needed no more restarts than that search's own.
+    settled = presolved.per_graph(initial.open_components.astype(float)) == 0
+    values[settled, :RESTARTS_PER_BATCH] = initial.lane_values[settled, :restarts]
+    ran = ~settled[:, None] | (np.arange(values.shape[1]) < RESTARTS_PER_BATCH)
+    return result.listing(scores.frustration[:, None] + (values - searched[:, None]).clip(0), ran)

@@ -6,24 +6,26 @@ import numpy as np
 from numpy.typing import NDArray
 
 from signsplit.kernels.anneal.lanes import face_lane_zero, wander
+from signsplit.kernels.graph.coalescing import couplings_of
 from signsplit.kernels.jit import Flags, Floats, Words
 from signsplit.kernels.simd.vectors import LANES
 from signsplit.methods.precision import Precision
 from signsplit.methods.two_camps.anchors import Anchors
 from signsplit.methods.two_camps.components import Incumbent
 from signsplit.methods.two_camps.population import camps_in, in_every_lane
-from signsplit.methods.two_camps.reduction import couplings_of, reduce
+from signsplit.methods.two_camps.reduction import reduce
 from signsplit.methods.two_camps.scoring import score
-from signsplit.model.graph import Camps, GraphBatch
+from signsplit.model.camps import Camps
+from signsplit.model.problem import Problem
 from signsplit.model.result import Scores
 
 
 class Presolved:
-    """A batch of graphs with their pins applied, their rows netted and their reductions made."""
+    """A batch of graphs with their pins applied, their rows coalesced and their reductions made."""
 
-    def __init__(self, graphs: GraphBatch, pins: Camps | None) -> None:
-        self.graphs = graphs
-        self._anchors = Anchors(graphs, pins)
+    def __init__(self, problem: Problem) -> None:
+        graphs = self.graphs = problem.graphs
+        self._anchors = Anchors(problem)
         self._couplings = couplings_of(self._anchors.graphs)
         self.precision = Precision(graphs, self._couplings)
         self._reduction = reduce(self._couplings)
@@ -52,13 +54,13 @@ class Presolved:
         words = self._anchors.released(self._reduction.restored(in_every_lane(partition.camps)))
         return score(self.graphs, camps_in(words)).frustration - self.per_graph(partition.values)
 
-    def gaps(self, values: Floats, bounds: Floats) -> tuple[Floats, Floats]:
-        """How far each graph's components may lie above their optimum, and their frustration."""
-        return self.per_graph((values - bounds).clip(0)), self.per_graph(values)
+    def gaps(self, values: Floats, bounds: Floats) -> Floats:
+        """How far each graph may lie above its optimum."""
+        return self.per_graph((values - bounds).clip(0))
 
     def open_components(self, values: Floats, bounds: Floats, target: float | None) -> Flags:
         """The components worth more search."""
-        gaps, searched = self.gaps(values, bounds)
+        gaps, searched = self.gaps(values, bounds), self.per_graph(values)
         unsettled = ~self.precision.closed(gaps, searched) & ~self.reaches(values, target)
         tolerance = self.precision.tolerance(searched)[self.graph_of_component]
         worth_more: Flags = unsettled[self.graph_of_component] & (

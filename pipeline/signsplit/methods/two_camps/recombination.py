@@ -33,7 +33,7 @@ def recombine_lanes(
     rival: Incumbent | None = None,
     depth: int = 2,
 ) -> Incumbent:
-    """The best of `rival` and the lanes, crossed with other lanes in components where they disagree."""
+    """The best of `rival` and the lanes, crossed with other lanes where they disagree."""
     best = population.best(components)
     if rival is not None:
         best = best_of(components, [rival, best])
@@ -87,14 +87,14 @@ def _cross(
 ) -> Incumbent:
     """Contract the edges on which `best` and the parent lanes agree, and search what is left."""
     edges = len(components.couplings.weights) // 2
-    block = np.empty(components.nodes, np.int32)
+    supernode = np.empty(components.nodes, np.int32)
     rows = np.empty(edges, np.int32), np.empty(edges, np.int32), np.empty(edges)
-    blocks, count = contract(
-        components.couplings, components.starts, words, parents, best.camps, block, rows
+    supernodes, count = contract(
+        components.couplings, components.starts, words, parents, best.camps, supernode, rows
     )
     source, target, weight = rows[0][:count], rows[1][:count], rows[2][:count]
     reduction = reduce(
-        coalesce_rows(np.array([0, blocks]), np.array([0, count]), source, target, weight)
+        coalesce_rows(np.array([0, supernodes]), np.array([0, count]), source, target, weight)
     )
 
     small, seed = reduction.components, stream(seed)
@@ -106,5 +106,5 @@ def _cross(
     flips = camps_in(reduction.restored(in_every_lane(found.camps)))
     # The new one first: moving on along a tie gives later steps something new to work on.
     return best_of(
-        components, [Incumbent.descended_from(components, best.camps * flips[block]), best]
+        components, [Incumbent.descended_from(components, best.camps * flips[supernode]), best]
     )

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from signsplit.kernels.graph.coalescing import coalesce_rows
 from signsplit.kernels.graph.couplings import Couplings
 from signsplit.kernels.graph.elimination import (
     copy_kept,
@@ -16,7 +15,7 @@ from signsplit.kernels.graph.elimination import (
 from signsplit.kernels.jit import UInt32s, Words
 from signsplit.methods.two_camps.components import Components
 from signsplit.methods.two_camps.population import in_every_lane
-from signsplit.model.graph import Camps, GraphBatch
+from signsplit.model.camps import Camps
 
 
 @dataclass(frozen=True)
@@ -37,12 +36,6 @@ class Reduction:
         original[self.kept] = words
         restore(self.ballots, original)
         return original
-
-
-def couplings_of(graphs: GraphBatch) -> Couplings:
-    return coalesce_rows(
-        graphs.node_starts, graphs.row_starts, graphs.source, graphs.target, graphs.weight
-    )
 
 
 def reduce(couplings: Couplings) -> Reduction:

@@ -1,4 +1,4 @@
-"""Blocks of 64 restarts, recombined in a fixed tree so that it does not matter who ran which."""
+"""Batches of 64 restarts, recombined in a fixed tree so that it does not matter who ran which."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -18,24 +18,24 @@ _BRANCHES = 4
 
 @dataclass(frozen=True)
 class Subtree:
-    blocks: range
+    batches: range
     best: Incumbent
 
 
 class RestartTree:
-    """Holds the largest complete subtrees of the blocks added so far, which must come in order."""
+    """Holds the largest complete subtrees of the batches added so far, which must come in order."""
 
     def __init__(self, components: Components, seed: np.uint64, clock: Clock) -> None:
         self._components, self._seed, self._clock = components, seed, clock
         self.subtrees: list[Subtree] = []
 
-    def run_block(self, annealer: Annealer, block: int) -> Floats:
-        """Add one block, and return its restarts' frustration by component and lane."""
-        components, seed, clock = self._components, stream(self._seed, block), self._clock
+    def run_batch(self, annealer: Annealer, batch: int) -> Floats:
+        """Add one batch, and return its restarts' frustration by component and lane."""
+        components, seed, clock = self._components, stream(self._seed, batch), self._clock
         sweeps = deep_sweeps(components.node_counts, components.arc_counts)
         restarts = annealer.restart(sweeps, seed, clock.share(0.9), selecting=True)
         self.add(
-            [Subtree(range(block, block + 1), recombine_lanes(components, restarts, seed, clock))]
+            [Subtree(range(batch, batch + 1), recombine_lanes(components, restarts, seed, clock))]
         )
         return restarts.values
 
@@ -43,12 +43,12 @@ class RestartTree:
         for subtree in subtrees:
             self.subtrees.append(subtree)
             while len(siblings := self.subtrees[-_BRANCHES:]) == _BRANCHES:
-                blocks = range(siblings[0].blocks.start, siblings[-1].blocks.stop)
-                alike = all(len(each.blocks) * _BRANCHES == len(blocks) for each in siblings)
-                if not alike or blocks.start % len(blocks):
+                batches = range(siblings[0].batches.start, siblings[-1].batches.stop)
+                alike = all(len(each.batches) * _BRANCHES == len(batches) for each in siblings)
+                if not alike or batches.start % len(batches):
                     break
-                seed = stream(self._seed, blocks.start, blocks.stop)
+                seed = stream(self._seed, batches.start, batches.stop)
                 best = recombine(
                     self._components, [each.best for each in siblings], seed, self._clock
                 )
-                self.subtrees[-_BRANCHES:] = [Subtree(blocks, best)]
+                self.subtrees[-_BRANCHES:] = [Subtree(batches, best)]

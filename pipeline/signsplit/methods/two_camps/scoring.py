@@ -3,7 +3,8 @@
 import numpy as np
 
 from signsplit.kernels.graph.scoring import score_rows
-from signsplit.model.graph import Camps, GraphBatch
+from signsplit.model.camps import Camps
+from signsplit.model.graph import GraphBatch
 from signsplit.model.result import Scores
 
 

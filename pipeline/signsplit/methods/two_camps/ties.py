@@ -6,15 +6,16 @@ A pull toward that camp, far lighter than any edge, makes it the best partition 
 import numpy as np
 
 from signsplit.kernels.graph.coalescing import coalesce_rows
-from signsplit.kernels.jit import Flags, Floats, Int32s
+from signsplit.kernels.jit import Floats, Int32s
 from signsplit.methods.two_camps.annealer import Annealer
 from signsplit.methods.two_camps.components import Incumbent
 from signsplit.methods.two_camps.effort import broad_sweeps
 from signsplit.methods.two_camps.population import camps_in, in_every_lane
 from signsplit.methods.two_camps.recombination import recombine, recombine_lanes
 from signsplit.methods.two_camps.reduction import reduce
+from signsplit.model.camps import Camps
 from signsplit.model.clock import Clock
-from signsplit.model.graph import Camps, GraphBatch
+from signsplit.model.problem import Problem
 from signsplit.model.segments import owners, starts_of
 
 # In a larger graph only changed nodes may move, and those near them that are no hubs.
@@ -26,12 +27,13 @@ _REHEATS = 0.25, 0.12
 _ROUNDING = 1e-15
 
 
-def nearest_tie(graphs: GraphBatch, camps: Camps, previous: Camps, pinned: Flags) -> Camps:
-    """Camps with no more frustration and no more switches. `previous` is 0 for a new node."""
+def nearest_tie(problem: Problem, camps: Camps) -> Camps:
+    """Camps with no more frustration and no more switches from the start."""
+    graphs = problem.graphs
     graph_of_node, graph_of_row = owners(graphs.node_starts), owners(graphs.row_starts)
     first_node = graphs.node_starts[graph_of_row]
     source, target = graphs.source + first_node, graphs.target + first_node
-    kept = camps * previous
+    kept = camps * problem.start.camp * problem.start.known
     free = (kept <= 0) | (graphs.row_counts <= _WHOLE_ROWS)[graph_of_node]
     loose = (
         np.bincount(source, minlength=len(free)) + np.bincount(target, minlength=len(free))
@@ -40,7 +42,7 @@ def nearest_tie(graphs: GraphBatch, camps: Camps, previous: Camps, pinned: Flags
     for _ in range(_HOPS):
         reached = np.r_[source[free[target]], target[free[source]]]
         free[reached[loose[reached]]] = True
-    free &= ~pinned
+    free &= ~problem.pins.known
 
     rows = np.flatnonzero((free[source] | free[target]) & (graphs.weight != 0))
     source, target, graph_of_row = source[rows], target[rows], graph_of_row[rows]

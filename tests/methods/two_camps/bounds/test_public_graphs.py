@@ -5,9 +5,8 @@ import csv
 import pyarrow.parquet as pq
 import pytest
 
-from builders import shared_data
+from builders import shared_data, solved
 from signsplit.api.inputs import named_graph
-from signsplit.engine.solving import solve_batch
 from signsplit.model.solver_settings import SolverSettings
 
 
@@ -16,14 +15,14 @@ def listings():
         return {listing["graph_id"]: listing for listing in csv.DictReader(file)}
 
 
-def solved(listing, **settings):
+def outcome(listing, **settings):
     """The frustration, the bound and whether they are said to meet."""
     rows = pq.read_table(
         shared_data(listing["file"]), filters=[("graph_id", "=", listing["graph_id"])]
     )
     columns = {role: role for role in ("source", "target", "weight")}
     graph = named_graph(rows.select(list(columns)), columns, None).batch
-    result = solve_batch(graph, SolverSettings(**settings))
+    result = solved(graph, SolverSettings(**settings))
     return result.scores.frustration[0], result.lower_bound[0], result.optimal[0]
 
 
@@ -33,13 +32,13 @@ def test_every_published_optimum_of_a_real_network_is_proved():
     assert len(published) == 51
     for listing in published:
         optimum = float(listing["published_frustration"])
-        assert solved(listing, prove=60) == (optimum, optimum, True), listing["graph_id"]
+        assert outcome(listing, prove=60) == (optimum, optimum, True), listing["graph_id"]
 
 
 def test_no_bound_on_a_max_cut_graph_is_above_its_published_value():
     for listing in listings().values():
         if listing["file"].startswith("maxcut/"):
-            _, bound, _ = solved(listing, time_limit=0.02, prove=0.04)
+            _, bound, _ = outcome(listing, time_limit=0.02, prove=0.04)
             assert bound <= float(listing["published_frustration"]), listing["graph_id"]
 
 
@@ -48,4 +47,4 @@ def test_no_bound_on_a_max_cut_graph_is_above_its_published_value():
     [("wiki_elections", 14903), ("toll_like", 610), ("g05_60.0", 349), ("t3g5_5555", 3982715)],
 )
 def test_graphs_that_the_greedy_packing_leaves_open_are_proved(name, optimum):
-    assert solved(listings()[name], prove=300) == (optimum, optimum, True)
+    assert outcome(listings()[name], prove=300) == (optimum, optimum, True)

@@ -12,7 +12,7 @@ from signsplit.model.segments import starts_of
 
 
 class BlockTree:
-    """`components` has one component per biconnected block, and `origin` names the node behind each copy."""
+    """Each of `components` is a copy of a block, and `origin` names the node behind each copy."""
 
     def __init__(self, couplings: Couplings) -> None:
         nodes, arcs = len(couplings.starts) - 1, len(couplings.weights)

@@ -14,10 +14,11 @@ from threadpoolctl import ThreadpoolController
 
 from signsplit.kernels.bounds.inequalities import Cycles
 from signsplit.kernels.bounds.semidefinite import Links
-from signsplit.kernels.jit import Floats, Int64s, working_time
+from signsplit.kernels.jit import Floats, Int64s
 from signsplit.methods.two_camps.bounds.block import Block, Steps, sums_at
 from signsplit.methods.two_camps.bounds.branching import Branch
 from signsplit.methods.two_camps.bounds.cycles import chosen
+from signsplit.model.clock import working_time
 
 _BLAS = ThreadpoolController()
 _BLAS_LOCK = threading.Lock()  # the thread limit is one setting for the whole process

@@ -1,18 +1,17 @@
 """Work on the proof of one graph for a given time."""
 
 import heapq
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from signsplit.kernels.graph.couplings import Couplings
-from signsplit.kernels.jit import Floats, Int8s, working_time
+from signsplit.kernels.jit import Floats, Int8s
 from signsplit.methods.two_camps.bounds.block_tree import BlockTree
 from signsplit.methods.two_camps.bounds.prover import Prover, affordable_work
 from signsplit.methods.two_camps.bounds.quick import quick_bounds
 from signsplit.methods.two_camps.components import Incumbent
-from signsplit.model.clock import Clock
+from signsplit.model.clock import Clock, working_time
 
 # Blocks up to this size are first packed together, in one call, which proves most of them.
 _SMALL_ARCS = 2_000
@@ -28,21 +27,14 @@ class Proof:
 
 
 def prove(
-    couplings: Couplings,
-    camps: Int8s,
-    seconds: float,
-    share: int = 0,
-    shares: int = 1,
-    interrupted: Callable[[], bool] | None = None,
-    tolerance: float = 2.5e-10,
+    couplings: Couplings, camps: Int8s, clock: Clock, share: int, shares: int, tolerance: float
 ) -> Proof:
-    """Work on one of `shares` shares of the blocks, until they are proved or `seconds` are up.
+    """Work on one of `shares` shares of the blocks, until they are proved or the time is up.
 
     The order of the blocks depends on `couplings` alone, and those of other shares get the bound
     0. So shares combine by their elementwise maximum, and the graph's bound is the sum. With real
     weights, a block is done once its bound is within the share `tolerance` of its frustration.
     """
-    clock = Clock(interrupted=interrupted).within(seconds)
     tree = BlockTree(couplings)
     components, arcs = tree.components, tree.components.arc_counts
     mine = np.argsort(-arcs, kind="stable")[share::shares]

@@ -1,12 +1,12 @@
 """The proof of one block: a race between the cycle bound and the semidefinite bound."""
 
 from signsplit.kernels.graph.couplings import Couplings
-from signsplit.kernels.jit import Int8s, off_the_clock, working_time
+from signsplit.kernels.jit import Int8s
 from signsplit.methods.two_camps.bounds.block import Block, Steps
 from signsplit.methods.two_camps.bounds.branching import branch_and_bound
 from signsplit.methods.two_camps.bounds.greedy import GreedyPacking
 from signsplit.methods.two_camps.bounds.multipliers import improve_packing
-from signsplit.model.clock import Clock
+from signsplit.model.clock import Clock, off_the_clock, working_time
 
 MOST_SEMIDEFINITE_NODES = 5_000
 """The check of the semidefinite bound takes a dense matrix: 200 MB at this size."""

@@ -13,7 +13,7 @@ def quick_bounds(
 ) -> Floats:
     """A lower bound on each component's frustration, from visiting about `work[component]` arcs.
 
-    It is the frustration of `camps` where they are proved optimal, and depends on that component alone.
+    It meets that of `camps` where they are proved optimal, and depends on the component alone.
     """
     nodes, arcs = np.diff(component_starts), np.diff(couplings.starts[component_starts])
     network = network_for(nodes.max(initial=0), arcs.max(initial=0))

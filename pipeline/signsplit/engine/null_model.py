@@ -1,0 +1,39 @@
+"""Solving a graph's null samples."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from signsplit.analysis.significance import null_samples
+from signsplit.engine.coordinator import Interrupted
+from signsplit.engine.solving import solve
+from signsplit.methods.method import Method
+from signsplit.model.problem import Problem
+from signsplit.model.segments import spans
+from signsplit.model.solver_settings import Budget
+
+_ROWS_PER_CALL = 500_000
+
+
+def null_frustrations(
+    problem: Problem,
+    budget: Budget,
+    method: Method,
+    samples: range,
+    interrupted: Interrupted = None,
+) -> NDArray[np.float64]:
+    """A row per graph, and a column for each of the numbered samples, which may be cut in any way.
+
+    Sample 0 is the graph itself. It is solved again, so that all get the very same search: with
+    no start, no proof and one worker.
+    """
+    graphs, numbers = problem.graphs, np.asarray(samples, np.int64)
+    frustrations = np.empty(len(graphs) * len(samples))
+    graph_of, column_of = np.divmod(np.arange(len(frustrations)), len(samples) or 1)
+    rows = graphs.row_counts[graph_of]
+    firsts = np.flatnonzero(np.diff((rows.cumsum() - rows) // _ROWS_PER_CALL, prepend=-1))
+    for call in map(slice, firsts, [*firsts[1:], None]):
+        nulls = null_samples(graphs, graph_of[call], numbers[column_of[call]], budget.seed)
+        pins = problem.pins[spans(graphs.node_starts, graph_of[call])]
+        result = solve(Problem.of(nulls, pins=pins), budget.unproved, method, interrupted)
+        frustrations[call] = result.scores.frustration
+    return frustrations.reshape(len(graphs), len(samples))

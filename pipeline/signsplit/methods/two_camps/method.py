@@ -1,0 +1,39 @@
+"""The methods for two camps, +1 and -1."""
+
+import numpy as np
+
+from signsplit.kernels.jit import Floats, Int64s
+from signsplit.methods.method import Method, Search
+from signsplit.methods.two_camps import alignment, effort, scoring
+from signsplit.methods.two_camps.gradient import GradientSearch
+from signsplit.methods.two_camps.search import FullSearch
+from signsplit.model.problem import Problem
+from signsplit.model.solver_settings import Budget
+
+
+class TwoCamps(Method):
+    """`--solver auto`."""
+
+    score = staticmethod(scoring.score)
+    relabel = staticmethod(alignment.relabel)
+    align = staticmethod(alignment.align)
+    seconds = staticmethod(effort.estimated_seconds)
+
+    def search(self, problem: Problem, budget: Budget) -> Search:
+        return FullSearch(problem, budget, self.settings)
+
+    def memory(self, nodes: Int64s, rows: Int64s, budget: Budget) -> Int64s:
+        proving = 300 * rows + 8 * np.minimum(nodes, 5_000) ** 2 if budget.prove else 0
+        return 72 * rows + 130 * nodes + proving
+
+
+class Gradient(TwoCamps):
+    """`--solver gradient`."""
+
+    def search(self, problem: Problem, budget: Budget) -> Search:
+        return GradientSearch(problem, budget, self.settings)
+
+    def seconds(self, nodes: Int64s, rows: Int64s, restarts: int) -> Floats:
+        return np.multiply(
+            rows, max(restarts, 1) * (2e-9 * self.settings.steps + 1e-8), dtype=float
+        )

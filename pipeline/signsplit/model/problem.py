@@ -1,0 +1,37 @@
+"""What a method is asked to solve."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from signsplit.model.camps import PartialCamps
+from signsplit.model.graph import GraphBatch
+from signsplit.model.segments import spans
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Graphs to partition, each by itself."""
+
+    graphs: GraphBatch
+    pins: PartialCamps
+    start: PartialCamps
+    """Camps that the result is no worse than, and keeps wherever that ties."""
+
+    @classmethod
+    def of(cls, graphs: GraphBatch, **given: PartialCamps) -> Self:
+        unknown = PartialCamps.none(graphs.node_starts[-1])
+        return cls(graphs, **{"pins": unknown, "start": unknown} | given)
+
+    def select(self, picks: NDArray[np.int64]) -> Self:
+        if (graphs := self.graphs.select(picks)) is self.graphs:
+            return self
+        return self._of_nodes(graphs, spans(self.graphs.node_starts, picks))
+
+    def between(self, first: int, stop: int) -> Self:
+        return self._of_nodes(self.graphs.between(first, stop), self.graphs.node_span(first, stop))
+
+    def _of_nodes(self, graphs: GraphBatch, nodes: slice | NDArray[np.int64]) -> Self:
+        return replace(self, graphs=graphs, pins=self.pins[nodes], start=self.start[nodes])

@@ -33,13 +33,12 @@ def read_edge_list(grid: Grid, options: ImportOptions) -> FileEdges:
 
 
 def _named_columns(grid: Grid, options: ImportOptions) -> Columns:
-    headed = _has_header(grid, options) if options.header is None else options.header
-    if not headed:
-        names = _names_in_comments(grid) if options.header is None else None
-        names = names or [""] * len(grid.columns)
-        return Columns(names, grid.columns, grid.where, options, grid.dots_may_group)
-    data = grid.body()
-    return Columns(grid.row(0), data.columns, data.where, options, grid.dots_may_group)
+    names = [""] * len(grid.columns)
+    if options.header or (options.header is None and _has_header(grid, options)):
+        names, grid = grid.row(0), grid.body()
+    elif options.header is None:
+        names = _names_in_comments(grid) or names
+    return Columns(names, grid.columns, grid.where, options, grid.dots_may_group)
 
 
 def _has_header(grid: Grid, options: ImportOptions) -> bool:

@@ -96,7 +96,8 @@ def import_files(paths: Sequence[str], out: str, options: ImportOptions) -> Impo
     return ImportSummary(
         out,
         readings,
-        *_count_graphs_and_nodes(graphs, nodes),
+        len(graphs.dictionary),
+        _count_nodes(graphs, nodes),
         len(table),
         lone_nodes,
         pc.sum(loops).as_py(),
@@ -160,12 +161,9 @@ def _of_one_type(columns: list[pa.Array]) -> list[pa.Array]:
     return numbers
 
 
-def _count_graphs_and_nodes(
-    graphs: pa.DictionaryArray, nodes: pa.DictionaryArray
-) -> tuple[int, int]:
+def _count_nodes(graphs: pa.DictionaryArray, nodes: pa.DictionaryArray) -> int:
     """`nodes` holds the sources, then the targets."""
     if len(graphs.dictionary) == 1:
-        return 1, len(nodes.dictionary)
+        return len(nodes.dictionary)
     pairs = np.tile(graphs.indices.to_numpy().astype(np.int64), 2) << 32 | nodes.indices.to_numpy()
-    pairs.sort()
-    return len(graphs.dictionary), 1 + int(np.count_nonzero(np.diff(pairs)))
+    return 1 + int(np.count_nonzero(np.diff(np.sort(pairs))))

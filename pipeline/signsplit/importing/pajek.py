@@ -40,10 +40,11 @@ class _Section(NamedTuple):
 
 def read_pajek(content: bytes, options: ImportOptions) -> FileEdges:
     """Read one network: its vertices, and its edges, arcs or matrix."""
-    (vertices, *links), unused = _network(content)
-    sizes = re.match(r"\s*(\d+)(?:\s+(\d+))?", vertices.heading)
+    sections, unused = _network(content)
+    sizes = re.match(r"\s*(\d+)(?:\s+(\d+))?", sections[0].heading if sections else "")
     if not sizes:
         raise InputError("a Pajek file needs a line such as '*Vertices 20'.")
+    vertices, *links = sections
     nodes = numbered_nodes(int(sizes[1]))
     labels = _labels(vertices.body, nodes)
     names = nodes if labels is None else labels
@@ -67,13 +68,11 @@ def read_pajek(content: bytes, options: ImportOptions) -> FileEdges:
         owners = np.arange(len(links)).repeat(list(map(len, weights)))
         graph = pa.array(relations, pa.large_string()).take(owners)
     naming = "their numbers, as labels repeat" if labels is None else "their labels"
-    understood = f"Pajek, nodes named by {naming}" + f"; not used: {', '.join(unused)}" * bool(
-        unused
-    )
+    understood = f"Pajek, nodes named by {naming}" + (f"; not used: {unused}" if unused else "")
     return FileEdges(understood, source, target, np.concatenate(weights), graph, names)
 
 
-def _network(content: bytes) -> tuple[list[_Section], list[str]]:
+def _network(content: bytes) -> tuple[list[_Section], str]:
     """The vertices and then the sections that link them, and the names of other sections."""
     _, *parts = re.split(rb"\n[ \t]*\*(\w+)([^\n]*)", b"\n" + content)
     sections: list[_Section] = []
@@ -95,16 +94,14 @@ def _network(content: bytes) -> tuple[list[_Section], list[str]]:
                 f"its Pajek section *{word.decode()} cannot be read; save one network alone, "
                 "with *Vertices and then weights under *Edges, *Arcs or *Matrix."
             )
-    if not sections:
-        raise InputError("a Pajek file needs a line such as '*Vertices 20'.")
-    return sections, unused
+    return sections, ", ".join(unused)
 
 
 def _relations(links: list[_Section], options: ImportOptions) -> list[str]:
     """The relation of each section, by its name or else its number."""
-    marks = [re.match(r'\s*:\s*(\d+)\s*"?([^"]*)', link.heading) for link in links]
-    numbers = [mark[1] if mark else "0" for mark in marks]
-    titles = {mark[1]: mark[2].strip() for mark in marks if mark and mark[2].strip()}
+    headings = [re.match(r'\s*:\s*(\d+)\s*"?([^"]*)', link.heading) for link in links]
+    numbers = [found[1] if found else "0" for found in headings]
+    titles = {found[1]: found[2].strip() for found in headings if found and found[2].strip()}
     if len(set(titles.values())) < len(titles):
         titles = {}
     relations = [titles.get(number, number) for number in numbers]

@@ -45,6 +45,12 @@ def is_local(filesystem: AbstractFileSystem) -> bool:
     return isinstance(filesystem, LocalFileSystem)
 
 
+def local_path(url: str) -> Path | None:
+    """The path of a URL on this machine; None for any other file system."""
+    filesystem, path = locate(url)
+    return Path(path) if is_local(filesystem) else None
+
+
 def absolute(url: str | os.PathLike[str]) -> str:
     """A form of the URL that means the same in any working directory."""
     filesystem, path = locate(url)
@@ -100,9 +106,8 @@ def exists(url: str) -> bool:
 
 
 def is_file(url: str) -> bool:
-    filesystem, path = locate(url)
-    if is_local(filesystem):
-        return Path(path).is_file()
+    if path := local_path(url):
+        return path.is_file()
     details = describe(url)
     if details is None or details["type"] != "file":
         return False
@@ -136,9 +141,8 @@ def read_json(url: str) -> Any:
 
 def make_folder(url: str) -> None:
     """An object store needs none, and would try to create the bucket."""
-    filesystem, path = locate(url)
-    if is_local(filesystem):
-        filesystem.makedirs(path, exist_ok=True)
+    if path := local_path(url):
+        path.mkdir(parents=True, exist_ok=True)
 
 
 @retrying
@@ -188,9 +192,8 @@ def link_or_copy(source_url: str, target_url: str) -> None:
 
 def flush_to_disk(url: str) -> None:
     """Make a local file outlast a power cut. An object store has done so already."""
-    filesystem, path = locate(url)
-    if is_local(filesystem):
-        with Path(path).open("r+b") as file:
+    if path := local_path(url):
+        with path.open("r+b") as file:
             os.fsync(file.fileno())
 
 
@@ -214,10 +217,9 @@ def remove_tree(url: str) -> None:
 
 
 def remove_if_empty(url: str) -> None:
-    filesystem, path = locate(url)
-    if is_local(filesystem):
+    if path := local_path(url):
         with suppress(OSError):
-            Path(path).rmdir()
+            path.rmdir()
 
 
 @contextmanager

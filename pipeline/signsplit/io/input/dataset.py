@@ -2,10 +2,11 @@
 
 import hashlib
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from decimal import Decimal
 from itertools import accumulate
+from typing import Any
 from urllib.parse import unquote
 
 import pyarrow as pa
@@ -35,18 +36,14 @@ class Dataset:
     files: tuple[InputFile, ...]
     graph_type: pa.DataType
     node_type: pa.DataType
-    # About how many bytes an id takes in memory.
-    graph_bytes: int
+    # About how many bytes a node id and a row take in memory.
     node_bytes: int
+    row_bytes: int
     pins: PinsFile | None
 
     @property
     def rows(self) -> int:
         return sum(file.cuts[-1] for file in self.files)
-
-    @property
-    def row_bytes(self) -> int:
-        return self.graph_bytes + 2 * self.node_bytes + 8
 
     def digest(self) -> str:
         """Differs once a file has been written to, or is read another way."""
@@ -71,8 +68,7 @@ def check_input(settings: InputSettings) -> Dataset:
         urls = [url for url in folders if pins is None or url != pins.url]
 
         def read(url: str) -> _Footer:
-            stamp = retried(Stamp.of, url, CHECKED_BYTES // len(urls))
-            return retried(_read_footer, settings, url, folders[url], stamp)
+            return retried(_read_footer, settings, url, folders[url], CHECKED_BYTES // len(urls))
 
         footers = storage.for_each(read, urls)
     except (FileNotFoundError, PermissionError) as error:
@@ -89,24 +85,20 @@ def check_input(settings: InputSettings) -> Dataset:
     for file in (footer.file for footer in filled):
         constants = {**file.constants, "graph": names[file.url]} if names else file.constants
         files.append(replace(file, constants=constants, types=types))
-    return Dataset(
-        tuple(files),
-        graph_type,
-        node_type,
-        _id_bytes(filled, ("graph",), graph_type),
-        _id_bytes(filled, ("source", "target"), node_type),
-        pins,
-    )
+    node_bytes = _id_bytes(filled, ("source", "target"), node_type)
+    row_bytes = _id_bytes(filled, ("graph",), graph_type) + 2 * node_bytes + 8
+    return Dataset(tuple(files), graph_type, node_type, node_bytes, row_bytes, pins)
 
 
 def _read_footer(
-    settings: InputSettings, url: str, folders: Sequence[str], stamp: Stamp
+    settings: InputSettings, url: str, folders: Sequence[str], checked_bytes: int
 ) -> _Footer:
+    stamp = Stamp.of(url, checked_bytes)
     try:
         with open_parquet(url) as opened:
             schema, metadata = opened.schema_arrow, opened.metadata
     except InputError:
-        if listing.has_parquet_suffix(url) or listing.starts_like_parquet(url):
+        if listing.is_parquet(url):
             raise
         raise InputError(f"{url} is not Parquet. {listing.import_advice(url)}") from None
     groups = [metadata.row_group(index) for index in range(metadata.num_row_groups)]
@@ -122,7 +114,8 @@ def _read_footer(
     for role, name in columns.items():
         read_as = stored = schema.field(name).type
         if role != "weight":
-            read_as = id_type(stored, _decimal_extremes(groups, leaves, name, stored))
+            span = _extremes(groups, leaves.index(name))[0] if pa.types.is_decimal(stored) else ()
+            read_as = id_type(stored, span)
         kind = types[role] = plain_type(role, read_as, name, url)
         if read_as != stored:
             longest[role] = UUID_LENGTH
@@ -137,37 +130,14 @@ def _read_footer(
     return _Footer(file, longest, frozenset(fit_signed))
 
 
-def _extremes(groups: list[pq.RowGroupMetaData], leaf: int) -> tuple[set[int | str], bool]:
+def _extremes(groups: list[pq.RowGroupMetaData], leaf: int) -> tuple[set[Any], bool]:
     """A column's least and greatest values in each row group, if known, and if none is null."""
-    extremes: set[int | str] = set()
-    complete = True
-    for group in groups:
-        if not group.num_rows:
-            continue
-        statistics = group.column(leaf).statistics
-        if statistics is None or not statistics.has_min_max:
-            return set(), False
-        # The raw values, since converting them would import pandas.
-        for raw in (statistics.min_raw, statistics.max_raw):
-            if isinstance(raw, bytes):
-                extremes.add(raw.decode(errors="surrogateescape"))
-            elif raw < 0 and "isSigned=false" in str(statistics.logical_type):
-                extremes.add(raw + 2 ** (64 if statistics.physical_type == "INT64" else 32))
-            else:
-                extremes.add(raw)
-        complete &= statistics.has_null_count and statistics.null_count == 0
-    return extremes, complete
-
-
-def _decimal_extremes(
-    groups: list[pq.RowGroupMetaData], leaves: list[str], name: str, kind: pa.DataType
-) -> Iterator[Decimal]:
-    """A decimal column's least and greatest values in each row group; none unless all are known."""
-    extremes, _ = _extremes(groups, leaves.index(name))
-    for raw in extremes:
-        if isinstance(raw, str):
-            raw = int.from_bytes(raw.encode(errors="surrogateescape"), signed=True)
-        yield Decimal(raw).scaleb(-kind.scale)
+    known = [group.column(leaf).statistics for group in groups if group.num_rows]
+    if all(each is not None and each.has_min_max for each in known):
+        with suppress(UnicodeDecodeError):  # A writer may cut a long value within a character.
+            extremes = {value for each in known for value in (each.min, each.max)}
+            return extremes, all(each.null_count == 0 for each in known)
+    return set(), False
 
 
 def _assign_roles(

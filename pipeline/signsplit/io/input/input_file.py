@@ -97,18 +97,14 @@ class InputFile:
         return table
 
 
-@contextmanager
-def open_binary(url: str) -> Iterator[pa.NativeFile]:
+def open_binary(url: str) -> pa.NativeFile:
     """A file that Arrow reads by ranges."""
     filesystem, path = storage.locate(url)
     if storage.is_local(filesystem):
-        file = pa.OSFile(path)
-    elif storage.is_web(url) and not _serves_ranges(url, stamp := stamp_of(url)):
-        file = pa.BufferReader(_downloaded(url, stamp))
-    else:
-        file = pa.PythonFile(filesystem.open(path, "rb", cache_type="none"), mode="r")
-    with file:
-        yield file
+        return pa.OSFile(path)
+    if storage.is_web(url) and not _serves_ranges(url, stamp := stamp_of(url)):
+        return pa.BufferReader(_downloaded(url, stamp))
+    return pa.PythonFile(filesystem.open(path, "rb", cache_type="none"), mode="r")
 
 
 @functools.lru_cache(maxsize=1024)

@@ -10,6 +10,7 @@ import shlex
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from itertools import accumulate, compress
 from pathlib import Path
 
 from fsspec import AbstractFileSystem
@@ -17,8 +18,9 @@ from fsspec.spec import has_magic
 from fsspec.utils import glob_translate
 
 from signsplit.io import storage
+from signsplit.io.id_order import natural_key
 from signsplit.io.input.input_file import open_binary
-from signsplit.io.input.table_formats import refuse_table_file, refuse_table_root
+from signsplit.io.input.table_formats import refuse_tables
 from signsplit.io.store.run_store import is_run_folder
 from signsplit.model.errors import InputError
 from signsplit.model.redaction import without_secrets
@@ -51,8 +53,8 @@ def list_files(inputs: Sequence[str]) -> dict[str, list[str]]:
         for url, folders in found.values()
         if "://" in url or not (Path(url).is_symlink() and _real(url) in found)
     }
-    _refuse_tables(files, found)
-    return {url: files[url] for url in sorted(files, key=lambda url: (_natural_key(url), url))}
+    refuse_tables(files, found)
+    return {url: files[url] for url in sorted(files, key=lambda url: (natural_key(url), url))}
 
 
 def matches(filesystem: AbstractFileSystem, pattern: str) -> tuple[str, dict[str, bool]]:
@@ -82,13 +84,12 @@ def matches(filesystem: AbstractFileSystem, pattern: str) -> tuple[str, dict[str
     return root, dict.fromkeys(sorted(filter(wanted.match, files)), False)
 
 
-def starts_like_parquet(url: str) -> bool:
+def is_parquet(url: str) -> bool:
+    """Whether a file's name says so or, failing that, its first bytes."""
+    if _SUFFIX.search(url):
+        return True
     with open_binary(url) as file:
         return bool(file.read(4) == b"PAR1")
-
-
-def has_parquet_suffix(url: str) -> bool:
-    return bool(_SUFFIX.search(url))
 
 
 def import_advice(url: str) -> str:
@@ -116,14 +117,14 @@ def _expand(given: str) -> dict[str, list[str]]:
     folders = {posixpath.dirname(path) for path in paths}
     paths = [path for path in paths if not path.endswith(_FOLDER_MARKERS) and path not in folders]
     is_run = functools.cache(lambda folder: is_run_folder(to_url(folder)))
-    urls = {
-        to_url(path): path[len(root.rstrip("/")) :].strip("/").split("/")[:-1]
-        for path in paths
-        if not _is_set_aside(path, root, is_run)
-    }
-    bare = [url for url in urls if _BARE_NAME.fullmatch(posixpath.basename(url))]
-    sniffed = dict(zip(bare, storage.for_each(starts_like_parquet, bare), strict=True))
-    parquet = {url: urls[url] for url in urls if sniffed.get(url) or has_parquet_suffix(url)}
+    urls = {}
+    for path in paths:
+        names = path[len(root) :].strip("/").split("/")
+        reached = (f"{root.rstrip('/')}/{below}" for below in accumulate(names, posixpath.join))
+        if not (any(map(_is_hidden, names)) or any(map(is_run, reached))):
+            urls[to_url(path)] = names[:-1]
+    likely = [u for u in urls if _SUFFIX.search(u) or _BARE_NAME.fullmatch(posixpath.basename(u))]
+    parquet = {url: urls[url] for url in compress(likely, storage.for_each(is_parquet, likely))}
     if not parquet:
         others = f" It has {min(urls)}. {import_advice(min(urls))}" if urls else ""
         raise InputError(f"{given} has no Parquet files.{others}")
@@ -134,28 +135,6 @@ def _expand(given: str) -> dict[str, list[str]]:
             without_secrets(min(skipped)),
         )
     return parquet
-
-
-def _refuse_tables(files: dict[str, list[str]], real_urls: Iterable[str]) -> None:
-    """Look for a table format's log in every folder above the files, the input's own included."""
-    # Whether a folder is within the input. One above it may be huge, or closed to listing.
-    folders: dict[str, bool] = {}
-    for url in dict.fromkeys([*files, *real_urls]):
-        if storage.is_web(url) or "::" in url.partition("://")[2]:
-            continue  # Neither a web address nor a member of an archive has folders to look in.
-        refuse_table_file(url)
-        within = len(files.get(url, ()))
-        folder = url
-        while (
-            "/" in folder.split("://")[-1] and (folder := folder.rpartition("/")[0]) not in folders
-        ):
-            folders[folder] = within > 0
-            within -= 1
-
-    def check(folder: str) -> None:
-        refuse_table_root(folder, storage.names_in(folder) if folders[folder] else None)
-
-    storage.for_each(check, folders)
 
 
 def _files_under(filesystem: AbstractFileSystem, folder: str) -> Iterable[str]:
@@ -187,20 +166,5 @@ def _real(path: str) -> str:
     return Path(os.path.realpath(path)).as_posix()
 
 
-def _is_set_aside(path: str, root: str, is_run: Callable[[str], bool]) -> bool:
-    """Whether a file below `root` is hidden, or part of some run's results."""
-    reached = root.rstrip("/")
-    for name in path[len(reached) :].strip("/").split("/"):
-        reached = f"{reached}/{name}"
-        if _is_hidden(name) or is_run(reached):
-            return True
-    return False
-
-
 def _is_hidden(name: str) -> bool:
     return name.startswith(".") or (name.startswith("_") and "=" not in name)
-
-
-def _natural_key(url: str) -> list[str | int]:
-    parts = re.split(r"([0-9]+)", url)
-    return [int(part) if index % 2 else part for index, part in enumerate(parts)]

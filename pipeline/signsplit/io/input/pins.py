@@ -137,7 +137,7 @@ def _camp_in(cell: object) -> int:
 
 @functools.lru_cache(maxsize=1)
 def _read(url: str, stamp: str, graph_column: str | None) -> Pins:
-    if listing.has_parquet_suffix(url) or listing.starts_like_parquet(url):
+    if listing.is_parquet(url):
         with open_parquet(url) as file:
             table = file.read()
     else:

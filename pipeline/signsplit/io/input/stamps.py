@@ -3,7 +3,6 @@
 import functools
 import zlib
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Self
 
 from signsplit.io import storage
@@ -47,10 +46,9 @@ def stamp_of(url: str) -> str:
 
 
 def _status(url: str) -> tuple[str, int]:
-    filesystem, path = storage.locate(url)
-    if storage.is_local(filesystem):
+    if path := storage.local_path(url):
         # Unlike the modification time, the change time cannot be set back.
-        status = Path(path).stat()
+        status = path.stat()
         return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}", status.st_mtime_ns
     details = storage.describe(url)
     if details is None:
@@ -61,10 +59,9 @@ def _status(url: str) -> tuple[str, int]:
 
 @functools.lru_cache(maxsize=1024)
 def _content(url: str, status: str, checked_bytes: int) -> str:
-    filesystem, path = storage.locate(url)
-    if not storage.is_local(filesystem):
+    if not (path := storage.local_path(url)):
         return status
-    now = Path(path).stat()
+    now = path.stat()
     samples = max(checked_bytes // _SAMPLE_BYTES, 2)
     if now.st_size <= samples * _SAMPLE_BYTES:
         starts, identity = list(range(0, now.st_size, _SAMPLE_BYTES)), ""
@@ -73,7 +70,7 @@ def _content(url: str, status: str, checked_bytes: int) -> str:
         starts = [(now.st_size - _SAMPLE_BYTES) * k // (samples - 1) for k in range(samples)]
         identity = f"{now.st_ino} {now.st_mtime_ns}"
     checksum = 0
-    with Path(path).open("rb", buffering=0) as file:
+    with path.open("rb", buffering=0) as file:
         for start in starts:
             file.seek(start)
             checksum = zlib.crc32(file.read(_SAMPLE_BYTES), checksum)

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Collection
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 
 from signsplit.io import storage
@@ -21,21 +21,33 @@ _HIVE_TRANSACTION = re.compile(r"(base_\d{7,}|(delete_)?delta_\d{7,}_\d{7,}(_\d{
 _DUCKLAKE_FILE = re.compile(r"ducklake-[0-9a-f-]{36}(-delete)?\.parquet")
 
 
-def refuse_table_root(folder: str, names: Collection[str] | None = None) -> None:
-    """`names` is what the folder holds, if that is known."""
-    for log, (table, telling) in _LOGS.items():
-        if names is None or log in names:
+def refuse_tables(files: Mapping[str, Sequence[str]], real_urls: Iterable[str]) -> None:
+    """Look for a log in every folder above the files, which are as `list_files` gives them."""
+    # Whether a folder is within the input. One above it may be huge, or closed to listing.
+    folders: dict[str, bool] = {}
+    for url in dict.fromkeys([*files, *real_urls]):
+        if storage.is_web(url) or "::" in url.partition("://")[2]:
+            continue  # Neither a web address nor a member of an archive has folders to look in.
+        folder, name = posixpath.split(url)
+        if _DUCKLAKE_FILE.fullmatch(name):
+            raise _refusal(folder, "a DuckLake table")
+        if _HIVE_TRANSACTION.fullmatch(posixpath.basename(folder)):
+            raise _refusal(posixpath.dirname(folder), "a transactional Hive table")
+        folder, within = url, len(files.get(url, ()))
+        while (
+            "/" in folder.split("://")[-1] and (folder := folder.rpartition("/")[0]) not in folders
+        ):
+            folders[folder] = within > 0
+            within -= 1
+
+    def check(folder: str) -> None:
+        names = storage.names_in(folder) if folders[folder] else _LOGS
+        for log, (table, telling) in _LOGS.items():
             with suppress(PermissionError):  # Credentials may end below this folder.
-                if _is_log(f"{folder}/{log}", telling):
+                if log in names and _is_log(f"{folder}/{log}", telling):
                     raise _refusal(folder or "/", f"{table} (it has {log})")
 
-
-def refuse_table_file(url: str) -> None:
-    folder, name = posixpath.split(url)
-    if _DUCKLAKE_FILE.fullmatch(name):
-        raise _refusal(folder, "a DuckLake table")
-    if _HIVE_TRANSACTION.fullmatch(posixpath.basename(folder)):
-        raise _refusal(posixpath.dirname(folder), "a transactional Hive table")
+    storage.for_each(check, folders)
 
 
 def _is_log(url: str, telling: str | None) -> bool:

@@ -28,7 +28,8 @@ def partition(graph: Any, **options: Any) -> Partition:
             matrix.
         pins: Camps, +1 or -1, that chosen nodes must have.
         previous: An earlier result's `camps`, to start from and to keep wherever that ties.
-        null_samples: How many shuffles of the weights to compare the frustration with.
+        null_samples: How many random graphs to compare the frustration with.
+        null_model: "shuffle" for the weights, or "signed-degree" to keep each node's degrees.
         triangles: Whether to find the share of balanced triangles.
         source_column, target_column, weight_column: Columns whose names are not the usual ones.
             For NetworkX, `weight_column` names the edge attribute.
@@ -95,9 +96,9 @@ def _solve(
     result = solve(problem, settings, method)
     columns = result.columns()
     if analyses.null_samples:
-        columns |= vars(
-            significance(null_frustrations(problem, settings, method, analyses.samples))
-        )
+        samples, model = analyses.samples, analyses.null_model
+        nulls = null_frustrations(problem, settings, method, samples, model=model)
+        columns |= vars(significance(nulls))
     if analyses.triangles:
         columns |= vars(count_triangles(graphs))
     values = {name: column.item() for name, column in columns.items()}

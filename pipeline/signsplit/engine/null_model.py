@@ -3,15 +3,18 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from signsplit.analysis.signed_degrees import rewired_samples
 from signsplit.analysis.significance import null_samples
 from signsplit.engine.coordinator import Interrupted
 from signsplit.engine.solving import solve
 from signsplit.methods.method import Method
 from signsplit.model.problem import Problem
+from signsplit.model.run_settings import NullModel
 from signsplit.model.segments import spans
 from signsplit.model.solver_settings import Budget
 
 _ROWS_PER_CALL = 500_000
+_SAMPLERS = {"shuffle": null_samples, "signed-degree": rewired_samples}
 
 
 def null_frustrations(
@@ -20,6 +23,7 @@ def null_frustrations(
     method: Method,
     samples: range,
     interrupted: Interrupted = None,
+    model: NullModel = "shuffle",
 ) -> NDArray[np.float64]:
     """A row per graph, and a column for each of the numbered samples, which may be cut in any way.
 
@@ -32,7 +36,7 @@ def null_frustrations(
     rows = graphs.row_counts[graph_of]
     firsts = np.flatnonzero(np.diff((rows.cumsum() - rows) // _ROWS_PER_CALL, prepend=-1))
     for call in map(slice, firsts, [*firsts[1:], None]):
-        nulls = null_samples(graphs, graph_of[call], numbers[column_of[call]], budget.seed)
+        nulls = _SAMPLERS[model](graphs, graph_of[call], numbers[column_of[call]], budget.seed)
         pins = problem.pins[spans(graphs.node_starts, graph_of[call])]
         result = solve(Problem.of(nulls, pins=pins), budget.unproved, method, interrupted)
         frustrations[call] = result.scores.frustration

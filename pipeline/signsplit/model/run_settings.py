@@ -2,10 +2,12 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from signsplit.model.settings import Flag, Metavar, Settings
 from signsplit.model.solver_settings import SolverSettings
+
+NullModel = Literal["shuffle", "signed-degree"]
 
 
 class InputSettings(Settings):
@@ -27,9 +29,20 @@ class AnalysisSettings(Settings):
     """What to find out about each graph besides its partition."""
 
     null_samples: int = Field(
-        default=0, ge=0, le=1_000_000, description="Weight shuffles to compare each graph with."
+        default=0, ge=0, le=1_000_000, description="Random graphs to compare each graph with."
+    )
+    null_model: NullModel = Field(
+        default="shuffle",
+        description="Shuffle the weights, or rewire and keep friendly and hostile degrees.",
     )
     triangles: bool = Field(default=False, description="Report the share of balanced triangles.")
+
+    @field_validator("null_model")
+    @classmethod
+    def _check_null_model(cls, model: NullModel, others: ValidationInfo) -> NullModel:
+        if model != "shuffle" and not others.data.get("null_samples"):
+            raise ValueError("it needs a number of null samples, such as 99")
+        return model
 
     @property
     def samples(self) -> range:

@@ -22,7 +22,8 @@ def search_key(settings: RunSettings) -> int:
 
 
 def null_key(settings: RunSettings) -> int:
-    return _key(f"{settings.null_samples} {settings.search.model_dump_json(exclude={'prove'})}")
+    search = settings.search.model_dump_json(exclude={"prove"})
+    return _key(f"{settings.null_samples} {settings.null_model} {search}")
 
 
 def _key(described: str) -> int:

@@ -109,7 +109,8 @@ def _prepared(
 
 def _sampled(job: Job, loaded: LoadedShard, samples: range) -> _Nulls:
     problem = loaded.problem.select(unsampled(job, loaded))
-    return null_frustrations(problem, job.settings.search, job.method, samples, interrupted)
+    budget, model = job.settings.search, job.settings.null_model
+    return null_frustrations(problem, budget, job.method, samples, interrupted, model)
 
 
 def _write(

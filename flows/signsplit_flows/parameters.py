@@ -39,6 +39,6 @@ def with_plain_paths(parameters: Mapping[str, Any]) -> dict[str, Any]:
     if not all(isinstance(path, str) for path in paths):
         raise InputError(
             f"inputs is a {type(inputs).__name__}; the flow takes paths or URLs of Parquet files. "
-            "Write it to one, or call signsplit.partition for a graph in memory."
+            "Write it with to_parquet, or call signsplit.partition or partition_many in memory."
         )
     return {**values, "inputs": paths}

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from signsplit.api.calls import balance_partition as balance_partition
     from signsplit.api.calls import partition as partition
+    from signsplit.api.many import partition_many as partition_many
     from signsplit.api.result import Partition as Partition
     from signsplit.io.store.run_store import read_results as read_results
     from signsplit.model.errors import InputError as InputError
@@ -18,6 +19,7 @@ _HOMES = {
     "SignsplitError": "signsplit.model.errors",
     "balance_partition": "signsplit.api.calls",
     "partition": "signsplit.api.calls",
+    "partition_many": "signsplit.api.many",
     "read_results": "signsplit.io.store.run_store",
 }
 __all__ = sorted(_HOMES)

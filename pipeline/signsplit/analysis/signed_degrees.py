@@ -64,5 +64,6 @@ def _samples(graph: GraphBatch, numbers: NDArray[np.int64], seed: int) -> Iterat
 
 
 def _pairs(source: NDArray[np.int32], target: NDArray[np.int32]) -> NDArray[np.int64]:
-    lower: NDArray[np.int64] = np.minimum(source, target).astype(np.int64)
-    return lower << 32 | np.maximum(source, target)
+    pairs: NDArray[np.int64] = np.minimum(source, target).astype(np.int64) << 32
+    pairs |= np.maximum(source, target)
+    return pairs

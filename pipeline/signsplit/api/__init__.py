@@ -1,1 +1,1 @@
-"""The Python calls, which solve one graph that is already in memory."""
+"""The Python calls, which solve graphs that are already in memory."""

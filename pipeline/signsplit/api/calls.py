@@ -7,8 +7,9 @@ import numpy as np
 
 from signsplit.analysis.significance import significance
 from signsplit.analysis.triangles import count_triangles
-from signsplit.api.inputs import ChosenColumns, is_instance, named_graph
+from signsplit.api.inputs import named_graph
 from signsplit.api.result import Partition
+from signsplit.api.tables import ChosenColumns, is_instance
 from signsplit.engine.null_model import null_frustrations
 from signsplit.engine.solving import method_for, solve
 from signsplit.model.camps import PartialCamps
@@ -23,9 +24,9 @@ def partition(graph: Any, **options: Any) -> Partition:
     """Split a signed graph into the two camps with the least frustration that can be found.
 
     Args:
-        graph: A NetworkX graph of any class, a square NumPy or SciPy matrix, or a pandas or Arrow
-            table of edges. Each edge or row counts once, and so does each pair of a symmetric
-            matrix.
+        graph: A NetworkX or igraph graph, a square NumPy or SciPy matrix, a pandas, polars or Arrow
+            table of edges, or (source, target, weight) tuples. Each edge or row counts once, and
+            so does each pair of a symmetric matrix.
         pins: Camps, +1 or -1, that chosen nodes must have.
         previous: An earlier result's `camps`, to start from and to keep wherever that ties.
         null_samples: How many random graphs to compare the frustration with.

@@ -1,19 +1,17 @@
-"""Turns a Python object into the canonical graph that a run would make of the same rows.
+"""Turns a Python object into the canonical graph that a run would make of the same rows."""
 
-No library is imported to recognise its objects: whoever holds one has imported it already.
-"""
-
-import sys
+import reprlib
 import warnings
 from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 
+from signsplit.api.tables import ChosenColumns, edge_table, is_instance, is_table, wrong_type
 from signsplit.io.arrays import joined, to_arrow, to_numpy
 from signsplit.io.canonical import canonical_graphs
 from signsplit.io.input.columns import (
@@ -21,12 +19,8 @@ from signsplit.io.input.columns import (
     Role,
     candidates,
     common_type,
-    find_column,
-    missing_column,
-    plain_type,
     rival_columns,
 )
-from signsplit.io.input.id_columns import plain_ids
 from signsplit.io.input.weights import (
     NONE_HOSTILE,
     TOO_HEAVY,
@@ -39,8 +33,9 @@ from signsplit.io.input.weights import (
 from signsplit.model.errors import InputError
 from signsplit.model.graph import GraphBatch
 
-ChosenColumns = Mapping[Role, str | None]
+_Edge = tuple[Hashable, Hashable, Mapping[Any, Any]]
 
+_EDGE_LISTS = (list, tuple, set, frozenset, Iterator)
 _WIDEST_EDGE_TUPLE = 6
 
 
@@ -77,25 +72,30 @@ def _cautions(graph: GraphBatch) -> Iterator[str]:
 def _from_object(graph: Any, chosen: ChosenColumns, usual_weight: float | None) -> NamedGraph:
     if is_instance(graph, "networkx", "Graph"):
         _refuse_keywords(chosen.keys() - {"weight"}, "a NetworkX graph")
-        return _from_networkx(graph, chosen.get("weight"), usual_weight)
+        edges = list(graph.edges(data=True))
+        return _from_edges(list(graph), edges, chosen.get("weight"), usual_weight)
+    if is_instance(graph, "igraph", "Graph"):
+        _refuse_keywords(chosen.keys() - {"weight"}, "an igraph graph")
+        return _from_edges(*_igraph_parts(graph), chosen.get("weight"), usual_weight)
     if isinstance(graph, np.ndarray) or hasattr(graph, "tocsr"):
         _refuse_keywords(chosen.keys(), "a matrix")
         return _from_matrix(graph, None)
-    if is_instance(graph, "pandas", "DataFrame"):
-        if not chosen and _is_adjacency(graph):
-            return _from_matrix(_in_row_order(graph), graph.index.tolist())
-        return _from_table(graph.rename(columns=str), list(map(str, graph.columns)), chosen)
-    if hasattr(graph, "__arrow_c_stream__"):
-        table = graph if isinstance(graph, pa.Table) else pa.table(graph)
-        return _from_table(table, table.column_names, chosen)
-    raise TypeError(
-        f"cannot partition a {type(graph).__name__}; pass a NetworkX graph, a NumPy or SciPy "
-        "matrix, or a pandas or Arrow table of edges."
+    if is_instance(graph, "pandas", "DataFrame") and not chosen and _is_adjacency(graph):
+        return _from_matrix(_in_row_order(graph), graph.index.tolist())
+    if is_table(graph):
+        return _from_table(graph, chosen)
+    if isinstance(graph, _EDGE_LISTS) or is_instance(
+        graph, "networkx.classes.reportviews", "EdgeViewABC"
+    ):
+        _refuse_keywords(chosen.keys() - {"weight"}, "a list of edges")
+        edges = _listed_edges(list(graph))
+        ends = dict.fromkeys(end for edge in edges for end in edge[:2])
+        return _from_edges(list(ends), edges, chosen.get("weight"), usual_weight)
+    raise wrong_type(
+        graph,
+        "pass a NetworkX or igraph graph, a NumPy or SciPy matrix, a pandas, polars or Arrow "
+        "table of edges, or (source, target, weight) tuples",
     )
-
-
-def is_instance(value: object, module: str, name: str) -> bool:
-    return module in sys.modules and isinstance(value, getattr(sys.modules[module], name))
 
 
 def _refuse_keywords(roles: Collection[Role], kind: str) -> None:
@@ -129,15 +129,41 @@ def _in_row_order(frame: Any) -> NDArray[Any]:
     return _floats(values.ravel().tolist(), "the matrix").reshape(values.shape)
 
 
-def _from_networkx(graph: Any, attribute: str | None, usual_weight: float | None) -> NamedGraph:
-    nodes = list(graph)
+def _igraph_parts(graph: Any) -> tuple[list[Hashable], list[_Edge]]:
+    nodes = graph.vs["name"] if "name" in graph.vs.attributes() else list(range(graph.vcount()))
+    if len(set(nodes)) < len(nodes) or None in nodes:
+        raise InputError("the vertices' names repeat or are missing; mend or delete them.")
+    return nodes, [(nodes[edge.source], nodes[edge.target], edge.attributes()) for edge in graph.es]
+
+
+def _listed_edges(rows: list[Any]) -> list[_Edge]:
+    for row in rows:
+        if not isinstance(row, tuple | list) or len(row) != 3:
+            raise InputError(
+                f"an edge is (source, target, weight), which {reprlib.repr(row)} is not. "
+                "For a matrix, pass a NumPy array."
+            )
+        if any(end is None or end != end for end in row[:2]):
+            raise InputError(f"the edge {row!r} lacks a node id; fill it in or drop the edge.")
+    if len(rows) == 3 and all(isinstance(row, list) and isinstance(row[0], Real) for row in rows):
+        raise InputError(
+            "three lists of three numbers may be edges or a matrix; pass tuples or a NumPy array."
+        )
+    return [(u, v, w if isinstance(w, Mapping) else {"weight": w}) for u, v, w in rows]
+
+
+def _from_edges(
+    nodes: list[Any], edges: list[_Edge], attribute: str | None, usual_weight: float | None
+) -> NamedGraph:
     with suppress(TypeError):
         nodes = sorted(nodes)
     number = {node: place for place, node in enumerate(nodes)}
-    sources, targets, attributes = list(zip(*graph.edges(data=True), strict=True)) or [(), (), ()]
+    sources, targets, attributes = list(zip(*edges, strict=True)) or [(), (), ()]
     names = sorted(name for name in set().union(*attributes) if isinstance(name, str))
     for name in candidates("graph", names, None, [attribute or ""]):
-        _require_one_graph(len({str(edge[name]) for edge in attributes if name in edge}), name)
+        _require_one_graph(
+            len({str(edge[name]) for edge in attributes if name in edge}), repr(name)
+        )
     found = _weight_attribute(attributes, names, attribute, usual_weight is not None)
     weights = [values.get(found, usual_weight) for values in attributes]
     weight = _floats(weights, f"the attribute {found!r}")
@@ -200,20 +226,10 @@ def _from_numbers(
     return NamedGraph(batch, nodes)
 
 
-def _from_table(table: Any, names: list[str], chosen: ChosenColumns) -> NamedGraph:
-    taken = [name for name in chosen.values() if name]
-    columns: dict[Role, Any] = {}
-    roles: dict[str, Role] = {}
-    for role in ("source", "target", "weight", "graph"):
-        name = find_column(role, names, chosen.get(role), "the table", taken)
-        if name is None and role != "graph":
-            raise missing_column(role, names, chosen.get(role), "the table")
-        if name is not None:
-            if roles.setdefault(name, role) != role:
-                raise InputError(f"the table: column {name!r} is named for two roles.")
-            columns[role] = _plain_column(table[name], role, name)
-            if role == "graph":
-                _require_one_graph(len(columns[role].unique()), name)
+def _from_table(table: Any, chosen: ChosenColumns) -> NamedGraph:
+    columns = edge_table(table, chosen)
+    if "graph" in columns.column_names:
+        _require_one_graph(len(columns["graph"].unique()), "graph column")
     kind = common_type([columns["source"].type, columns["target"].type])
     source, target = joined([columns["source"]], kind), joined([columns["target"]], kind)
     weights = as_floats(columns["weight"])
@@ -231,20 +247,9 @@ def _from_table(table: Any, names: list[str], chosen: ChosenColumns) -> NamedGra
 def _require_one_graph(count: int, name: str) -> None:
     if count > 1:
         raise InputError(
-            f"by their {name!r}, the edges belong to several graphs; pass one at a time, "
-            "or use `signsplit run` for all."
+            f"by their {name}, the edges belong to several graphs; pass one at a time, "
+            "or give all to signsplit.partition_many as a table."
         )
-
-
-def _plain_column(column: Any, role: Role, name: str) -> Any:
-    if not isinstance(column, pa.ChunkedArray):
-        try:
-            column = pa.array(column)
-        except (pa.ArrowInvalid, pa.ArrowTypeError, OverflowError) as error:
-            raise InputError(f"column {name!r} mixes types ({error}); cast it to one.") from error
-    if role != "weight":
-        column = plain_ids(column, f"column {name!r}")
-    return column.cast(plain_type(role, column.type, name, "the table"))
 
 
 def _canonical(source: Any, target: Any, weight: NDArray[np.float64]) -> tuple[GraphBatch, Any]:

@@ -4,6 +4,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import compress
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +12,10 @@ from numpy.typing import NDArray
 from signsplit.analysis.components import components_of
 from signsplit.model.camps import Camps
 from signsplit.model.graph import GraphBatch
+from signsplit.model.wording import balance_text
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _NODES_SHOWN = 5
 
@@ -74,11 +79,19 @@ class Partition:
         rows = (column[self._frustrated].tolist() for column in self._graph.rows)
         return [(self.nodes[u], self.nodes[v], w) for u, v, w in zip(*rows, strict=True)]
 
+    def to_pandas(self) -> "pd.DataFrame":
+        """A row per node, with the columns of a run's `nodes` table."""
+        import pandas as pd
+
+        columns = ("camp", "margin", "agreement", "component")
+        return pd.DataFrame({"node": self.nodes} | {name: getattr(self, name) for name in columns})
+
     def __repr__(self) -> str:
         proof = "optimal" if self.optimal else f"lower_bound={self.lower_bound:.10g}"
+        balance = balance_text(self.balance, self.frustration)
         chance = "" if self.p_value is None else f", p_value={self.p_value:.3g}"
         return (
-            f"Partition(frustration={self.frustration:.10g}, {proof}, balance={self.balance:.3f}"
+            f"Partition(frustration={self.frustration:.10g}, {proof}, balance={balance}"
             f"{chance}, plus={_abridged(self.plus)}, minus={_abridged(self.minus)})"
         )
 

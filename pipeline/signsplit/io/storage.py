@@ -23,6 +23,8 @@ from signsplit.model.errors import InputError
 
 _Result = TypeVar("_Result")
 
+MEMORY = "memory://"
+
 
 def locate(url: str | os.PathLike[str]) -> tuple[AbstractFileSystem, str]:
     """The file system of a URL, and the path within it."""

@@ -92,7 +92,8 @@ class InputFile:
                 if column.null_count:
                     good &= to_numpy(column.is_valid())
             if not good.all():
-                names = take(texts([without_secrets(self.url)]), np.where(good, -1, 0))
+                name = "" if self.url.startswith(storage.MEMORY) else without_secrets(self.url)
+                names = take(texts([name]), np.where(good, -1, 0))
                 table = table.append_column(FAULT, names)
         return table
 
@@ -102,6 +103,8 @@ def open_binary(url: str) -> pa.NativeFile:
     filesystem, path = storage.locate(url)
     if storage.is_local(filesystem):
         return pa.OSFile(path)
+    if url.startswith(storage.MEMORY):  # Its open files would share one position between threads.
+        return pa.BufferReader(filesystem.cat_file(path))
     if storage.is_web(url) and not _serves_ranges(url, stamp := stamp_of(url)):
         return pa.BufferReader(_downloaded(url, stamp))
     return pa.PythonFile(filesystem.open(path, "rb", cache_type="none"), mode="r")

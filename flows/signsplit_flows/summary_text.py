@@ -26,6 +26,7 @@ def run_lines(summary: RunSummary) -> list[str]:
         ("size", f"{summary.nodes:,} nodes, {summary.edges:,} edges"),
         ("frustration", f"{summary.frustration:,.10g} (lower bound {summary.lower_bound:,.10g})"),
         ("optimal", f"proved for {summary.optimal:,} of {summary.ok:,}"),
+        ("energy", f"{summary.energy:,.10g}"),
     ]
     if summary.joined or summary.left or summary.switched:
         changes = f"{summary.joined:,} joined, {summary.left:,} left, {summary.switched:,} switched"

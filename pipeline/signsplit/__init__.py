@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from signsplit.api.calls import partition as partition
     from signsplit.api.many import partition_many as partition_many
     from signsplit.api.result import Partition as Partition
+    from signsplit.api.sampler import SignsplitSampler as SignsplitSampler
     from signsplit.io.store.run_store import read_results as read_results
     from signsplit.model.errors import InputError as InputError
     from signsplit.model.errors import SignsplitError as SignsplitError
@@ -17,12 +18,14 @@ _HOMES = {
     "InputError": "signsplit.model.errors",
     "Partition": "signsplit.api.result",
     "SignsplitError": "signsplit.model.errors",
+    "SignsplitSampler": "signsplit.api.sampler",
     "balance_partition": "signsplit.api.calls",
     "partition": "signsplit.api.calls",
     "partition_many": "signsplit.api.many",
     "read_results": "signsplit.io.store.run_store",
 }
-__all__ = sorted(_HOMES)
+# `from signsplit import *` must work without the dimod extra.
+__all__ = sorted(_HOMES.keys() - {"SignsplitSampler"})
 
 
 def __getattr__(name: str) -> object:

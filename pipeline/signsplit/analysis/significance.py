@@ -1,13 +1,13 @@
 """Whether a graph is less frustrated than the same edges with their weights shuffled."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from signsplit.kernels.analysis.shuffling import write_null_samples
 from signsplit.model.graph import GraphBatch
-from signsplit.model.segments import starts_of
+from signsplit.model.segments import spans, starts_of
 
 # Sums of the same real weights in another order differ by far less than this share.
 _TIED = 1e-12
@@ -26,7 +26,16 @@ class Significance:
 def null_samples(
     graphs: GraphBatch, chosen: NDArray[np.int64], numbers: NDArray[np.int64], seed: int
 ) -> GraphBatch:
-    """Make sample `numbers[k]` of graph `chosen[k]`, for each k. Sample 0 is the graph itself."""
+    """Make sample `numbers[k]` of graph `chosen[k]`, for each k. Sample 0 is the graph itself.
+
+    Fields and a model's constant stay as they are.
+    """
+    if graphs.is_field is not None:
+        held, origin = graphs.model_terms(), spans(graphs.row_starts, chosen)
+        edges = replace(graphs, weight=np.where(held, 0, graphs.weight), is_field=None)
+        samples = null_samples(edges, chosen, numbers, seed)
+        weight = np.where(held[origin], graphs.weight[origin], samples.weight)
+        return replace(samples, weight=weight, is_field=graphs.is_field[origin])
     node_starts = starts_of(graphs.node_counts[chosen])
     row_starts = starts_of(graphs.row_counts[chosen])
     rows = row_starts[-1]

@@ -26,7 +26,8 @@ def partition(graph: Any, **options: Any) -> Partition:
     Args:
         graph: A NetworkX or igraph graph, a square NumPy or SciPy matrix, a pandas, polars or Arrow
             table of edges, or (source, target, weight) tuples. Each edge or row counts once, and
-            so does each pair of a symmetric matrix.
+            so does each pair of a symmetric matrix. Or a dimod model, whose value is the energy.
+        fields: For chosen nodes, a pull toward camp +1, or toward -1 if it is negative.
         pins: Camps, +1 or -1, that chosen nodes must have.
         previous: An earlier result's `camps`, to start from and to keep wherever that ties.
         null_samples: How many random graphs to compare the frustration with.
@@ -70,6 +71,7 @@ def _solve(
     usual_weight: float | None,
     /,
     *,
+    fields: Mapping[Any, float] | None = None,
     pins: Mapping[Any, int] | None = None,
     previous: Mapping[Any, int] | None = None,
     source_column: str | None = None,
@@ -85,7 +87,7 @@ def _solve(
         "target": target_column,
         "weight": weight_column,
     }
-    named = named_graph(graph, chosen, usual_weight)
+    named = named_graph(graph, chosen, usual_weight, fields)
     graphs, nodes, method = named.batch, named.nodes, method_for(settings)
     problem = Problem(
         graphs, _camps_of(pins, nodes, "pins"), _camps_of(previous, nodes, "previous")

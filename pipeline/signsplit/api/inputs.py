@@ -4,16 +4,17 @@ import reprlib
 import warnings
 from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
+from signsplit.api.models import named_model, with_fields
+from signsplit.api.named import NamedGraph, canonical, floats, from_numbers, in_order
 from signsplit.api.tables import ChosenColumns, edge_table, is_instance, is_table, wrong_type
-from signsplit.io.arrays import joined, to_arrow, to_numpy
-from signsplit.io.canonical import canonical_graphs
+from signsplit.io.arrays import joined, to_numpy
 from signsplit.io.input.columns import (
     ColumnError,
     Role,
@@ -21,13 +22,18 @@ from signsplit.io.input.columns import (
     common_type,
     rival_columns,
 )
+from signsplit.io.input.fields import (
+    IS_FIELD,
+    between_two_nodes,
+    field_column,
+    field_flags,
+    not_a_field,
+)
 from signsplit.io.input.weights import (
     NONE_HOSTILE,
-    TOO_HEAVY,
     about_loops,
     as_floats,
     not_finite,
-    too_heavy,
     undisputed,
 )
 from signsplit.model.errors import InputError
@@ -39,15 +45,12 @@ _EDGE_LISTS = (list, tuple, set, frozenset, Iterator)
 _WIDEST_EDGE_TUPLE = 6
 
 
-@dataclass(frozen=True)
-class NamedGraph:
-    """A batch of one graph, and its nodes as the caller knows them."""
-
-    batch: GraphBatch
-    nodes: list[Hashable]
-
-
-def named_graph(graph: Any, chosen: ChosenColumns, usual_weight: float | None) -> NamedGraph:
+def named_graph(
+    graph: Any,
+    chosen: ChosenColumns,
+    usual_weight: float | None,
+    fields: Mapping[Any, float] | None = None,
+) -> NamedGraph:
     """`usual_weight` stands in for a NetworkX edge's missing weight; None makes that an error."""
     # The columns of a frame may have numbers for names.
     given = {role: str(name) for role, name in chosen.items() if name is not None}
@@ -55,22 +58,34 @@ def named_graph(graph: Any, chosen: ChosenColumns, usual_weight: float | None) -
         named = _from_object(graph, given, usual_weight)
     except ColumnError as error:
         raise error.with_keyword() from None
+    if fields is not None:
+        named = with_fields(named, fields)
     for caution in _cautions(named.batch):
         warnings.warn(caution, stacklevel=4)
     return named
 
 
 def _cautions(graph: GraphBatch) -> Iterator[str]:
+    if graph.is_field is not None and graph.is_field.any():
+        return
     if graph.weight.any() and graph.weight.min() >= 0:
         yield NONE_HOSTILE
-    loops = graph.weight[(graph.source == graph.target) & (graph.weight != 0)]
+    loops = graph.weighted_loops()
     is_correlation = len(loops) == graph.node_counts[0] and np.allclose(loops, 1)
     if len(loops) and not is_correlation:
         yield about_loops(len(loops))
 
 
 def _from_object(graph: Any, chosen: ChosenColumns, usual_weight: float | None) -> NamedGraph:
+    if is_instance(graph, "dimod", "BinaryQuadraticModel"):
+        _refuse_keywords(chosen.keys(), "a dimod model")
+        return named_model(graph)
     if is_instance(graph, "networkx", "Graph"):
+        if hasattr(graph, "vartype"):
+            raise InputError(
+                "this graph was made from a dimod model, whose biases have the opposite sign and "
+                "lie on nodes too; pass the model itself."
+            )
         _refuse_keywords(chosen.keys() - {"weight"}, "a NetworkX graph")
         edges = list(graph.edges(data=True))
         return _from_edges(list(graph), edges, chosen.get("weight"), usual_weight)
@@ -94,7 +109,7 @@ def _from_object(graph: Any, chosen: ChosenColumns, usual_weight: float | None) 
     raise wrong_type(
         graph,
         "pass a NetworkX or igraph graph, a NumPy or SciPy matrix, a pandas, polars or Arrow "
-        "table of edges, or (source, target, weight) tuples",
+        "table of edges, (source, target, weight) tuples, or a dimod BinaryQuadraticModel",
     )
 
 
@@ -126,7 +141,7 @@ def _in_row_order(frame: Any) -> NDArray[Any]:
     values: NDArray[Any] = frame.iloc[:, frame.columns.get_indexer(frame.index)].to_numpy()
     if values.dtype != object:
         return values
-    return _floats(values.ravel().tolist(), "the matrix").reshape(values.shape)
+    return floats(values.ravel().tolist(), "the matrix").reshape(values.shape)
 
 
 def _igraph_parts(graph: Any) -> tuple[list[Hashable], list[_Edge]]:
@@ -155,8 +170,7 @@ def _listed_edges(rows: list[Any]) -> list[_Edge]:
 def _from_edges(
     nodes: list[Any], edges: list[_Edge], attribute: str | None, usual_weight: float | None
 ) -> NamedGraph:
-    with suppress(TypeError):
-        nodes = sorted(nodes)
+    nodes = in_order(nodes)
     number = {node: place for place, node in enumerate(nodes)}
     sources, targets, attributes = list(zip(*edges, strict=True)) or [(), (), ()]
     names = sorted(name for name in set().union(*attributes) if isinstance(name, str))
@@ -166,14 +180,19 @@ def _from_edges(
         )
     found = _weight_attribute(attributes, names, attribute, usual_weight is not None)
     weights = [values.get(found, usual_weight) for values in attributes]
-    weight = _floats(weights, f"the attribute {found!r}")
+    weight = floats(weights, f"the attribute {found!r}")
     for edge in np.flatnonzero(~np.isfinite(weight))[:1]:
         raise _bad_weight(weights[edge], sources[edge], targets[edge])
     source, target = (
         np.fromiter(map(number.__getitem__, ends), np.int64, len(ends))
         for ends in (sources, targets)
     )
-    return _from_numbers(source, target, weight, nodes)
+    is_field = None
+    if marks := field_column(names, "the graph"):
+        is_field = field_flags(pa.array([edge.get(marks) for edge in attributes]), "the graph")
+        for edge in np.flatnonzero(is_field & (source != target))[:1]:
+            raise InputError(f"{not_a_field(f'edge {sources[edge], targets[edge]}')}.")
+    return from_numbers(source, target, weight, nodes, is_field)
 
 
 def _weight_attribute(
@@ -183,7 +202,7 @@ def _weight_attribute(
     found = candidates("weight", names, chosen)
     if len(found) > 1:
         with suppress(InputError):
-            rivals = {name: _floats([edge.get(name) for edge in edges], name) for name in found}
+            rivals = {name: floats([edge.get(name) for edge in edges], name) for name in found}
             if name := undisputed(rivals):
                 return name
         raise rival_columns("weight", found, "the graph's edges")
@@ -198,32 +217,11 @@ def _weight_attribute(
     )
 
 
-def _floats(values: list[Any], holder: str) -> NDArray[np.float64]:
-    try:
-        return np.array(values, np.float64).reshape(len(values))
-    except (TypeError, ValueError, OverflowError) as error:
-        raise InputError(f"{holder} must hold numbers: {error}") from error
-
-
 def _from_matrix(matrix: Any, labels: list[Hashable] | None) -> NamedGraph:
     from signsplit.io.input.matrices import matrix_rows
 
     rows = matrix_rows(matrix.filled(0) if np.ma.isMaskedArray(matrix) else matrix)
-    return _from_numbers(rows.source, rows.target, rows.weight, labels or list(range(rows.nodes)))
-
-
-def _from_numbers(
-    source: NDArray[np.int64],
-    target: NDArray[np.int64],
-    weight: NDArray[np.float64],
-    nodes: list[Hashable],
-) -> NamedGraph:
-    is_lone = np.ones(len(nodes), bool)
-    is_lone[source] = is_lone[target] = False
-    lone = np.flatnonzero(is_lone)
-    ends = to_arrow(np.append(source, lone)), to_arrow(np.append(target, lone))
-    batch, _ = _canonical(*ends, np.append(weight, np.zeros(len(lone))))
-    return NamedGraph(batch, nodes)
+    return from_numbers(rows.source, rows.target, rows.weight, labels or list(range(rows.nodes)))
 
 
 def _from_table(table: Any, chosen: ChosenColumns) -> NamedGraph:
@@ -240,7 +238,12 @@ def _from_table(table: Any, chosen: ChosenColumns) -> NamedGraph:
     if weights.null_count or not np.isfinite(weight).all():
         row = np.argmax(to_numpy(weights.is_null()) | ~np.isfinite(weight))
         raise _bad_weight(weights[row].as_py(), source[row].as_py(), target[row].as_py())
-    batch, node_ids = _canonical(source, target, weight)
+    is_field = None
+    if IS_FIELD in columns.column_names:
+        is_field = field_flags(columns[IS_FIELD], "the table")
+        for row in np.flatnonzero(between_two_nodes(is_field, source, target))[:1]:
+            raise InputError(f"{not_a_field(f'row {row} of the table')}.")
+    batch, node_ids = canonical(source, target, weight, is_field)
     return NamedGraph(batch, node_ids.to_pylist())
 
 
@@ -250,13 +253,6 @@ def _require_one_graph(count: int, name: str) -> None:
             f"by their {name}, the edges belong to several graphs; pass one at a time, "
             "or give all to signsplit.partition_many as a table."
         )
-
-
-def _canonical(source: Any, target: Any, weight: NDArray[np.float64]) -> tuple[GraphBatch, Any]:
-    starts = np.array([0, len(weight)])
-    if too_heavy(weight, starts):
-        raise InputError(f"the graph: {TOO_HEAVY}.")
-    return canonical_graphs(source, target, weight, starts)
 
 
 def _bad_weight(weight: object, source: object, target: object) -> InputError:

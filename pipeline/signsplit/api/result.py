@@ -76,7 +76,19 @@ class Partition:
     @cached_property
     def frustrated_edges(self) -> list[tuple[Hashable, Hashable, float]]:
         """The (source, target, weight) of each edge that the camps go against."""
-        rows = (column[self._frustrated].tolist() for column in self._graph.rows)
+        return self._rows(self._frustrated & ~self._is_field)
+
+    @cached_property
+    def frustrated_fields(self) -> list[tuple[Hashable, float]]:
+        """The (node, field) of each field that the camps go against."""
+        return [(node, field) for node, _, field in self._rows(self._frustrated & self._is_field)]
+
+    @property
+    def _is_field(self) -> NDArray[np.bool_] | np.bool_:
+        return np.False_ if self._graph.is_field is None else self._graph.is_field
+
+    def _rows(self, chosen: NDArray[np.bool_]) -> list[tuple[Hashable, Hashable, float]]:
+        rows = (column[chosen].tolist() for column in self._graph.rows)
         return [(self.nodes[u], self.nodes[v], w) for u, v, w in zip(*rows, strict=True)]
 
     def to_pandas(self) -> "pd.DataFrame":
@@ -90,9 +102,10 @@ class Partition:
         proof = "optimal" if self.optimal else f"lower_bound={self.lower_bound:.10g}"
         balance = balance_text(self.balance, self.frustration)
         chance = "" if self.p_value is None else f", p_value={self.p_value:.3g}"
+        energy = f", energy={self.energy:.10g}" if self._is_field.any() else ""
         return (
             f"Partition(frustration={self.frustration:.10g}, {proof}, balance={balance}"
-            f"{chance}, plus={_abridged(self.plus)}, minus={_abridged(self.minus)})"
+            f"{energy}{chance}, plus={_abridged(self.plus)}, minus={_abridged(self.minus)})"
         )
 
 

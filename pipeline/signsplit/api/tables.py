@@ -10,6 +10,7 @@ from typing import Any
 import pyarrow as pa
 
 from signsplit.io.input.columns import Role, find_column, missing_column, plain_type
+from signsplit.io.input.fields import IS_FIELD, field_column
 from signsplit.io.input.id_columns import plain_ids
 from signsplit.model.errors import InputError
 
@@ -61,15 +62,20 @@ def edge_table(table: Any, chosen: ChosenColumns, *, needs_graph: bool = False) 
             if roles.setdefault(name, role) != role:
                 raise InputError(f"the table: column {name!r} is named for two roles.")
             columns[role] = _plain_column(table[name], role, name)
+    if marks := field_column(names, "the table"):
+        columns[IS_FIELD] = _arrow_column(table[marks], marks)
     return pa.table(columns)
 
 
+def _arrow_column(column: Any, name: str) -> Any:
+    try:
+        return column if isinstance(column, pa.ChunkedArray) else pa.array(column)
+    except (pa.ArrowInvalid, pa.ArrowTypeError, OverflowError) as error:
+        raise InputError(f"column {name!r} mixes types ({error}); cast it to one.") from error
+
+
 def _plain_column(column: Any, role: Role, name: str) -> Any:
-    if not isinstance(column, pa.ChunkedArray):
-        try:
-            column = pa.array(column)
-        except (pa.ArrowInvalid, pa.ArrowTypeError, OverflowError) as error:
-            raise InputError(f"column {name!r} mixes types ({error}); cast it to one.") from error
+    column = _arrow_column(column, name)
     if pa.types.is_dictionary(column.type):  # Arrow cannot decode polars' string views directly.
         kind = plain_type(role, column.type, name, "the table")
         column = column.cast(pa.dictionary(column.type.index_type, kind))

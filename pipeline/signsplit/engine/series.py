@@ -30,5 +30,6 @@ def align_series(chain: Problem, camps: Camps, earlier: NDArray[np.int64], metho
         np.append(first_node + graphs.source, stays).astype(np.int32),
         np.append(first_node + graphs.target, earlier[stays]).astype(np.int32),
         np.append(graphs.weight, np.ones(len(stays))),
+        None if graphs.is_field is None else np.append(graphs.is_field, np.zeros(len(stays), bool)),
     )
     return method.relabel(replace(chain, graphs=linked), camps)

@@ -21,7 +21,11 @@ _Keys = NDArray[np.int64]
 
 
 def canonical_graphs(
-    source: Ids, target: Ids, weight: NDArray[np.float64], row_starts: NDArray[np.int64]
+    source: Ids,
+    target: Ids,
+    weight: NDArray[np.float64],
+    row_starts: NDArray[np.int64],
+    is_field: NDArray[np.bool_] | None = None,
 ) -> tuple[GraphBatch, pa.Array]:
     """The graphs whose rows lie end to end, and the id of each of their nodes.
 
@@ -40,9 +44,18 @@ def canonical_graphs(
     # The ends' keys are spent, and their memory is quicker to use again than new memory is.
     spare_ends = source_keys.view(np.int32)
     spares = spare_ends[:rows], spare_ends[rows:], target_keys.view(np.float64)
-    by_low, by_high = np.empty((2, np.diff(node_starts).max(initial=0) + 1), np.int32)
-    numbering.sort_rows(node_starts, row_starts, sources, targets, weight, *spares, by_low, by_high)
-    graphs = GraphBatch(node_starts, row_starts, sources, targets, weight)
+    starts = node_starts
+    if is_field is not None:
+        # A field is sorted as an edge to one more node, by which it is known again afterwards.
+        starts = node_starts + np.arange(len(node_starts))
+        beyond = np.diff(node_starts).astype(np.int32).repeat(np.diff(row_starts))
+        np.copyto(targets, beyond, where=is_field)
+    by_low, by_high = np.empty((2, np.diff(starts).max(initial=0) + 1), np.int32)
+    numbering.sort_rows(starts, row_starts, sources, targets, weight, *spares, by_low, by_high)
+    if is_field is not None:
+        is_field = targets == beyond
+        np.copyto(targets, sources, where=is_field)
+    graphs = GraphBatch(node_starts, row_starts, sources, targets, weight, is_field)
     return graphs, ids_of(keys[: node_starts[-1]])
 
 
@@ -77,6 +90,8 @@ def fingerprint(
     ends = np.empty((len(graphs.source), 2), np.int32)
     np.minimum(graphs.source, graphs.target, out=ends[:, 0])
     np.maximum(graphs.source, graphs.target, out=ends[:, 1])
+    if graphs.is_field is not None:
+        np.copyto(ends[:, 1], -1, where=graphs.is_field)
     weights = graphs.weight.view(np.uint64)
     numbering.add_fingerprints(graphs.row_starts, ends.view(np.uint64).ravel(), weights, words)
     held = ((2 * pins.camp.astype(np.int64) + 1) * pins.known).view(np.uint64)

@@ -15,10 +15,11 @@ class GraphBatch:
 
     Graph `g` owns nodes `node_starts[g]:node_starts[g + 1]` and rows
     `row_starts[g]:row_starts[g + 1]`. `source` and `target` count from the graph's first node.
-    Weights are finite, and arrays are contiguous and writable.
+    Weights are finite, and arrays are contiguous and writable. A row that `is_field` has one node
+    at both ends, and pulls it toward camp +1.
 
     Results repeat exactly when the batch is canonical: nodes numbered in the order of their ids,
-    and each graph's rows sorted by (lower end, higher end, weight).
+    and each graph's rows sorted by (lower end, higher end, weight), with a node's fields last.
     """
 
     node_starts: NDArray[np.int64]
@@ -26,6 +27,7 @@ class GraphBatch:
     source: NDArray[np.int32]
     target: NDArray[np.int32]
     weight: NDArray[np.float64]
+    is_field: NDArray[np.bool_] | None = None
 
     def __len__(self) -> int:
         return len(self.node_starts) - 1
@@ -46,6 +48,23 @@ class GraphBatch:
         """How many of each graph's nodes are flagged."""
         return np.diff(np.searchsorted(np.flatnonzero(flags), self.node_starts))
 
+    def any_rows(self, flags: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        """Whether each graph has a flagged row."""
+        return np.diff(np.searchsorted(np.flatnonzero(flags), self.row_starts)) > 0
+
+    def model_terms(self) -> NDArray[np.bool_]:
+        """The rows that are fields, and the self-loops beside them: a model's constant."""
+        if self.is_field is None:
+            return np.zeros(len(self.weight), bool)
+        terms: NDArray[np.bool_] = self.source == self.target
+        return terms & self.any_rows(self.is_field).repeat(self.row_counts)
+
+    def weighted_loops(self) -> NDArray[np.float64]:
+        """The weights of the self-loops that may have been meant as fields."""
+        loops = self.source == self.target
+        weights = self.weight[loops if self.is_field is None else loops & ~self.model_terms()]
+        return weights[weights.nonzero()]
+
     def node_span(self, first: int, stop: int) -> slice:
         """Where graphs `first` to `stop - 1` lie in an array with one value per node."""
         return slice(self.node_starts[first], self.node_starts[stop])
@@ -56,15 +75,23 @@ class GraphBatch:
             return self
         rows = spans(self.row_starts, picks)
         starts = starts_of(self.node_counts[picks]), starts_of(self.row_counts[picks])
-        return type(self)(*starts, self.source[rows], self.target[rows], self.weight[rows])
+        return self._of_rows(*starts, rows)
 
     def between(self, first: int, stop: int) -> Self:
         """Graphs `first` to `stop - 1`, sharing this batch's rows."""
         rows = slice(self.row_starts[first], self.row_starts[stop])
-        return type(self)(
+        return self._of_rows(
             self.node_starts[first : stop + 1] - self.node_starts[first],
             self.row_starts[first : stop + 1] - self.row_starts[first],
-            self.source[rows],
-            self.target[rows],
-            self.weight[rows],
+            rows,
         )
+
+    def _of_rows(
+        self,
+        node_starts: NDArray[np.int64],
+        row_starts: NDArray[np.int64],
+        rows: slice | NDArray[np.int64],
+    ) -> Self:
+        columns = self.source[rows], self.target[rows], self.weight[rows]
+        is_field = None if self.is_field is None else self.is_field[rows]
+        return type(self)(node_starts, row_starts, *columns, is_field)

@@ -40,9 +40,10 @@ class RunSummary:
     # Summed over the `ok` graphs.
     nodes: int
     edges: int
-    # Rows from a node to itself with a weight, which no partition can change.
+    # Rows from a node to itself with a weight, in graphs without fields.
     self_loops: int
     frustration: float
+    energy: float
     lower_bound: float
     # Nodes, since the previous run.
     joined: int

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from signsplit.io.arrays import take, to_arrow, to_numpy
 from signsplit.io.canonical import canonical_graphs, fingerprint
 from signsplit.io.ids import find_by_graph
+from signsplit.io.input.fields import IS_FIELD, not_a_field
 from signsplit.io.input.input_file import EDGE_ROLES, FAULT
 from signsplit.io.input.rows import read_all
 from signsplit.io.input.weights import TOO_HEAVY, not_finite, too_heavy
@@ -152,10 +153,12 @@ def _matched(job: Job, loaded: LoadedShard, stored: StoredResults) -> LoadedShar
 def _read(job: Job, shard: Shard, faults: Faults) -> tuple[GraphBatch, pa.Array]:
     """The good graphs. The bad ones are added to `faults`."""
     node_type = job.schemas["nodes"].field("node").type
+    marks_fields = IS_FIELD in job.schemas["frustrated_edges"].names
     if shard.refusal:
         faults |= dict.fromkeys(range(len(shard.rows)), ("failed", shard.refusal))
         no_ids = pa.nulls(0, node_type)
-        return canonical_graphs(no_ids, no_ids, np.empty(0), np.zeros(1, np.int64))
+        no_marks = np.empty(0, bool) if marks_fields else None
+        return canonical_graphs(no_ids, no_ids, np.empty(0), np.zeros(1, np.int64), no_marks)
     table = read_all(shard.extents, EDGE_ROLES)
     weight = to_numpy(table["weight"], np.float64)
     faults |= {graph: ("invalid", why) for graph, why in _flaws(table, weight, shard).items()}
@@ -165,7 +168,10 @@ def _read(job: Job, shard: Shard, faults: Faults) -> tuple[GraphBatch, pa.Array]
         good[list(faults)] = False
         kept = np.repeat(good, counts)
         table, weight, counts = table.filter(to_arrow(kept)), weight[kept], counts[good]
-    graphs, node_ids = canonical_graphs(table["source"], table["target"], weight, starts_of(counts))
+    ends, is_field = (table["source"], table["target"]), None
+    if marks_fields:
+        is_field = to_numpy(table[IS_FIELD])
+    graphs, node_ids = canonical_graphs(*ends, weight, starts_of(counts), is_field)
     return graphs, node_ids.cast(node_type)
 
 
@@ -184,6 +190,8 @@ def _flaws(table: pa.Table, weight: NDArray[np.float64], shard: Shard) -> dict[i
                 flaws[graph] = f"a node id is null on {_name_row(row)}; every row needs both ends"
             elif row["weight"] is None or not np.isfinite(row["weight"]):
                 flaws[graph] = not_finite(row["weight"], _name_row(row))
+            elif row.get(IS_FIELD) and row["source"] != row["target"]:
+                flaws[graph] = not_a_field(_name_row(row))
     return flaws
 
 

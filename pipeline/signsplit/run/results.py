@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from signsplit.analysis.components import components_of
 from signsplit.io.arrays import TEXT, joined, take, texts, to_arrow, to_numpy
+from signsplit.io.input.fields import IS_FIELD
 from signsplit.io.results import parts
 from signsplit.io.results.parts import Part, repeated
 from signsplit.io.results.schemas import KEPT, STATE
@@ -76,6 +77,7 @@ def frustrated_table(loaded: LoadedShard, scores: Scores) -> pa.Table:
             "source": take(loaded.node_ids, first_node + graphs.source[rows]),
             "target": take(loaded.node_ids, first_node + graphs.target[rows]),
             "weight": to_arrow(graphs.weight[rows]),
+            **({} if graphs.is_field is None else {IS_FIELD: to_arrow(graphs.is_field[rows])}),
         }
     )
 
@@ -193,10 +195,9 @@ def _totals(loaded: LoadedShard, tables: Mapping[str, pa.Table]) -> dict[str, fl
     statuses = [status for status, _ in loaded.faults.values()]
     totals: dict[str, float] = {"graphs": len(loaded.shard.rows), "ok": len(loaded.good)}
     totals |= {status: statuses.count(status) for status in ("invalid", "failed")}
-    for name in ("reused", "optimal", "nodes", "edges", "frustration", "lower_bound"):
+    for name in ("reused", "optimal", "nodes", "edges", "frustration", "energy", "lower_bound"):
         totals[name] = to_numpy(tables["graphs"][name])[loaded.good].sum().item()
-    source, target, weight = loaded.graphs.rows
-    totals["self_loops"] = int(np.count_nonzero(weight[source == target]))
+    totals["self_loops"] = len(loaded.graphs.weighted_loops())
     totals["damaged"] = int(loaded.damaged.sum())
     changes = np.empty(0, np.int32)
     if "changes" in tables:

@@ -150,14 +150,14 @@ def _verify_partitions(
 def _compare(
     name: str, expected: pa.Table, found: pa.Table, ids: pa.Array, slack: NDArray[np.float64]
 ) -> None:
-    """Both tables have each graph's rows in canonical order, and a number in their last column."""
+    """Both tables have each graph's rows in canonical order, and one column of real numbers."""
     (expected, starts), (found, found_starts) = (_by_graph(t, ids) for t in (expected, found))
     complaint = f"has rows in {name} that its camps do not give"
     _require(np.diff(starts) == np.diff(found_starts), ids, complaint)
     graph = owners(starts)
-    *id_columns, number = expected.column_names[1:]
+    (number,) = (field.name for field in expected.schema if field.type == pa.float64())
     same = np.abs(to_numpy(expected[number]) - to_numpy(found[number])) <= slack[graph]
-    for column in id_columns:
+    for column in set(expected.column_names) - {"graph_id", number}:
         kind = found[column].type
         same &= to_numpy(pc.equal(joined([expected[column]], kind), found[column]))
     _require(np.bincount(graph[~same], minlength=len(ids)) == 0, ids, complaint)

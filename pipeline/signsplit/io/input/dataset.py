@@ -16,6 +16,7 @@ from signsplit.io import storage
 from signsplit.io.arrays import TEXT, texts
 from signsplit.io.input import listing
 from signsplit.io.input.columns import Role, common_type, find_column, missing_column, plain_type
+from signsplit.io.input.fields import field_column, field_flags
 from signsplit.io.input.graph_names import graph_names
 from signsplit.io.input.id_columns import UUID_LENGTH, id_type
 from signsplit.io.input.input_file import ALL_ROLES, EDGE_ROLES, InputFile, open_parquet
@@ -44,6 +45,10 @@ class Dataset:
     @property
     def rows(self) -> int:
         return sum(file.cuts[-1] for file in self.files)
+
+    @property
+    def marks_fields(self) -> bool:
+        return any(file.is_field is not None for file in self.files)
 
     def digest(self) -> str:
         """Differs once a file has been written to, or is read another way."""
@@ -81,10 +86,12 @@ def check_input(settings: InputSettings) -> Dataset:
     graph_type = TEXT if names else _id_type(filled, ("graph",), "graph")
     node_type = _id_type(filled, ("source", "target"), "node")
     types = dict(zip(ALL_ROLES, (graph_type, node_type, node_type, pa.float64()), strict=True))
-    files = []
+    files, unmarked = [], None if all(each.file.is_field is None for each in filled) else False
     for file in (footer.file for footer in filled):
         constants = {**file.constants, "graph": names[file.url]} if names else file.constants
-        files.append(replace(file, constants=constants, types=types))
+        files.append(
+            replace(file, constants=constants, types=types, is_field=file.is_field or unmarked)
+        )
     node_bytes = _id_bytes(filled, ("source", "target"), node_type)
     row_bytes = _id_bytes(filled, ("graph",), graph_type) + 2 * node_bytes + 8
     return Dataset(tuple(files), graph_type, node_type, node_bytes, row_bytes, pins)
@@ -106,7 +113,9 @@ def _read_footer(
     if not cuts[-1]:
         return _Footer(InputFile(url, stamp, cuts, {}, {}, {}), {}, frozenset())
 
-    columns, constants = _assign_roles(url, schema.names, folders, settings)
+    pairs = (name.partition("=") for name in folders)
+    hive = {unquote(key): unquote(value) for key, equals, value in pairs if equals}
+    columns, constants = _assign_roles(url, schema.names, hive, settings)
     types: dict[Role, pa.DataType] = dict.fromkeys(constants, TEXT)
     longest = {role: len(value or "") for role, value in constants.items()}
     fit_signed = set()
@@ -126,8 +135,15 @@ def _read_footer(
                 fit_signed.add(role)
             if role == "graph" and complete and len(extremes) == 1:
                 constants[role] = str(extremes.pop())
-    file = InputFile(url, stamp, cuts, columns, constants, types)
+    file = InputFile(url, stamp, cuts, columns, constants, types, _marks(url, schema.names, hive))
     return _Footer(file, longest, frozenset(fit_signed))
+
+
+def _marks(url: str, names: list[str], hive: dict[str, str]) -> str | bool | None:
+    """The column that marks fields or, failing that, the mark in a folder's name."""
+    if (column := field_column(names, url)) or not (key := field_column(list(hive), url)):
+        return column
+    return hive[key] != _HIVE_NULL and bool(field_flags(texts([hive[key]]), url)[0])
 
 
 def _extremes(groups: list[pq.RowGroupMetaData], leaf: int) -> tuple[set[Any], bool]:
@@ -141,11 +157,9 @@ def _extremes(groups: list[pq.RowGroupMetaData], leaf: int) -> tuple[set[Any], b
 
 
 def _assign_roles(
-    url: str, names: list[str], folders: Sequence[str], settings: InputSettings
+    url: str, names: list[str], hive: dict[str, str], settings: InputSettings
 ) -> tuple[dict[Role, str], dict[Role, str | None]]:
-    """Each role's column or, failing that, its value in the name of one of `folders`."""
-    pairs = (name.partition("=") for name in folders)
-    hive = {unquote(key): unquote(value) for key, equals, value in pairs if equals}
+    """Each role's column or, failing that, its value in the name of a folder."""
     roles = ALL_ROLES if settings.grouping == "column" else EDGE_ROLES
     chosen = {role: getattr(settings, f"{role}_column") for role in roles}
     taken = [name for name in names if name.lower() in {c.lower() for c in chosen.values() if c}]

@@ -11,8 +11,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from signsplit.io import storage
-from signsplit.io.arrays import take, texts, to_numpy
+from signsplit.io.arrays import take, texts, to_arrow, to_numpy
 from signsplit.io.input.columns import Role
+from signsplit.io.input.fields import IS_FIELD, between_two_nodes, field_flags
 from signsplit.io.input.id_columns import as_ids
 from signsplit.io.input.stamps import Stamp, stamp_of
 from signsplit.io.input.weights import as_floats
@@ -39,10 +40,14 @@ class InputFile:
     columns: dict[Role, str]
     constants: dict[Role, str | None]
     types: dict[Role, pa.DataType]
+    # The column that marks fields, or one mark for all rows. It is read with the weights.
+    is_field: str | bool | None = None
 
     def read(self, first: int, stop: int, roles: tuple[Role, ...]) -> Iterator[pa.Table]:
         """Rows `first` to `stop - 1`, a few at a time, with a column named after each role."""
         names = [self.columns[role] for role in roles if role not in self.constants]
+        if "weight" in roles and isinstance(self.is_field, str):
+            names.append(self.is_field)
         groups = [g for g, (a, b) in enumerate(pairwise(self.cuts)) if a < stop and first < b]
         place = self.cuts[groups[0]]
         try:
@@ -91,6 +96,14 @@ class InputFile:
             for column in columns.values():
                 if column.null_count:
                     good &= to_numpy(column.is_valid())
+            if self.is_field is not None:
+                is_field = (
+                    field_flags(batch[self.is_field], self.url)
+                    if isinstance(self.is_field, str)
+                    else np.full(len(batch), self.is_field)
+                )
+                good &= ~between_two_nodes(is_field, table["source"], table["target"])
+                table = table.append_column(IS_FIELD, to_arrow(is_field))
             if not good.all():
                 name = "" if self.url.startswith(storage.MEMORY) else without_secrets(self.url)
                 names = take(texts([name]), np.where(good, -1, 0))

@@ -43,7 +43,8 @@ def about_loops(count: int) -> str:
     """A caution for input that may be an Ising or QUBO model."""
     return (
         f"Self-loops with a weight: {count:,}. They do not affect the camps, so if they stand for "
-        "fields or linear terms, another problem is being solved."
+        "fields or linear terms, another problem is being solved: mark them with is_field, or "
+        "import with --format ising or qubo."
     )
 
 

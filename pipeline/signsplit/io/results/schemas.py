@@ -77,6 +77,7 @@ TABLES = {
         Column("source", "node", "one end"),
         Column("target", "node", "the other"),
         Column("weight", _REAL, "as given"),
+        Column("is_field", _FLAG, "only if the input has this column: whether it is a field"),
     ],
     "restarts": [Column("restart", _COUNT, "from 0"), Column("frustration", _REAL, "at its end")],
     "changes": _changes("past node"),
@@ -99,13 +100,22 @@ def record_schema(node: pa.DataType) -> dict[str, pa.DataType]:
 
 
 def result_schemas(
-    settings: RunSettings, graph: pa.DataType, node: pa.DataType, past_node: pa.DataType
+    settings: RunSettings,
+    graph: pa.DataType,
+    node: pa.DataType,
+    past_node: pa.DataType,
+    *,
+    marks_fields: bool = False,
 ) -> dict[str, pa.Schema]:
     kinds, asked = {"node": node, "past node": past_node}, settings.model_dump() | {None: True}
     return {
         table: pa.schema(
             {"graph_id": graph}
-            | {c.name: kinds.get(c.kind, c.kind) for c in columns if asked[c.needs]}
+            | {
+                c.name: kinds.get(c.kind, c.kind)
+                for c in columns
+                if asked[c.needs] and (marks_fields or c.name != "is_field")
+            }
         )
         for table, columns in TABLES.items()
         if settings.series or table != "series_changes"

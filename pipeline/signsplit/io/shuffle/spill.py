@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from signsplit.io import storage
 from signsplit.io.arrays import joined
 from signsplit.io.input.columns import Role
+from signsplit.io.input.fields import IS_FIELD
 from signsplit.io.input.input_file import FAULT, open_binary
 
 
@@ -59,7 +60,7 @@ class Spill:
 
 
 def _picked(batch: pa.RecordBatch, roles: tuple[Role, ...]) -> pa.Table:
-    names = [name for name in batch.schema.names if not roles or name in (*roles, FAULT)]
+    names = [name for name in batch.schema.names if not roles or name in (*roles, IS_FIELD, FAULT)]
     return pa.Table.from_batches([batch.select(names)])
 
 

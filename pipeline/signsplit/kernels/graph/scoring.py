@@ -10,12 +10,16 @@ def score_rows(
     node_starts: Int64s,
     row_starts: Int64s,
     rows: tuple[Int32s, Int32s, Floats],
+    is_field: Flags,
     camps: Int8s,
     margin: Floats,
     frustrated: Flags,
     sums: Floats,
 ) -> None:
-    """Fill `sums[:, graph]` with the frustrated weight, the content weight and the cut."""
+    """Fill `sums[:, graph]` with the frustrated weight, the content weight and the cut.
+
+    `is_field` may be empty.
+    """
     source, target, weight = rows
     noise = np.zeros(len(camps))
     for graph in range(len(node_starts) - 1):
@@ -25,6 +29,10 @@ def score_rows(
             one, other = np.uint64(first + source[row]), np.uint64(first + target[row])
             together = camps[one] * camps[other]
             agreement = weight[row] * together
+            if one == other and len(is_field) and is_field[row]:
+                agreement = weight[row] * camps[one]
+                margin[one] += agreement
+                noise[one] += abs(agreement) * 2.0**-50
             frustrated[row] = agreement < 0
             # Neumaier's sum: light rows still count after a heavy one.
             cost, before = max(-agreement, 0.0), against

@@ -3,6 +3,7 @@
 import numpy as np
 
 from signsplit.analysis.components import components_of
+from signsplit.methods.two_camps.ground import Ground
 from signsplit.methods.two_camps.ties import nearest_tie
 from signsplit.model.camps import Camps
 from signsplit.model.problem import Problem
@@ -14,6 +15,9 @@ def relabel(problem: Problem, camps: Camps) -> Camps:
     component = components_of(graphs) + graphs.node_starts[:-1].repeat(graphs.node_counts)
     swapped = np.bincount(component, camps * start.camp * start.known) < 0
     swapped[component[problem.pins.known]] = False
+    if graphs.is_field is not None:
+        pulled = graphs.source + graphs.node_starts[:-1].repeat(graphs.row_counts)
+        swapped[component[pulled[graphs.is_field & (graphs.weight != 0)]]] = False
     return np.where(swapped[component], -camps, camps)
 
 
@@ -22,5 +26,6 @@ def align(problem: Problem, camps: Camps) -> Camps:
     switched = (problem.start.over(camps) != camps) & ~problem.pins.known
     if len(picks := np.flatnonzero(problem.graphs.count_nodes(switched))):
         nodes = spans(problem.graphs.node_starts, picks)
-        camps[nodes] = nearest_tie(problem.select(picks), camps[nodes])
+        ground = Ground(problem.select(picks))
+        camps[nodes] = ground.removed(nearest_tie(ground.problem, ground.added(camps[nodes])))
     return camps

@@ -1,10 +1,11 @@
-"""Pinned nodes, by merging each graph's into one anchor that is free to move."""
+"""Pinned nodes and the ground of fields, merged into one anchor a graph that is free to move."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from signsplit.kernels.jit import Words
+from signsplit.methods.two_camps.ground import Ground
 from signsplit.methods.two_camps.population import in_every_lane
 from signsplit.model.camps import Camps
 from signsplit.model.graph import GraphBatch
@@ -15,13 +16,15 @@ class Anchors:
     """Swapping the camps costs nothing, so the anchor can be put in camp +1 afterwards."""
 
     def __init__(self, problem: Problem) -> None:
+        self._ground, has_pins = Ground(problem), bool(problem.pins)
+        problem = self._ground.problem
         graphs = self._given = problem.graphs
         self._pinned = np.flatnonzero(problem.pins.known)
         self._pins = problem.pins.camp[self._pinned]
         self._graph_of_pin = np.searchsorted(graphs.node_starts, self._pinned, "right") - 1
         is_first = np.diff(self._graph_of_pin, prepend=-1) > 0
         self._anchors, self.pinned_graphs = self._pinned[is_first], self._graph_of_pin[is_first]
-        self.graphs = self._merged() if len(self._pinned) else graphs
+        self.graphs = self._merged() if has_pins else graphs
 
     def _merged(self) -> GraphBatch:
         graphs = self._given
@@ -40,16 +43,16 @@ class Anchors:
 
     def anchored(self, camps: Camps) -> Camps:
         """Camps for the merged graphs that stand for `camps` with the pins applied."""
-        camps = camps.copy()
+        camps = self._ground.added(camps)
         camps[self._anchors] = 1
         return camps
 
     def released(self, words: Words) -> Words:
         """Partitions of the given graphs, from those of the merged ones."""
         if not len(self._pinned):
-            return words
+            return self._ground.removed(words)
         swapped = np.zeros(len(self._given), np.uint64)
         swapped[self.pinned_graphs] = words[self._anchors]
         words = words ^ swapped.repeat(self._given.node_counts)
         words[self._pinned] = in_every_lane(self._pins)
-        return words
+        return self._ground.removed(words)

@@ -24,9 +24,9 @@ class Presolved:
     """A batch of graphs with their pins applied, their rows coalesced and their reductions made."""
 
     def __init__(self, problem: Problem) -> None:
-        graphs = self.graphs = problem.graphs
-        self._anchors = Anchors(problem)
-        self._couplings = couplings_of(self._anchors.graphs)
+        self.graphs, self._anchors = problem.graphs, Anchors(problem)
+        graphs = self._anchors.graphs
+        self._couplings = couplings_of(graphs)
         self.precision = Precision(graphs, self._couplings)
         self._reduction = reduce(self._couplings)
         self.components = self._reduction.components
@@ -76,12 +76,12 @@ class Presolved:
     def restored(self, ties: Words) -> tuple[Scores, NDArray[np.float32]]:
         """Score lane 0 of equally good partitions, and give each node's agreement with it.
 
-        Unless pins decide, the larger camp is +1.
+        Unless pins or fields decide, the larger camp is +1.
         """
         graphs = self.graphs
         face_lane_zero(self.components.starts, ties)
         words = self._reduction.restored(ties)
-        wander(self._couplings, graphs.node_starts, words)
+        wander(self._couplings, self._anchors.graphs.node_starts, words)
         words = self._anchors.released(words)
         camps = camps_in(words)
         agreeing = np.bitwise_count(~(words ^ in_every_lane(camps)))

@@ -11,7 +11,9 @@ from signsplit.model.result import Scores
 def score(graphs: GraphBatch, camps: Camps) -> Scores:
     margin, frustrated = np.zeros(len(camps)), np.empty(len(graphs.weight), np.bool_)
     sums = np.empty((3, len(graphs)))
-    score_rows(graphs.node_starts, graphs.row_starts, graphs.rows, camps, margin, frustrated, sums)
+    is_field = np.empty(0, np.bool_) if graphs.is_field is None else graphs.is_field
+    starts = graphs.node_starts, graphs.row_starts
+    score_rows(*starts, graphs.rows, is_field, camps, margin, frustrated, sums)
     frustration, content, cut = sums
     total = frustration + content
     balance = 1 - 2 * np.divide(frustration, total, out=np.zeros(len(graphs)), where=total > 0)

@@ -1,0 +1,65 @@
+"""A canonical graph with the caller's own objects for nodes."""
+
+from collections.abc import Collection, Hashable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from signsplit.io.arrays import to_arrow
+from signsplit.io.canonical import canonical_graphs
+from signsplit.io.input.weights import (
+    TOO_HEAVY,
+    too_heavy,
+)
+from signsplit.model.errors import InputError
+from signsplit.model.graph import GraphBatch
+
+
+@dataclass(frozen=True)
+class NamedGraph:
+    """A batch of one graph, and its nodes as the caller knows them."""
+
+    batch: GraphBatch
+    nodes: list[Hashable]
+
+
+def from_numbers(
+    source: NDArray[np.int64],
+    target: NDArray[np.int64],
+    weight: NDArray[np.float64],
+    nodes: list[Hashable],
+    is_field: NDArray[np.bool_] | None = None,
+) -> NamedGraph:
+    is_lone = np.ones(len(nodes), bool)
+    is_lone[source] = is_lone[target] = False
+    lone = np.flatnonzero(is_lone)
+    if is_field is not None:
+        is_field = np.append(is_field, np.zeros(len(lone), bool))
+    ends = to_arrow(np.append(source, lone)), to_arrow(np.append(target, lone))
+    batch, _ = canonical(*ends, np.append(weight, np.zeros(len(lone))), is_field)
+    return NamedGraph(batch, nodes)
+
+
+def canonical(
+    source: Any, target: Any, weight: NDArray[np.float64], is_field: NDArray[np.bool_] | None
+) -> tuple[GraphBatch, Any]:
+    starts = np.array([0, len(weight)])
+    if too_heavy(weight, starts):
+        raise InputError(f"the graph: {TOO_HEAVY}.")
+    return canonical_graphs(source, target, weight, starts, is_field)
+
+
+def in_order(nodes: Collection[Any]) -> list[Hashable]:
+    with suppress(TypeError):
+        return sorted(nodes)
+    return list(nodes)
+
+
+def floats(values: list[Any], holder: str) -> NDArray[np.float64]:
+    try:
+        return np.array(values, np.float64).reshape(len(values))
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError(f"{holder} must hold numbers: {error}") from error

@@ -21,6 +21,7 @@ from runs import (
     with_column,
     write,
 )
+from signsplit.analysis.signed_degrees import rewired_samples
 from signsplit.analysis.significance import null_samples
 from signsplit.api.inputs import named_graph
 from signsplit.run.stages import run_stages
@@ -126,6 +127,15 @@ def test_null_samples_leave_fields_and_the_constant_in_place():
         != sample.weight.tolist()
         != graph.weight.tolist()
     )
+
+
+def test_rewiring_leaves_each_field_on_its_node():
+    rows = [(*row, row[0] == row[1]) for row in random_rows(np.random.default_rng(0), 9, 40)]
+    graph = named_graph(frame_of(rows), {}, None).batch
+    sample = rewired_samples(graph, np.array([0]), np.array([1]), seed=0)
+    assert graph.is_field.any() and sample.target.tolist() != graph.target.tolist()
+    for before, after in zip(graph.rows, sample.rows, strict=True):
+        assert before[graph.is_field].tolist() == after[sample.is_field].tolist()
 
 
 def test_a_run_of_interleaved_models_agrees_with_brute_force_and_with_partition(tmp_path):

@@ -29,7 +29,12 @@ def rewired_samples(
         for sample in _samples(graphs.between(graph, graph + 1), wanted, seed)
     ]
     source, target, weight = map(np.concatenate, zip(*samples, strict=True))
-    return replace(graphs.select(chosen), source=source, target=target, weight=weight)
+    given, is_field = graphs.select(chosen), None
+    if given.is_field is not None:
+        # Fields are among the self-loops, which keep their order.
+        is_field = source == target
+        is_field[source == target] = given.is_field[given.source == given.target]
+    return replace(given, source=source, target=target, weight=weight, is_field=is_field)
 
 
 def _samples(graph: GraphBatch, numbers: NDArray[np.int64], seed: int) -> Iterator[_Rows]:

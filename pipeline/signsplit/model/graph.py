@@ -61,9 +61,9 @@ class GraphBatch:
 
     def weighted_loops(self) -> NDArray[np.float64]:
         """The weights of the self-loops that may have been meant as fields."""
-        loops = self.source == self.target
+        loops: NDArray[np.bool_] = self.source == self.target
         weights = self.weight[loops if self.is_field is None else loops & ~self.model_terms()]
-        return weights[weights.nonzero()]
+        return weights[np.flatnonzero(weights)]
 
     def node_span(self, first: int, stop: int) -> slice:
         """Where graphs `first` to `stop - 1` lie in an array with one value per node."""

@@ -34,7 +34,8 @@ def protected(
 ) -> dict[str, Any]:
     """The class's options, with credentials, and with HTTP on loopback until it is closed."""
     options, security = dict(given), given_security(settings)
-    taken = {name for base in cluster_class.__mro__ for name in _parameters(base)}
+    signatures = [inspect.signature(base.__init__) for base in cluster_class.__mro__]
+    taken = {name for signature in signatures for name in signature.parameters}
     if not (security or "security" in taken):
         raise _unprotected(settings)
     made = None
@@ -102,10 +103,6 @@ def _saved(made: Any, shared: str, opened: ExitStack) -> Security:
     cert.write_text(made.tls_worker_cert)
     key.write_text(made.tls_worker_key)
     return _from_files(str(cert), str(cert), str(key))
-
-
-def _parameters(cluster_class: Any) -> list[str]:
-    return list(inspect.signature(cluster_class.__init__).parameters)
 
 
 def _scheduler_options(outer: dict[str, Any], inner: dict[str, Any] | None) -> dict[str, Any]:

@@ -23,7 +23,7 @@ from signsplit_flows.dask_worker import run_task
 _Result = TypeVar("_Result")
 _log = logging.getLogger("signsplit.cluster")
 
-_ROSTER_SECONDS = 1.0
+_RELIST_SECONDS = 1.0
 # What a worker process holds before its first task: Dask, Arrow, Numba and the kernels.
 _WORKER_BASE_BYTES = 300 * 2**20
 # Dask kills a worker at this share of its memory limit.
@@ -42,9 +42,9 @@ class DaskExecutor:
         self._client = client
         self._address = client.scheduler.address
         self._timeout = worker_timeout
-        self._roster: list[dict[str, Any]] = []
-        self._roster_read = -_ROSTER_SECONDS
-        self._unstaffed_since: float | None = None
+        self._workers: list[dict[str, Any]] = []
+        self._listed_at = -_RELIST_SECONDS
+        self._no_worker_since: float | None = None
         self._logged: set[str] = set()
         self._log_topic = f"signsplit-{client.id}"
         client.subscribe_topic(self._log_topic, self._log_once)
@@ -65,14 +65,14 @@ class DaskExecutor:
         )
         return asyncio.run_coroutine_threadsafe(self._fetch(future), self._client.loop.asyncio_loop)
 
-    def wait(self, futures: Collection[Any], timeout: float) -> Collection[Future]:
+    def wait(self, futures: Collection[Future], timeout: float) -> Collection[Future]:
         self.checkpoint()
         done = concurrent.futures.wait(futures, timeout, concurrent.futures.FIRST_COMPLETED).done
         if not done:
             self._working()
         return done
 
-    def cancel(self, futures: Collection[Any]) -> None:
+    def cancel(self, futures: Collection[Future]) -> None:
         for future in futures:
             future.cancel()
 
@@ -90,17 +90,17 @@ class DaskExecutor:
             return loaded()
 
         outcomes = self._ask(self._client.run, run, on_error="return")
-        for address, outcome in outcomes.items():
+        # A worker may leave before it can answer.
+        results = {w: each for w, each in outcomes.items() if not isinstance(each, CommClosedError)}
+        for address, outcome in results.items():
             if isinstance(outcome, ImportError):
                 raise SignsplitError(
                     f"worker {address} cannot load the tasks ({outcome}); install the same "
                     "signsplit on every worker."
                 )
-            if isinstance(outcome, Exception) and not _is_lost_connection(outcome):
+            if isinstance(outcome, Exception):
                 raise outcome
-        return {
-            name: result for name, result in outcomes.items() if not _is_lost_connection(result)
-        }
+        return results
 
     async def _fetch(self, future: DaskFuture[Any]) -> Any:
         """Bring a result home at once, since it would die with its worker."""
@@ -116,29 +116,29 @@ class DaskExecutor:
     def _working(self) -> list[dict[str, Any]]:
         """The workers that take tasks. Raises once there has been none for too long."""
         now = time.monotonic()
-        if now - self._roster_read >= _ROSTER_SECONDS or not self._roster:
+        if now - self._listed_at >= _RELIST_SECONDS or not self._workers:
             if self._client.status != "running":
                 raise self._scheduler_lost()
             known = self._ask(self._client.scheduler.identity, n_workers=-1)["workers"].values()
-            self._roster = [worker for worker in known if worker["status"] == "running"]
-            self._roster_read = now
-        if self._roster:
-            self._unstaffed_since = None
-        elif self._unstaffed_since is None:
-            self._unstaffed_since = now
-        elif now - self._unstaffed_since > self._timeout:
+            self._workers = [worker for worker in known if worker["status"] == "running"]
+            self._listed_at = now
+        if self._workers:
+            self._no_worker_since = None
+        elif self._no_worker_since is None:
+            self._no_worker_since = now
+        elif now - self._no_worker_since > self._timeout:
             raise SignsplitError(
                 f"the Dask scheduler at {self._address} has had no working worker for "
                 f"{self._timeout:g} s; start some, or raise --worker-timeout."
             )
-        return self._roster
+        return self._workers
 
     def _await_workers(self) -> list[dict[str, Any]]:
-        while not (roster := self._working()):
+        while not (workers := self._working()):
             self._log_once((0, (logging.INFO, f"Waiting for a worker to join {self._address}.")))
             self.checkpoint()
             time.sleep(0.25)
-        return roster
+        return workers
 
     def _ask(self, request: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
         # One broken connection of the client's pool says nothing about the scheduler.
@@ -166,8 +166,3 @@ class DaskExecutor:
         if message not in self._logged:
             self._logged.add(message)
             _log.log(level, "%s", message)
-
-
-def _is_lost_connection(outcome: object) -> bool:
-    """Whether a worker left before it could answer."""
-    return isinstance(outcome, CommClosedError)

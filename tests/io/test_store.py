@@ -1,4 +1,4 @@
-"""Publishing, taking turns and pruning, on a local disk and on S3."""
+"""Publishing, leases and pruning, on a local disk and on S3."""
 
 import io
 import json
@@ -90,7 +90,7 @@ def test_a_failed_publication_leaves_nothing_and_can_be_retried(store):
     assert newest_value(store) == 2
 
 
-def test_runs_at_once_take_turns(store):
+def test_runs_at_once_publish_one_after_another(store):
     threads = [threading.Thread(target=publish, args=(store, value)) for value in range(4)]
     for thread in threads:
         thread.start()
@@ -101,7 +101,7 @@ def test_runs_at_once_take_turns(store):
     assert [run.manifest["previous_run"] for run in runs] == [r.run_id for r in runs[1:]] + [None]
 
 
-def test_a_stalled_run_loses_its_turn_and_publishes_nothing(store, monkeypatch):
+def test_a_stalled_run_loses_its_lease_and_publishes_nothing(store, monkeypatch):
     with store.begin() as stalled:
         monkeypatch.setattr(lease, "STALE_SECONDS", 0)
         publish(store, 1)
@@ -110,21 +110,21 @@ def test_a_stalled_run_loses_its_turn_and_publishes_nothing(store, monkeypatch):
     assert newest_value(store) == 1
 
 
-def test_the_commit_record_decides_even_if_marks_fail(store):
+def test_the_commit_record_decides_even_if_leases_fail(store):
     with store.begin() as draft:
-        rival = Draft(store, "20270101T000000Z-00000000", None, draft.commit_url, draft.mark_url)
+        rival = Draft(store, "20270101T000000Z-00000000", None, draft.commit_url, draft.lease_url)
         rival.publish(staged(rival, 1), {})
         with pytest.raises(SignsplitError, match="took over"):
             draft.publish(staged(draft, 2), {})
     assert storage.names_in(store.runs_url) == [rival.run_id]
 
 
-def test_a_long_run_keeps_its_turn(tmp_path, monkeypatch):
+def test_a_long_run_keeps_its_lease(tmp_path, monkeypatch):
     monkeypatch.setattr(lease, "RENEW_SECONDS", 0.01)
     with RunStore(tmp_path).begin() as draft:
-        placed = storage.read_json(draft.mark_url)["renewed"]
+        placed = storage.read_json(draft.lease_url)["renewed"]
         time.sleep(0.3)
-        assert storage.read_json(draft.mark_url)["renewed"] > placed
+        assert storage.read_json(draft.lease_url)["renewed"] > placed
 
 
 DIE_BEFORE_COMMIT = """

@@ -4,8 +4,8 @@ import errno
 import functools
 import logging
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from typing import ParamSpec, TypeVar
 
 from signsplit.model.redaction import without_secrets
@@ -70,15 +70,6 @@ def retrying(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _R
         return retried(function, *args, **kwargs)
 
     return call
-
-
-@contextmanager
-def cleaning_up() -> Iterator[None]:
-    """For work that a later run or `prune` can finish, and whose failure must hide no other."""
-    try:
-        yield
-    except Exception as error:
-        _log.debug("Could not clean up: %s", error)
 
 
 def may_pass(error: BaseException) -> bool:

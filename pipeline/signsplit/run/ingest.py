@@ -55,10 +55,7 @@ def ingest(dataset: Dataset, pool: WorkerPool, scratch: str) -> Collection:
     fits = 4 * dataset.rows * dataset.row_bytes < pool.executor.memory_per_worker()
     folder = f"{scratch}/spill"
     storage.remove_tree(folder)
-    scattered, gathered = (
-        (None, None) if pool.executor.shares_memory and fits else (f"{folder}/1", f"{folder}/2")
-    )
-    collection = _regrouped(dataset, pool, scattered, gathered)
+    collection = _regrouped(dataset, pool, None if pool.executor.shares_memory and fits else folder)
     storage.remove_tree(f"{folder}/1")
     pa.default_memory_pool().release_unused()
     return collection
@@ -98,12 +95,9 @@ def _in_place(dataset: Dataset, pool: WorkerPool) -> Collection | None:
     return collection if shards_within.max() <= 4 else None
 
 
-def _regrouped(
-    dataset: Dataset,
-    pool: WorkerPool,
-    scattered: str | None,
-    gathered: str | None,
-) -> Collection:
+def _regrouped(dataset: Dataset, pool: WorkerPool, folder: str | None) -> Collection:
+    """Without a folder, the rows stay in memory."""
+    scattered, gathered = folder and f"{folder}/1", folder and f"{folder}/2"
     most_rows = piece_rows(dataset)
     buckets = max(
         min(math.ceil(dataset.rows / _BUCKET_ROWS), _USUAL_BUCKETS),

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
@@ -11,6 +12,7 @@ import pyarrow as pa
 from signsplit.io.arrays import TEXT, joined, take, texts, to_arrow
 from signsplit.io.checksums import StoredFile
 from signsplit.io.ids import find, order_by_group
+from signsplit.io.input.columns import common_type
 from signsplit.io.results import history
 from signsplit.io.results.history import Places
 from signsplit.io.results.parts import repeated, write_tables
@@ -29,29 +31,6 @@ _PARTS_PER_TASK = 50
 
 
 @dataclass(frozen=True)
-class Listing:
-    """The graphs of some parts of a run, end to end."""
-
-    parts: Sequence[PartFiles]
-    sizes: Sequence[int]
-    ids: pa.Array
-
-    @classmethod
-    def read(cls, parts: Sequence[PartFiles], pool: WorkerPool) -> "Listing":
-        calls = [
-            partial(history.read_ids, parts[first : first + _PARTS_PER_TASK])
-            for first in range(0, len(parts), _PARTS_PER_TASK)
-        ]
-        found = run_all(pool, calls, "reading the last run") if calls else []
-        by_part = [ids for some in found for ids in some]
-        kind = next((ids.type for ids in by_part if len(ids)), TEXT)
-        return cls(parts, [len(ids) for ids in by_part], joined(by_part, kind))
-
-    def places(self, ids: pa.Array) -> Places:
-        return Places.of(self.parts, self.sizes, find(self.ids, ids))
-
-
-@dataclass(frozen=True)
 class Departures:
     """What a run publishes about the graphs that its input lacks."""
 
@@ -65,37 +44,48 @@ class Departures:
 class LastRun:
     """The graphs that the last run lists, and those whose earlier results it handed on."""
 
-    listed: Listing
-    kept: Listing
+    # Those of the kept results come first, as they are the last good ones.
+    parts: Sequence[PartFiles]
+    sizes: Sequence[int]
+    ids: pa.Array
+    kept_graphs: int
 
     @classmethod
-    def read(cls, run: PublishedRun, pool: WorkerPool) -> "LastRun":
-        kept = [{KEPT: file} for file in history.stored_files(run, KEPT)]
-        return cls(Listing.read(history.parts_of(run), pool), Listing.read(kept, pool))
+    def read(cls, run: PublishedRun, pool: WorkerPool, *, with_kept: bool = True) -> Self:
+        kept = [{KEPT: file} for file in history.stored_files(run, KEPT) if with_kept]
+        parts = [*kept, *history.parts_of(run)]
+        calls = [
+            partial(history.read_ids, parts[first : first + _PARTS_PER_TASK])
+            for first in range(0, len(parts), _PARTS_PER_TASK)
+        ]
+        by_part = [ids for some in run_all(pool, calls, "reading the last run") for ids in some]
+        sizes = [len(ids) for ids in by_part]
+        kind = common_type([ids.type for ids in by_part if len(ids)])
+        return cls(parts, sizes, joined(by_part, kind), sum(sizes[: len(kept)]))
+
+    @property
+    def listed(self) -> pa.Array:
+        return self.ids[self.kept_graphs :]
 
     def places(self, ids: pa.Array) -> Places:
         """Where the last good result of each graph is."""
-        listed, kept = self.listed, self.kept
-        index = find(listed.ids, ids)
-        if len(kept.ids):
-            handed_on = find(kept.ids, ids)
-            index = np.where(handed_on >= 0, len(listed.ids) + handed_on, index)
-        return Places.of([*listed.parts, *kept.parts], [*listed.sizes, *kept.sizes], index)
+        return Places.of(self.parts, self.sizes, find(self.ids, ids))
 
     def gone(self, ids: pa.Array, most: float) -> pa.Array:
         """The listed graphs that `ids` lacks. More than a share of `most` are refused."""
-        gone = _without(self.listed.ids, ids).drop_null()
-        if len(gone) and len(gone) / len(self.listed.ids) > most:
+        gone = _without(self.listed, ids).drop_null()
+        if len(gone) and len(gone) / len(self.listed) > most:
             raise InputError(
-                f"nothing was published: {len(gone):,} of the last run's {len(self.listed.ids):,} "
+                f"nothing was published: {len(gone):,} of the last run's {len(self.listed):,} "
                 f"graphs are gone from the input, more than --max-gone {most:g} allows. "
                 f"The first is {gone.cast(TEXT)[0].as_py()!r}."
             )
         return gone
 
-    def see_off(self, job: Job, gone: pa.Array, ids: pa.Array, pool: WorkerPool) -> Departures:
+    def set_aside(self, job: Job, gone: pa.Array, ids: pa.Array, pool: WorkerPool) -> Departures:
         """List the nodes of the graphs that are gone, and keep all absent graphs' results."""
-        absent = joined([gone, _without(_without(self.kept.ids, self.listed.ids), ids)], TEXT)
+        gone_earlier = _without(_without(self.ids[: self.kept_graphs], self.listed), ids)
+        absent = joined([gone, gone_earlier], TEXT)
         if not len(absent):
             return Departures()
         places = self.places(absent)
@@ -104,7 +94,7 @@ class LastRun:
         for number in np.flatnonzero(np.diff(starts)).tolist():
             members = order[starts[number] : starts[number + 1]]
             some = Places({number: places.parts[number]}, places.part[members], places.row[members])
-            calls.append(partial(_set_aside, job, take(absent, members), some))
+            calls.append(partial(_write_absent, job, take(absent, members), some))
         results = run_all(pool, calls, "keeping absent graphs")
         return Departures(len(gone), sum(n for n, _ in results), [files for _, files in results])
 
@@ -123,7 +113,7 @@ def _without(ids: pa.Array, others: pa.Array) -> pa.Array:
     return take(ids, np.flatnonzero(find(others, ids) < 0)) if len(ids) else ids
 
 
-def _set_aside(job: Job, ids: pa.Array, places: Places) -> tuple[int, dict[str, StoredFile]]:
+def _write_absent(job: Job, ids: pa.Array, places: Places) -> tuple[int, dict[str, StoredFile]]:
     """Write the kept records and the `left` rows of absent graphs, and count those rows."""
     schema = job.schemas["changes"]
     stored = history.read_stored(places, schema.field("node").type, salvage=True)

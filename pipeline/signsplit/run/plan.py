@@ -130,7 +130,7 @@ def plan(
         last_run, ids = LastRun.read(previous, pool), collection.census.ids
         gone = last_run.gone(ids, settings.max_gone)
         job = with_room_for(job, gone)
-        departures = last_run.see_off(job, gone, ids, pool)
+        departures = last_run.set_aside(job, gone, ids, pool)
         earlier = _refiled_if_scattered(job, last_run.places(ids), cuts, pool)
     return Plan(job, collection, earlier, cuts, seconds, memory, spread, refusals, departures)
 

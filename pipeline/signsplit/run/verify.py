@@ -27,7 +27,7 @@ from signsplit.model.run_settings import InputSettings, RunSettings
 from signsplit.model.segments import owners
 from signsplit.run.ingest import ingest
 from signsplit.run.job import Job, Shard, job_for
-from signsplit.run.last_run import Listing
+from signsplit.run.last_run import LastRun
 from signsplit.run.loading import LoadedShard, load
 from signsplit.run.plan import plan
 from signsplit.run.results import frustrated_table, nodes_table
@@ -56,7 +56,7 @@ def verify(settings: RunSettings, executor: Executor, *, progress: Progress | No
         _refuse_damaged_files(run, pool)
         collection = ingest(dataset, pool, scratch)
         ids = collection.census.ids
-        listing = Listing.read(history.parts_of(run), pool)
+        listing = LastRun.read(run, pool, with_kept=False)
         places, published = listing.places(ids), len(listing.ids)
         _require(places.part >= 0, ids, "is in the input but not in the run")
         if published != len(ids):

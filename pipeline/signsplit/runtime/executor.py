@@ -1,5 +1,6 @@
 """What the stages need from the thing that runs their tasks."""
 
+import concurrent.futures
 from collections.abc import Callable, Collection
 from contextvars import ContextVar
 from typing import Any, Protocol, TypeVar
@@ -7,6 +8,9 @@ from typing import Any, Protocol, TypeVar
 from signsplit.model.errors import SignsplitError
 
 _Result = TypeVar("_Result")
+
+Future = concurrent.futures.Future[Any]
+"""A submitted task. Its `result` raises what the task raised, or `WorkerLostError`."""
 
 Progress = Callable[[str, int, int], None]
 """Called on the driver with an activity, the amount done and the total."""
@@ -22,13 +26,6 @@ def interrupted() -> bool:
 
 class WorkerLostError(SignsplitError):
     """A worker died while it held a task, which may or may not be to blame."""
-
-
-class Future(Protocol):
-    """A submitted task. It is hashable."""
-
-    def result(self) -> Any:
-        """What the finished task returned. Raises what it raised, or `WorkerLostError`."""
 
 
 class Executor(Protocol):

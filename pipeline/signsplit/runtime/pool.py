@@ -29,8 +29,8 @@ class Requirements:
 
     version: str
     inputs: tuple[str, ...]
-    # A folder that the driver has just written to, and the file that it wrote.
-    marker: str | None
+    # A file that the driver has just written in the output folder.
+    probe: str | None
     # Makes each run ask anew.
     token: str = field(default_factory=lambda: uuid.uuid4().hex)
 
@@ -55,19 +55,12 @@ def checked_pool(
     """Check the workers that are present. Those that join later check themselves."""
     if executor.shares_memory:
         return WorkerPool(executor, progress or no_progress)
-    inputs = {dataset.files[0].url, dataset.files[-1].url} | (
-        {dataset.pins.url} if dataset.pins else set()
-    )
-    marker = scratch and f"{scratch}/marker-{uuid.uuid4().hex}"
-    if marker:
-        retried(storage.write_whole, marker, b"")
-    requirements = Requirements(version(), tuple(sorted(inputs)), marker)
-    try:
-        complaints = executor.on_every_worker(functools.partial(_complaint, requirements))
-    except (ImportError, AttributeError, TypeError) as error:
-        raise InputError(
-            f"the workers cannot load this signsplit ({error}); install {version()} on them."
-        ) from error
+    inputs = {file.url for file in (dataset.files[0], dataset.files[-1], dataset.pins) if file}
+    probe = scratch and f"{scratch}/probe-{uuid.uuid4().hex}"
+    if probe:
+        storage.write_whole(probe, b"")
+    requirements = Requirements(version(), tuple(sorted(inputs)), probe)
+    complaints = executor.on_every_worker(functools.partial(_complaint, requirements))
     for worker, complaint in sorted(complaints.items()):
         if complaint:
             raise InputError(f"worker {worker} {complaint}")
@@ -89,12 +82,12 @@ def _complaint(requirements: Requirements) -> str | None:
     remedy = "use storage that every worker shares, at the same path."
     try:
         for url in requirements.inputs:
-            if not retried(storage.exists, url):
+            if not storage.exists(url):
                 return f"cannot see the input {url}; {remedy}"
-        if marker := requirements.marker:
-            if not retried(storage.exists, marker):
-                return f"cannot see the output folder {marker.partition('/_scratch/')[0]}; {remedy}"
-            retried(storage.write_whole, f"{marker}-{uuid.uuid4().hex}", b"")
+        if probe := requirements.probe:
+            if not storage.exists(probe):
+                return f"cannot see the output folder {probe.partition('/_scratch/')[0]}; {remedy}"
+            storage.write_whole(f"{probe}-{uuid.uuid4().hex}", b"")
     except (PermissionError, InputError) as error:
         return f"cannot use the input or the output: {error}"
     return None

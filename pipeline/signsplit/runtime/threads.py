@@ -25,7 +25,7 @@ class ThreadExecutor:
         self._workers = workers or _usable_cores()
         self._memory = memory or _usable_memory()
         self._pool = concurrent.futures.ThreadPoolExecutor(self._workers, "signsplit")
-        self._running: dict[Any, threading.Event] = {}
+        self._running: dict[Future, threading.Event] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -52,10 +52,10 @@ class ThreadExecutor:
         future.add_done_callback(self._running.pop)
         return future
 
-    def wait(self, futures: Collection[Any], timeout: float) -> Collection[Future]:
+    def wait(self, futures: Collection[Future], timeout: float) -> Collection[Future]:
         return concurrent.futures.wait(futures, timeout, concurrent.futures.FIRST_COMPLETED).done
 
-    def cancel(self, futures: Collection[Any]) -> None:
+    def cancel(self, futures: Collection[Future]) -> None:
         for future in futures:
             if stop := self._running.get(future):
                 stop.set()

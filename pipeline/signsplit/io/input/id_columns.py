@@ -11,7 +11,6 @@ from signsplit.io.arrays import TEXT, joined, to_arrow, to_numpy
 from signsplit.model.errors import InputError
 
 UUID_LENGTH = 36
-_UUID_DIGIT_PLACES = np.delete(np.arange(UUID_LENGTH), [8, 13, 18, 23])
 _INT64_DIGITS = 18
 
 
@@ -63,10 +62,9 @@ def _whole_floats(column: pa.Array, where: str) -> pa.Array:
 
 
 def _uuid_texts(column: pa.Array) -> pa.Array:
-    count = len(column)
-    digits = column.buffers()[1].slice(16 * column.offset, 16 * count).to_pybytes().hex().encode()
-    text = np.full((count, UUID_LENGTH), ord("-"), np.uint8)
-    text[:, _UUID_DIGIT_PLACES] = np.frombuffer(digits, np.uint8).reshape(count, 32)
-    present = to_arrow(to_numpy(column.is_valid())).buffers()[1]
-    offsets = pa.py_buffer(UUID_LENGTH * np.arange(count + 1, dtype=np.int64))
-    return pa.Array.from_buffers(TEXT, count, [present, offsets, pa.py_buffer(text)])
+    validity, content = column.buffers()
+    buffers = [validity, pa.py_buffer(content.hex().lower())]
+    text = pa.Array.from_buffers(pa.binary(32), len(column), buffers, offset=column.offset)
+    for place in (8, 13, 18, 23):
+        text = pc.binary_replace_slice(text, place, place, "-")
+    return text

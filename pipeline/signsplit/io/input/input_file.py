@@ -62,18 +62,11 @@ class InputFile:
                         break
         except (SignsplitError, OSError, LookupError):
             with suppress(OSError):  # Storage that is down cannot say, and the first fault counts.
-                self.require_unchanged()
+                self.stamp.require_unchanged(self.url)
             raise
-        self.require_unchanged()
+        self.stamp.require_unchanged(self.url)
         if place < stop:
             raise InputError(f"{self.url} is damaged: it has fewer rows than its footer says.")
-
-    def require_unchanged(self) -> None:
-        if not self.stamp.holds_for(self.url):
-            raise SignsplitError(
-                f"{self.url} changed during the run, so nothing was published. "
-                "Run again once the input is complete."
-            )
 
     def _normalised(self, batch: pa.RecordBatch, roles: tuple[Role, ...]) -> pa.Table:
         columns = {}

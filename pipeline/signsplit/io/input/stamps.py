@@ -2,10 +2,12 @@
 
 import functools
 import zlib
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Self
 
 from signsplit.io import storage
+from signsplit.model.errors import SignsplitError
 
 # How much of a run's local input is read for checksums, shared equally among its files.
 CHECKED_BYTES = 2**27
@@ -30,14 +32,15 @@ class Stamp:
         status, modified = _status(url)
         return cls(_content(url, status, checked_bytes), modified, checked_bytes, status)
 
-    def holds_for(self, url: str) -> bool:
-        try:
+    def require_unchanged(self, url: str) -> None:
+        with suppress(FileNotFoundError):
             status, _ = _status(url)
-            return (
-                status == self.status or _content(url, status, self.checked_bytes) == self.content
-            )
-        except FileNotFoundError:
-            return False
+            if status == self.status or _content(url, status, self.checked_bytes) == self.content:
+                return
+        raise SignsplitError(
+            f"{url} changed during the run, so nothing was published. "
+            "Run again once the input is complete."
+        )
 
 
 def stamp_of(url: str) -> str:

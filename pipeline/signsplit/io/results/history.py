@@ -104,7 +104,7 @@ def node_types_of(run: PublishedRun) -> list[pa.DataType]:
     kinds = []
     for table, column in holders.items():
         for url in run.files(table):
-            # Damage is reported when the file's turn comes to be read.
+            # Damage is reported when the file is read.
             with suppress(FileNotFoundError, InputError, KeyError), open_parquet(url) as file:
                 kind = file.schema_arrow.field(column).type
                 kinds.append(kind if table == "nodes" else kind.value_type)

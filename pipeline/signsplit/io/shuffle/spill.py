@@ -3,7 +3,6 @@
 import posixpath
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Self
@@ -64,14 +63,10 @@ def _picked(batch: pa.RecordBatch, roles: tuple[Role, ...]) -> pa.Table:
     return pa.Table.from_batches([batch.select(names)])
 
 
-@contextmanager
-def create_binary(url: str) -> Iterator[pa.NativeFile]:
+def create_binary(url: str) -> pa.NativeFile:
     """A new file for Arrow to write. It counts only once a record names it."""
     filesystem, path = storage.locate(url)
     if storage.is_local(filesystem):
-        filesystem.makedirs(posixpath.dirname(path), exist_ok=True)
-        with pa.output_stream(path, compression=None, buffer_size=2**16) as file:
-            yield file
-    else:
-        with filesystem.open(path, "wb") as remote:
-            yield pa.PythonFile(remote, mode="w")
+        storage.make_folder(posixpath.dirname(path))
+        return pa.output_stream(path, compression=None, buffer_size=2**16)
+    return pa.PythonFile(filesystem.open(path, "wb"), mode="w")

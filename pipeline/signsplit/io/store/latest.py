@@ -13,13 +13,11 @@ _log = logging.getLogger(__name__)
 
 
 def point_latest_at(store_url: str, run_id: str) -> None:
-    """The caller holds the folder's turn."""
-    url, target = f"{store_url}/latest", Path("runs", run_id)
-    filesystem, path = storage.locate(url)
-    if not storage.is_local(filesystem):
+    """The caller holds the folder's lease."""
+    link, target = storage.local_path(f"{store_url}/latest"), Path("runs", run_id)
+    if link is None:
         _remove_copy(store_url)
         return
-    link = Path(path)
     if link.is_symlink():
         if link.readlink() == target:
             return

@@ -1,7 +1,7 @@
-"""In-progress marks, by which the runs into one folder take turns.
+"""Leases, by which one run at a time writes to a folder, and readers keep a run from `prune`.
 
-A process writes its mark and then looks for others. Of two that do so at once, at least one sees
-the other and withdraws. A mark counts while its process lives and keeps renewing it.
+A process writes its lease and then looks for others. Of two that do so at once, at least one sees
+the other and withdraws. A lease counts while its process lives and keeps renewing it.
 """
 
 import json
@@ -19,30 +19,29 @@ from pathlib import Path
 from typing import Any
 
 from signsplit.io import storage
-from signsplit.io.retries import cleaning_up
 
 RENEW_SECONDS = 15.0
 STALE_SECONDS = 180.0
 
-_MARK_NAME = re.compile(r"[0-9a-f]{32}\.json")
+_LEASE_NAME = re.compile(r"[0-9a-f]{32}\.json")
 _log = logging.getLogger(__name__)
 
 
 class FolderBusyError(Exception):
-    """Another process has the turn."""
+    """Another process holds the lease."""
 
 
 @contextmanager
-def take_turn(folder: str, *, wait: bool) -> Iterator[str]:
-    """Be the only live process with a mark in `folder`, and yield that mark's URL."""
+def exclusive_lease(folder: str, *, wait: bool) -> Iterator[str]:
+    """Hold the only live lease in `folder`, and yield its URL."""
     waiting = False
     while True:
-        rival = next(live_marks(folder), None)
+        rival = next(lease_holders(folder), None)
         if rival is None:
-            with marked(folder) as mark:
-                rival = next(live_marks(folder, but=mark), None)
+            with shared_lease(folder) as url:
+                rival = next(lease_holders(folder, but=url), None)
                 if rival is None:
-                    yield mark
+                    yield url
                     return
         if not wait:
             raise FolderBusyError
@@ -53,74 +52,65 @@ def take_turn(folder: str, *, wait: bool) -> Iterator[str]:
 
 
 @contextmanager
-def marked(folder: str, **notes: str) -> Iterator[str]:
-    """Keep a live mark in `folder`, whatever others are there, and yield its URL."""
-    mark = f"{folder}/{uuid.uuid4().hex}.json"
-    finished = threading.Event()
-    renewer = threading.Thread(target=_keep_renewing, args=(mark, notes, finished), daemon=True)
+def shared_lease(folder: str, **notes: str) -> Iterator[str]:
+    """Hold a lease in `folder`, whatever others are there, and yield its URL."""
+    url, finished = f"{folder}/{uuid.uuid4().hex}.json", threading.Event()
+    holder = {**_machine(), "pid": os.getpid(), **notes}
+
+    def write() -> None:
+        storage.write_whole(url, json.dumps(holder | {"renewed": time.time()}).encode())
+
+    def keep_renewing() -> None:
+        while not finished.wait(RENEW_SECONDS):
+            with suppress(Exception):  # Whatever the storage raises, the next try may succeed.
+                if storage.exists(url):  # A lease once lost stays lost.
+                    write()
+
+    renewer = threading.Thread(target=keep_renewing, daemon=True)
+    renewer.start()
     try:
-        _write(mark, notes)
-        renewer.start()
-        yield mark
+        write()
+        yield url
     finally:
         finished.set()
-        if renewer.is_alive():
-            renewer.join()
-        with cleaning_up():  # A mark left behind goes stale.
-            storage.remove_file(mark)
+        renewer.join()
+        with suppress(Exception):  # A lease left behind goes stale.
+            storage.remove_file(url)
 
 
-def live_marks(folder: str, but: str | None = None) -> Iterator[dict[str, Any]]:
-    """What the marks that count say. Those that no longer do are removed."""
-    for name in filter(_MARK_NAME.fullmatch, storage.names_in(folder)):
-        mark = f"{folder}/{name}"
-        if mark == but:
+def lease_holders(folder: str, but: str | None = None) -> Iterator[dict[str, Any]]:
+    """What the live leases say of their holders. The others are removed."""
+    for name in filter(_LEASE_NAME.fullmatch, storage.names_in(folder)):
+        if (url := f"{folder}/{name}") == but:
             continue
-        if owner := _live_owner(mark):
-            yield owner
+        if holder := _live_holder(url):
+            yield holder
         else:
-            storage.remove_file(mark)
+            storage.remove_file(url)
 
 
-def _live_owner(mark: str) -> dict[str, Any] | None:
-    # A mark may be gone by now, or damaged by a power cut.
+def _live_holder(url: str) -> dict[str, Any] | None:
+    # A lease may be gone by now, or damaged by a power cut.
     with suppress(FileNotFoundError, ValueError, KeyError, TypeError):
-        owner: dict[str, Any] = storage.read_json(mark)
-        if time.time() - owner["renewed"] < STALE_SECONDS and not _known_dead(owner):
-            return owner
+        holder: dict[str, Any] = storage.read_json(url)
+        if time.time() - holder["renewed"] < STALE_SECONDS and not _known_dead(holder):
+            return holder
     return None
 
 
-def _known_dead(owner: dict[str, Any]) -> bool:
+def _known_dead(holder: dict[str, Any]) -> bool:
     import psutil
 
-    if (owner["host"], owner["pid_namespace"]) != (socket.gethostname(), _pid_namespace()):
+    if not _machine().items() <= holder.items():
         return False
     try:
-        return bool(psutil.Process(owner["pid"]).status() == psutil.STATUS_ZOMBIE)
+        return bool(psutil.Process(holder["pid"]).status() == psutil.STATUS_ZOMBIE)
     except psutil.NoSuchProcess:
         return True
 
 
-def _pid_namespace() -> str:
+def _machine() -> dict[str, str]:
     """Containers can share a host name without seeing each other's processes."""
     link = Path("/proc/self/ns/pid")
-    return str(link.readlink()) if link.is_symlink() else ""
-
-
-def _write(mark: str, notes: dict[str, str]) -> None:
-    owner = {
-        "host": socket.gethostname(),
-        "pid": os.getpid(),
-        "pid_namespace": _pid_namespace(),
-        "renewed": time.time(),
-        **notes,
-    }
-    storage.write_whole(mark, json.dumps(owner).encode())
-
-
-def _keep_renewing(mark: str, notes: dict[str, str], finished: threading.Event) -> None:
-    while not finished.wait(RENEW_SECONDS):
-        with suppress(Exception):  # Whatever the storage raises, the next round tries again.
-            if storage.exists(mark):  # A turn once lost stays lost.
-                _write(mark, notes)
+    namespace = str(link.readlink()) if link.is_symlink() else ""
+    return {"host": socket.gethostname(), "pid_namespace": namespace}

@@ -10,7 +10,7 @@ from signsplit.io.results.history import all_files
 from signsplit.io.results.published import MANIFEST, DamagedRecordError, PublishedRun
 from signsplit.io.retries import FULL_DISK, retrying
 from signsplit.io.store.commits import Record
-from signsplit.io.store.lease import FolderBusyError, live_marks, take_turn
+from signsplit.io.store.lease import FolderBusyError, exclusive_lease, lease_holders
 from signsplit.io.store.run_store import RunStore, is_store
 from signsplit.model.errors import InputError
 
@@ -50,7 +50,7 @@ def _remove_old_runs(store: RunStore, keep: int) -> list[str]:
     removed = []
     for commit in _dispensable(store, records, keep):
         run_id = records[commit].run_id
-        if all(reader["run_id"] != run_id for reader in live_marks(store.readers_url)):
+        if all(reader["run_id"] != run_id for reader in lease_holders(store.readers_url)):
             store.remove_run(commit, records[commit])
             removed.append(run_id)
     return removed
@@ -82,22 +82,13 @@ def _is_whole(folder: str) -> bool:
 def _tidy(store: RunStore) -> int:
     """Gives the number of scratch folders removed."""
     try:
-        with take_turn(store.marks_url, wait=False):
-            store.clear_unpublished()
+        with exclusive_lease(store.leases_url, wait=False):
             store.mend_latest()
-            return _remove_scratch(store)
+            return store.clear_scratch()
     except FolderBusyError:
         return 0
     except OSError as error:
         if error.errno not in FULL_DISK:
             raise
-    # No run is in progress, and none can start while there is no room for its mark.
-    store.clear_unpublished()
-    return _remove_scratch(store)
-
-
-def _remove_scratch(store: RunStore) -> int:
-    folders = store.idle_scratch_folders()
-    for folder in folders:
-        storage.remove_tree(folder)
-    return len(folders)
+    # No run is in progress, and none can start while there is no room for its lease.
+    return store.clear_scratch()

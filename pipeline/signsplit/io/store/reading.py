@@ -8,8 +8,7 @@ from pathlib import Path
 
 from signsplit.io import storage
 from signsplit.io.results.published import PublishedRun
-from signsplit.io.retries import cleaning_up
-from signsplit.io.store.lease import marked
+from signsplit.io.store.lease import shared_lease
 from signsplit.io.store.run_store import RunStore, is_run_folder
 
 
@@ -23,12 +22,13 @@ def reading(run: PublishedRun) -> Iterator[str]:
         scratch = None
         if is_run_folder(run.url):
             store, name = RunStore(run.url.rsplit("/", 2)[0]), f"work-{uuid.uuid4().hex}"
+            lease = shared_lease(store.readers_url, run_id=run.run_id, scratch=name)
             with suppress(OSError):
-                stack.enter_context(marked(store.readers_url, run_id=run.run_id, scratch=name))
+                stack.enter_context(lease)
                 scratch = f"{store.scratch_url}/{name}"
         scratch = scratch or Path(tempfile.mkdtemp(prefix="signsplit-")).as_posix()
         try:
             yield scratch
         finally:
-            with cleaning_up():
+            with suppress(Exception):  # `prune` can finish this.
                 storage.remove_tree(scratch)

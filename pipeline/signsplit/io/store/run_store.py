@@ -3,7 +3,7 @@
 runs/<run id>/     tables and a manifest
 latest             a link to the newest run, where links exist
 _commits/<n>.json  run n is published from the moment this create-only record exists
-_running/          marks of the run in progress and, in readers/, of each `verify`
+_running/          leases of the run in progress and, in readers/, of each `verify`
 _scratch/          work that an interrupted run can resume
 """
 
@@ -29,10 +29,9 @@ from signsplit.io.results.published import (
     Manifest,
     PublishedRun,
 )
-from signsplit.io.retries import cleaning_up
 from signsplit.io.store.commits import RUN_ID, Record
 from signsplit.io.store.latest import point_latest_at
-from signsplit.io.store.lease import live_marks, take_turn
+from signsplit.io.store.lease import exclusive_lease, lease_holders
 from signsplit.model.errors import InputError, SignsplitError
 
 _COMMIT_NAME = re.compile(r"\d{10}\.json")
@@ -47,8 +46,8 @@ class RunStore:
         self.url = storage.absolute(url)
         self.runs_url = f"{self.url}/runs"
         self.commits_url = f"{self.url}/_commits"
-        self.marks_url = f"{self.url}/_running"
-        self.readers_url = f"{self.marks_url}/readers"
+        self.leases_url = f"{self.url}/_running"
+        self.readers_url = f"{self.leases_url}/readers"
         self.scratch_url = f"{self.url}/_scratch"
 
     def commits(self) -> list[str]:
@@ -73,7 +72,7 @@ class RunStore:
         """Wait until no other run is in progress here, and start one."""
         if storage.is_file(self.url):
             raise InputError(f"{self.url} is a file; the output must be a folder.")
-        with take_turn(self.marks_url, wait=True) as mark:
+        with exclusive_lease(self.leases_url, wait=True) as lease:
             self.clear_unpublished()
             self.mend_latest()
             try:
@@ -83,20 +82,22 @@ class RunStore:
                     raise InputError(f"{error} Or pass --fresh.") from error
                 _log.warning("%s A fresh run does without it.", error)
                 previous = None
-            commits = self.commits()
-            number = int(Path(commits[-1]).stem) + 1 if commits else 1
+            number = 1 + max((int(Path(commit).stem) for commit in self.commits()), default=0)
             run_id = f"{datetime.now(UTC):%Y%m%dT%H%M%SZ}-{uuid.uuid4().hex[:8]}"
-            yield Draft(self, run_id, previous, f"{self.commits_url}/{number:010}.json", mark)
+            yield Draft(self, run_id, previous, f"{self.commits_url}/{number:010}.json", lease)
 
-    def idle_scratch_folders(self) -> list[str]:
-        """Those that no reader is using."""
-        # Listed first, as a reader places its mark before it makes its folder.
+    def clear_scratch(self) -> int:
+        """Remove and count the folders that no reader is using. The caller holds the lease."""
+        self.clear_unpublished()
+        # Listed first, as a reader takes its lease before it makes its folder.
         names = set(filter(_SCRATCH_NAME.fullmatch, storage.names_in(self.scratch_url)))
-        names -= {reader["scratch"] for reader in live_marks(self.readers_url)}
-        return [f"{self.scratch_url}/{name}" for name in sorted(names)]
+        names -= {reader["scratch"] for reader in lease_holders(self.readers_url)}
+        for name in names:
+            storage.remove_tree(f"{self.scratch_url}/{name}")
+        return len(names)
 
     def clear_unpublished(self) -> None:
-        """Undo each publication that stopped short of its commit. The caller holds the turn."""
+        """Undo each publication that stopped short of its commit. The caller holds the lease."""
         for name in storage.names_in(self.scratch_url):
             if not RUN_ID.fullmatch(name.removesuffix(".json")):
                 continue
@@ -122,13 +123,13 @@ class RunStore:
 
 @dataclass(frozen=True)
 class Draft:
-    """A run in progress, which has the folder's turn."""
+    """A run in progress, which holds the folder's lease."""
 
     store: RunStore
     run_id: str
     previous: PublishedRun | None
     commit_url: str
-    mark_url: str
+    lease_url: str
 
     def scratch(self, key: str) -> str:
         """A folder for work that `key` describes fully.
@@ -141,42 +142,38 @@ class Draft:
         storage.make_folder(url)
         return url
 
-    def publish(self, tables: Mapping[str, Sequence[str]], manifest: Description) -> PublishedRun:
+    def publish(self, tables: Mapping[str, Sequence[str]], about: Description) -> PublishedRun:
         """Publish finished files of this store as the tables of a new run. Safe to retry."""
         files = {
             table: [f"part-{index:05}.parquet" for index in range(len(sources))]
             for table, sources in tables.items()
         }
         record = json.dumps({"run_id": self.run_id, "files": files}).encode()
-        url = f"{self.store.runs_url}/{self.run_id}"
-        if not self._is_committed():
-            self._require_turn()
-            try:
-                storage.write_whole(f"{self.store.scratch_url}/{self.run_id}.json", record)
-                self._assemble(PublishedRun(url, self._describe(manifest, files)), tables)
-                self._commit(record)
-            except BaseException:
-                with cleaning_up():
-                    if storage.exists(self.mark_url):
-                        self.store.clear_unpublished()
-                raise
-        point_latest_at(self.store.url, self.run_id)
-        # All scratch builds on an older run now, so none of it can be resumed.
-        with cleaning_up():
-            self.store.clear_unpublished()
-            for folder in self.store.idle_scratch_folders():
-                storage.remove_tree(folder)
-        return PublishedRun.open(url)
-
-    def _describe(self, manifest: Description, files: dict[str, list[str]]) -> Manifest:
-        return {
+        manifest: Manifest = {
             "format_version": FORMAT_VERSION,
             "run_id": self.run_id,
             "previous_run": self.previous.run_id if self.previous else None,
             "published_at": datetime.now(UTC).isoformat(timespec="seconds"),
-            **manifest,
+            **about,
             "files": files,
         }
+        url = f"{self.store.runs_url}/{self.run_id}"
+        if not self._is_committed():
+            self._require_lease()
+            try:
+                storage.write_whole(f"{self.store.scratch_url}/{self.run_id}.json", record)
+                self._assemble(PublishedRun(url, manifest), tables)
+                self._commit(record)
+            except BaseException:
+                with suppress(Exception):  # The first fault is the one to report.
+                    if storage.exists(self.lease_url):
+                        self.store.clear_unpublished()
+                raise
+        point_latest_at(self.store.url, self.run_id)
+        # All scratch builds on an older run now, so none of it can be resumed.
+        with suppress(Exception):  # A later run or `prune` can finish this.
+            self.store.clear_scratch()
+        return PublishedRun.open(url)
 
     def _assemble(self, run: PublishedRun, tables: Mapping[str, Sequence[str]]) -> None:
         def place(source: str, target: str) -> None:
@@ -192,7 +189,7 @@ class Draft:
         storage.flush_to_disk(manifest_url)
 
     def _commit(self, record: bytes) -> None:
-        self._require_turn()
+        self._require_lease()
         try:
             storage.create_only(self.commit_url, record)
         except FileExistsError:
@@ -205,8 +202,8 @@ class Draft:
         except FileNotFoundError:
             return False
 
-    def _require_turn(self) -> None:
-        if not storage.exists(self.mark_url):
+    def _require_lease(self) -> None:
+        if not storage.exists(self.lease_url):
             raise self._overtaken()
 
     def _overtaken(self) -> SignsplitError:
@@ -241,10 +238,9 @@ def read_results(url: str | os.PathLike[str]) -> PublishedRun:
     if name == "latest" and RunStore(parent).commits():
         store = RunStore(parent)  # The records are right even where the link is a copy, or absent.
     elif storage.exists(f"{store.url}/{MANIFEST}"):
-        filesystem, path = storage.locate(store.url)
         # A link may move on before the tables are read.
-        pinned = os.path.realpath(path) if storage.is_local(filesystem) else store.url
-        return PublishedRun.open(pinned)
+        path = storage.local_path(store.url)
+        return PublishedRun.open(os.path.realpath(path) if path else store.url)
     run = store.latest()
     if run is None:
         raise InputError(f"{store.url} holds no published run; give the --out folder of a run.")

@@ -125,8 +125,6 @@ REFUSED = {
     "short_matrix.net": ("*Vertices 3\n*Matrix\n0 1\n-1 0\n", "", "3 by 3"),
     "out.dynamic": ("% sym dynamic\n1 2 1 10\n1 2 -1 20\n", "", "dynamic KONECT"),
     "timed.gexf": (GEXF.replace('id="2"', 'id="2" end="3"'), "", "dynamic GEXF"),
-    "spins.coo": ("# vartype=SPIN\n0 0 3\n0 1 -1\n", "", "dimod.*field"),
-    "small.qubo": ("c small\np qubo 0 2 1 1\n0 0 -2\n0 1 -4\n", "", "qbsolv.*field"),
     "be.sparse": ("2 2\n1 1 -100\n1 2 -24\n", "--max-cut", "line 2 .*QUBO"),
     "readr.csv": ("u,v,w\n2999,3000,1\n3e3,3001,-1\n", "", "'3e3' and '3000'"),
     "years.csv": ("graph,u,v,w\n2020,a,b,1\n2020.0,a,b,-1\n", "", "one graph"),

@@ -152,7 +152,8 @@ def _edges_of(
         pa.array([node_names[row[end]] for row in rows], nodes.type) for end in (0, 1)
     )
     graphs = columns.ids(places["graph"]) if "graph" in places else None
-    return FileEdges(f"{kind}; {roles}", source, target, columns.weights(places), graphs, nodes)
+    weight, is_field = columns.weights(places), columns.field_marks(places, source, target)
+    return FileEdges(f"{kind}; {roles}", source, target, weight, graphs, nodes, is_field)
 
 
 def _node_names(graph: Any, attribute: str | None) -> dict[Any, str]:

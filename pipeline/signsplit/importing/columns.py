@@ -11,6 +11,13 @@ from numpy.typing import NDArray
 
 from signsplit.importing.numbers import looks_numeric, parse_weights
 from signsplit.io.input.columns import Role, candidates, role_of
+from signsplit.io.input.fields import (
+    IS_FIELD,
+    between_two_nodes,
+    field_column,
+    field_flags,
+    not_a_field,
+)
 from signsplit.io.input.weights import undisputed
 from signsplit.model.errors import InputError
 from signsplit.model.import_options import ImportOptions
@@ -54,7 +61,7 @@ class Columns:
         raise InputError(f"no one column is {choice!r}, so {self.missing(role)}")
 
     def by_name(self, roles: list[Role]) -> dict[str, int]:
-        """The columns of those roles, and of the sign, that the user or the names settle."""
+        """The columns of those roles, the sign and `is_field`, where the user or a name tells."""
         chosen = {role: self.chosen(role) for role in (*roles, "sign")}
         places = {role: place for role, place in chosen.items() if place is not None}
         if len(set(places.values())) < len(places):
@@ -66,6 +73,8 @@ class Columns:
                 found = [self._undisputed(role, found)]
             if found:
                 places[role] = self.names.index(found[0])
+        if marks := field_column(self.names, "it"):
+            places[IS_FIELD] = self.names.index(marks)
         return places
 
     def _undisputed(self, role: Role, rivals: list[str]) -> str:
@@ -85,6 +94,19 @@ class Columns:
         # The words of --map are then the signs'.
         plain = replace(self, options=ImportOptions(decimal=self.options.decimal))
         return np.abs(plain._numbers(places["weight"])) * np.sign(self._numbers(places["sign"]))
+
+    def field_marks(
+        self, places: dict[str, int], source: pa.Array, target: pa.Array
+    ) -> NDArray[np.bool_] | None:
+        if IS_FIELD not in places:
+            return None
+        cells = self.cells[places[IS_FIELD]]
+        is_field = field_flags(
+            pc.if_else(pc.equal(cells, ""), None, cells), self.title(places[IS_FIELD])
+        )
+        for row in np.flatnonzero(between_two_nodes(is_field, source, target))[:1]:
+            raise InputError(f"{not_a_field(self.where(int(row)))}.")
+        return is_field
 
     def ids(self, place: int) -> pa.Array:
         for pattern, problem in (

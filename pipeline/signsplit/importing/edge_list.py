@@ -10,14 +10,14 @@ import pyarrow.compute as pc
 from signsplit.importing.adjacency import WIDEST_BARE_EDGE_LIST
 from signsplit.importing.columns import Columns, names_roles
 from signsplit.importing.file_edges import FileEdges, numbered_nodes, whole_numbers
-from signsplit.importing.foreign import HAS_FIELDS
+from signsplit.importing.foreign import WHICH_MODEL
 from signsplit.importing.grid import Grid
 from signsplit.importing.layout import as_numbers, split_line
 from signsplit.importing.numbers import looks_numeric
 from signsplit.model.errors import InputError
 from signsplit.model.import_options import ImportOptions
 
-_ROLES = ["graph", "source", "target", "weight", "sign"]
+_ROLES = ["graph", "source", "target", "weight", "sign", "is_field"]
 
 
 def read_edge_list(grid: Grid, options: ImportOptions) -> FileEdges:
@@ -97,6 +97,7 @@ def _edges_in(columns: Columns, kind: str) -> FileEdges:
         target,
         columns.weights(places),
         columns.ids(places["graph"]) if "graph" in places else None,
+        is_field=columns.field_marks(places, source, target),
     )
 
 
@@ -185,7 +186,7 @@ def _with_declarations(edges: FileEdges, grid: Grid) -> FileEdges:
     # A number far above the ids is something else, such as a year.
     ends = pa.chunked_array([edges.source, edges.target])
     if count and int(count[1]) <= 1.5 * len(ends.unique()):
-        return _with_numbered_nodes(edges, int(count[1])) or edges
+        return with_numbered_nodes(edges, int(count[1])) or edges
     found = is_konect(grid)
     if found and found[2] == "dynamic":
         raise InputError(
@@ -200,18 +201,18 @@ def _with_declarations(edges: FileEdges, grid: Grid) -> FileEdges:
         understood = f"{edges.understood}; bipartite, so ids are marked left- and right-"
         return replace(edges, source=source, target=target, understood=understood)
     if found and found[3]:
-        return _with_numbered_nodes(edges, int(found[3])) or edges
+        return with_numbered_nodes(edges, int(found[3])) or edges
     return edges
 
 
-def _with_numbered_nodes(edges: FileEdges, count: int) -> FileEdges | None:
+def with_numbered_nodes(edges: FileEdges, count: int, first: int | None = None) -> FileEdges | None:
     """Declare nodes 1 to `count`, or 0 to `count - 1`; None if the ids fit neither."""
     source, target = whole_numbers(edges.source), whole_numbers(edges.target)
     if source is None or target is None:
         return None
     span = pc.min_max(pa.chunked_array([source, target])).as_py()
-    first = 1 if span["min"] else 0
-    if span["min"] < 0 or span["max"] >= first + count:
+    first = int(span["min"] != 0) if first is None else first
+    if len(source) and (span["min"] < 0 or span["max"] >= first + count):
         return None
     return replace(edges, source=source, target=target, declared=numbered_nodes(count, first))
 
@@ -239,7 +240,7 @@ def read_gset(grid: Grid, options: ImportOptions) -> FileEdges:
     loops = pc.and_(pc.equal(*grid.columns[:2]), pa.array(weights != 0))
     if loops.true_count and options.format == "auto":
         raise InputError(
-            f"{grid.where(pc.index(loops, True).as_py())} makes it look like {HAS_FIELDS} "
+            f"{grid.where(pc.index(loops, True).as_py())} makes it look like {WHICH_MODEL} "
             "If such lines are self-loops, pass --format gset."
         )
     if options.max_cut is None:
@@ -247,7 +248,7 @@ def read_gset(grid: Grid, options: ImportOptions) -> FileEdges:
             "it is laid out as a Gset file, which does not say which way its weights point; pass "
             "--max-cut if a positive weight should be cut, or --no-max-cut if it is friendly."
         )
-    edges = _with_numbered_nodes(FileEdges("Gset", columns.ids(0), columns.ids(1), weights), nodes)
+    edges = with_numbered_nodes(FileEdges("Gset", columns.ids(0), columns.ids(1), weights), nodes)
     if edges is None:
         raise InputError(f"its first line promises nodes 1 to {nodes}, but the edges name others.")
     return edges

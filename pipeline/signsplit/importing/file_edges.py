@@ -22,6 +22,9 @@ class FileEdges:
     graph: pa.Array | None = None
     # Nodes that the file lists apart from its edges, of the same type as `source`.
     declared: pa.Array | None = None
+    is_field: NDArray[np.bool_] | None = None
+    # Each row's problem, from 1, in a file that holds several without names.
+    problem: NDArray[np.int64] | None = None
 
 
 def numbered_nodes(count: int, first: int = 1) -> pa.Array:

@@ -7,9 +7,9 @@ from signsplit.model.errors import InputError
 _CONVERT = "save it as an edge list or GraphML."
 _IN_PYTHON = "load the matrix in Python and give it to signsplit.partition, or save it as CSV."
 
-HAS_FIELDS = (
-    "an Ising or QUBO model, in which a line 'i i value' is a field rather than an edge; "
-    "signsplit reads no fields."
+WHICH_MODEL = (
+    "a QUBO or Ising model, in which a line 'i i value' is a field rather than an edge; "
+    "pass --format qubo or --format ising."
 )
 
 # PAR1, ORC and FEA1 are names of genes too.
@@ -34,9 +34,9 @@ _BINARY = {
 }
 _COMMENTS = rb"(?:\s*+(?:#|//)[^\n]*\n)*+\s*+"
 _DIMACS = rb"(?:c(?:[ \t][^\n]*)?\n|\n)*+p +"
+_TWO_PROBLEMS = rb"\s*+\d+ *\n(?:\s*+\d+ +\d+ *\n(?:\s*+\d+ +\d+ +\S+ *\n?)++){2}"
 _OPENINGS = {
-    _DIMACS + rb"qubo\s": f"qbsolv's format, {HAS_FIELDS}",
-    rb"(?i)(?:\s*+#[^\n]*\n)*?\s*+# *vartype *[=:]": f"dimod's COO format, {HAS_FIELDS}",
+    _TWO_PROBLEMS: f"OR-Library's file of several problems, each {WHICH_MODEL}",
     _DIMACS + rb"[a-z]+ +\d+ +\d+ *\n": f"DIMACS; {_CONVERT}",
     rb'\s*(\[\s*[{\[]|\{\s*")': f"JSON; {_CONVERT}",
     rb"(?i)\s*dl([\s,]+(n[rcm]?\s*=|n\s+\d|format\b)|\s*\n)": f"UCINET's DL; {_CONVERT}",
@@ -48,7 +48,7 @@ _OPENINGS = {
 }
 # Nothing but the name tells these from a table.
 _SUFFIXES = {
-    ".qubo": HAS_FIELDS,
+    **dict.fromkeys((".qubo", ".ising"), WHICH_MODEL),
     **dict.fromkeys((".adjlist", ".lgl"), f"an adjacency list; {_CONVERT}"),
     **dict.fromkeys((".metis", ".graph"), f"METIS; {_CONVERT}"),
     **dict.fromkeys((".g6", ".s6"), f"graph6 or sparse6; {_CONVERT}"),

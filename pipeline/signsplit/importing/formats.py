@@ -9,6 +9,8 @@ from signsplit.importing.edge_list import gset_sizes, is_konect, read_edge_list,
 from signsplit.importing.file_edges import FileEdges
 from signsplit.importing.foreign import refuse_foreign
 from signsplit.importing.grid import read_grid
+from signsplit.importing.model_layouts import declared_kind
+from signsplit.importing.models import read_model
 from signsplit.importing.pajek import read_pajek
 from signsplit.importing.sif import SIF_COLUMNS, read_sif
 from signsplit.importing.text import read_text
@@ -24,15 +26,18 @@ _OPENINGS: dict[FileFormat, bytes] = {
     "pajek": rb"(?i)(\s*+[%#].*\n)*+\s*\*(vertices|network)\b",
 }
 _WITH_NODE_DATA: set[FileFormat] = {"graphml", "gml", "gexf"}
-_WITH_EDGE_DATA: set[FileFormat] = {"edges", "networkx", *_WITH_NODE_DATA}
+_MODELS: set[FileFormat] = {"ising", "qubo"}
+_WITH_EDGE_DATA: set[FileFormat] = {"edges", "networkx", *_WITH_NODE_DATA, *_MODELS}
 # The formats in which an option has a meaning, if it has none in some.
 _SCOPES: dict[str, set[FileFormat]] = {
-    "header": {"edges", "matrix"},
-    "source_column": {"edges", "sif"},
-    "target_column": {"edges", "sif"},
+    "header": {"edges", "matrix", *_MODELS},
+    "source_column": {"edges", "sif", *_MODELS},
+    "target_column": {"edges", "sif", *_MODELS},
     "weight_column": {"sif", *_WITH_EDGE_DATA},
     "sign_column": _WITH_EDGE_DATA,
     "graph_column": {"pajek", *_WITH_EDGE_DATA},
+    "symmetric": _MODELS,
+    "maximise": _MODELS,
     "node_names": _WITH_NODE_DATA,
     "map": {"matrix", "gset", "sif", "pajek", *_WITH_EDGE_DATA},
 }
@@ -69,6 +74,10 @@ def _read_edges(
     kind = options.format
     if kind == "auto":
         kind = next((name for name, start in _OPENINGS.items() if re.match(start, content)), kind)
+    if kind == "auto":
+        kind = declared_kind(content) or kind
+    if kind == "ising" or kind == "qubo":
+        return kind, read_model(content, kind, options)
     if kind == "auto":
         refuse_foreign(content, suffix)
     if kind in ("auto", "sif") and not options.header and chosen.items() <= SIF_COLUMNS.items():

@@ -13,6 +13,8 @@ from signsplit.importing.edge_file import check_edge_file_name, write_edge_file
 from signsplit.importing.file_edges import FileEdges, whole_numbers
 from signsplit.importing.formats import read_file, refuse_idle_options
 from signsplit.importing.spellings import near_twins, refuse_doubtful_ids
+from signsplit.io.arrays import to_numpy
+from signsplit.io.input.fields import IS_FIELD
 from signsplit.io.input.graph_names import graph_names
 from signsplit.io.input.listing import matches
 from signsplit.io.input.weights import NONE_HOSTILE, about_loops
@@ -33,6 +35,7 @@ class ImportSummary:
     nodes: int
     rows: int
     lone_nodes: int
+    fields: int
     weighted_loops: int
     hostile_share: float
     similar_ids: list[str]
@@ -47,14 +50,14 @@ class ImportSummary:
         lone = f" ({self.lone_nodes:,} for lone nodes)" if self.lone_nodes else ""
         lines.append(
             f"graphs: {self.graphs:,}, nodes: {self.nodes:,}, rows: {self.rows:,}{lone}, "
-            f"hostile: {self.hostile_share:.1%}"
+            + (f"fields: {self.fields:,}" if self.fields else f"hostile: {self.hostile_share:.1%}")
         )
         if self.similar_ids:
             one, other = self.similar_ids
             lines.append(f"Ids stay as typed, so {one!r} and {other!r} are different nodes.")
         if self.weighted_loops:
             lines.append(about_loops(self.weighted_loops))
-        if not self.hostile_share:
+        if not self.hostile_share and not self.fields:
             lines.append(NONE_HOSTILE)
         return [*lines, f"Wrote {self.out}"]
 
@@ -69,7 +72,7 @@ def import_files(paths: Sequence[str], out: str, options: ImportOptions) -> Impo
     if len(set(places)) < len(places):
         raise InputError(f"{Counter(places).most_common(1)[0][0]} is given twice; name it once.")
     readings: dict[str, list[str]] = {}
-    parts, formats, lone_nodes = [], set(), 0
+    parts, formats, lone_nodes, fields, loops = [], set(), 0, 0, 0
     for url, name in zip(urls, graph_names(places), strict=True):
         file_format, edges = read_file(url, options)
         formats.add(file_format)
@@ -77,6 +80,12 @@ def import_files(paths: Sequence[str], out: str, options: ImportOptions) -> Impo
         if not len(parts[-1]):
             raise InputError(f"{url}: it holds no edges.")
         lone_nodes += len(parts[-1]) - len(edges.weight)
+        if edges.is_field is not None and edges.is_field.any():
+            fields += int(edges.is_field.sum())
+        else:
+            loops += int(
+                np.count_nonzero(edges.weight[to_numpy(pc.equal(edges.source, edges.target))])
+            )
         treated = "; weights negated" * bool(options.max_cut) + "; signs only" * options.signs
         readings.setdefault(edges.understood + treated, []).append(url)
 
@@ -91,7 +100,6 @@ def import_files(paths: Sequence[str], out: str, options: ImportOptions) -> Impo
     graphs = table["graph_id"].combine_chunks()
     if not pa.types.is_integer(graphs.dictionary.type) and not options.exact_ids:
         refuse_doubtful_ids(graphs.dictionary, "graph")
-    loops = pc.and_(pc.equal(table["source"], table["target"]), pc.not_equal(table["weight"], 0))
     write_edge_file(table, out)
     return ImportSummary(
         out,
@@ -100,7 +108,8 @@ def import_files(paths: Sequence[str], out: str, options: ImportOptions) -> Impo
         _count_nodes(graphs, nodes),
         len(table),
         lone_nodes,
-        pc.sum(loops).as_py(),
+        fields,
+        loops,
         pc.sum(pc.less(table["weight"], 0)).as_py() / max(1, len(table) - lone_nodes),
         alike,
     )
@@ -120,7 +129,10 @@ def _matches(path: str) -> list[str]:
 def _table_of(edges: FileEdges, name: str, options: ImportOptions) -> pa.Table:
     weight = np.sign(edges.weight) if options.signs else edges.weight
     source, target = edges.source, edges.target
-    if edges.graph is None:
+    if edges.problem is not None:
+        names = [f"{name}-{number + 1}" for number in range(edges.problem.max())]
+        graphs, owners = pa.array(names, pa.large_string()), (edges.problem - 1).astype(np.int32)
+    elif edges.graph is None:
         graphs, owners = pa.array([name], pa.large_string()), np.zeros(len(weight), np.int32)
     else:
         encoded = edges.graph.dictionary_encode()
@@ -136,7 +148,10 @@ def _table_of(edges: FileEdges, name: str, options: ImportOptions) -> pa.Table:
         weight = np.append(weight, np.zeros(len(lone) * len(graphs)))
     graph = pa.DictionaryArray.from_arrays(owners, graphs)
     weight = 0.0 - weight if options.max_cut else weight
-    return pa.table({"graph_id": graph, "source": source, "target": target, "weight": weight})
+    columns = {"graph_id": graph, "source": source, "target": target, "weight": weight}
+    if edges.is_field is not None:
+        columns[IS_FIELD] = np.pad(edges.is_field, (0, len(weight) - len(edges.is_field)))
+    return pa.table(columns)
 
 
 def _joined(parts: list[pa.Table]) -> pa.Table:
@@ -144,7 +159,7 @@ def _joined(parts: list[pa.Table]) -> pa.Table:
     graphs = pa.chunked_array([part["graph_id"].chunk(0) for part in parts]).combine_chunks()
     (names,) = _of_one_type([graphs.dictionary])
     ends = _of_one_type([part[end].chunk(0) for part in parts for end in ("source", "target")])
-    return pa.table(
+    table = pa.table(
         {
             "graph_id": pa.DictionaryArray.from_arrays(graphs.indices, names),
             "source": pa.chunked_array(ends[::2]),
@@ -152,6 +167,13 @@ def _joined(parts: list[pa.Table]) -> pa.Table:
             "weight": pa.chunked_array([part["weight"].chunk(0) for part in parts]),
         }
     )
+    if not any(IS_FIELD in part.column_names for part in parts):
+        return table
+    marks = [
+        part[IS_FIELD].chunk(0) if IS_FIELD in part.column_names else pa.repeat(False, len(part))
+        for part in parts
+    ]
+    return table.append_column(IS_FIELD, pa.chunked_array(marks))
 
 
 def _of_one_type(columns: list[pa.Array]) -> list[pa.Array]:

@@ -20,6 +20,8 @@ FileFormat = Literal[
     "pajek",
     "sif",
     "networkx",
+    "ising",
+    "qubo",
 ]
 _MAPPING = re.compile(r"\s*(\S.*?)\s*=\s*([+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?)\s*(?:,|$)")
 
@@ -31,6 +33,10 @@ class ImportOptions(Settings):
     max_cut: bool | None = Field(
         default=None, description="The weights are a max-cut instance's: negate them."
     )
+    symmetric: bool | None = Field(
+        default=None, description="Each listed pair of a model counts twice, as in Biq Mac."
+    )
+    maximise: bool | None = Field(default=None, description="Negate a model, to find its maximum.")
     signs: bool = Field(default=False, description="Keep only each weight's sign.")
     map: str | None = Field(
         default=None, description="Weights for words or codes, as in Activation=1,Repression=-1."

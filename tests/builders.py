@@ -8,6 +8,7 @@ import pytest
 
 from signsplit.engine.solving import method_for, solve
 from signsplit.model.camps import PartialCamps
+from signsplit.model.clock import Clock
 from signsplit.model.graph import GraphBatch
 from signsplit.model.problem import Problem
 
@@ -61,7 +62,9 @@ def problem_of(graphs, **given):
 
 
 def solved(graphs, settings, interrupted=None, **given):
-    return solve(problem_of(graphs, **given), settings, method_for(settings), interrupted)
+    return solve(
+        problem_of(graphs, **given), settings, method_for(settings), Clock(interrupted=interrupted)
+    )
 
 
 def random_rows(rng, nodes, rows, kind="signs"):

@@ -116,8 +116,19 @@ def separate_cluster(folder, workers):
         scheduler = stack.enter_context(
             Command(BIN / "dask", "scheduler", "--port", 0, *shared, env=quiet)
         )
-        for _ in range(workers):
-            alone = ["--nthreads", 1, "--no-nanny", "--local-directory", folder]
-            stack.enter_context(Command(BIN / "dask", "worker", *alone, *shared, env=quiet))
+        worker = [
+            BIN / "dask",
+            "worker",
+            "--nthreads",
+            1,
+            "--no-nanny",
+            "--local-directory",
+            folder,
+        ]
+        started = [
+            stack.enter_context(Command(*worker, *shared, env=quiet)) for _ in range(workers)
+        ]
         wait_until(lambda: file.exists() and file.read_text().endswith("}"))
-        yield SimpleNamespace(address=json.loads(file.read_text())["address"], scheduler=scheduler)
+        yield SimpleNamespace(
+            address=json.loads(file.read_text())["address"], scheduler=scheduler, workers=started
+        )

@@ -1,6 +1,7 @@
 """The `signsplit` command. Each command imports what it needs, so that `--help` is instant."""
 
 import gc
+import json
 import os
 import signal
 import sys
@@ -16,7 +17,7 @@ from signsplit.model.import_options import ImportOptions
 from signsplit.model.planted_spec import PlantedSpec
 from signsplit.model.redaction import without_secrets
 from signsplit.model.run_settings import InputSettings
-from signsplit.model.summary import RunSummary
+from signsplit.model.summary import PlanSummary, RunSummary
 from signsplit_flows import running
 from signsplit_flows.cluster_settings import ClusterSettings
 from signsplit_flows.console import show_log_lines, showing_progress, shown
@@ -26,6 +27,10 @@ from signsplit_flows.summary_text import plan_lines, run_lines
 
 FAILURE, WRONG_CALL, SOME_BAD_GRAPHS = 1, 2, 3
 
+_INTERRUPTED = (
+    "interrupted; run the same command again to resume, "
+    "or add --deadline 0 to a run to publish the best so far."
+)
 _DEMO_GRAPHS = PlantedSpec(graphs=200, nodes=300, degree=4, noise=0.05)
 _DEMO_COLUMNS = ["graph_id", "nodes", "edges", "frustration", "optimal", "size_plus", "size_minus"]
 
@@ -72,9 +77,10 @@ def demo(out: str, direct: bool) -> int:
 @options_for(PARAMETERS)
 @_direct
 @click.option("--dry-run", is_flag=True, help="Print the plan, and solve nothing.")
-def run(direct: bool, dry_run: bool, **parameters: Any) -> int:
+@click.option("--json", "as_json", is_flag=True, help="Print the summary as one JSON object.")
+def run(direct: bool, dry_run: bool, as_json: bool, **parameters: Any) -> int:
     """Split the graphs in Parquet files, folders, globs or URLs, and publish the result."""
-    return _plan(parameters, direct) if dry_run else _run(parameters, direct)
+    return (_plan if dry_run else _run)(parameters, direct, as_json)
 
 
 @signsplit.command(name="import")
@@ -144,6 +150,16 @@ def prune(out: str, keep: int) -> None:
 
 
 @signsplit.command()
+@click.argument("out", metavar="DIR")
+def stop(out: str) -> None:
+    """Ask the run in progress to publish the best that it has."""
+    from signsplit.io.store.run_store import RunStore
+
+    RunStore(out).ask_to_stop()
+    _print([f"Asked the run in {out} to publish the best that it has."])
+
+
+@signsplit.command()
 @_out_file
 @options_for(PlantedSpec.model_fields)
 def generate(out: str, **spec: Any) -> None:
@@ -153,16 +169,16 @@ def generate(out: str, **spec: Any) -> None:
     _print(write_planted(out, PlantedSpec.pick(spec)).lines())
 
 
-def _run(parameters: dict[str, Any], direct: bool) -> int:
+def _run(parameters: dict[str, Any], direct: bool, as_json: bool = False) -> int:
     with showing_progress() as progress:
         summary: RunSummary = (running.run_directly if direct else running.run_flow)(
             parameters, progress
         )
-    _print(run_lines(summary))
+    _print([_json_of(summary)] if as_json else run_lines(summary))
     return 0 if summary.ok == summary.graphs else SOME_BAD_GRAPHS
 
 
-def _plan(parameters: dict[str, Any], direct: bool) -> int:
+def _plan(parameters: dict[str, Any], direct: bool, as_json: bool) -> int:
     from signsplit.io.input.dataset import check_input
     from signsplit.run.stages import dry_run
 
@@ -170,8 +186,14 @@ def _plan(parameters: dict[str, Any], direct: bool) -> int:
     dataset = check_input(settings)
     with showing_progress() as progress, running.open_executor(cluster, direct) as executor:
         plan = dry_run(settings, executor, dataset=dataset, progress=progress)
-    _print(plan_lines(plan))
+    _print([_json_of(plan)] if as_json else plan_lines(plan))
     return 0
+
+
+def _json_of(summary: RunSummary | PlanSummary) -> str:
+    return json.dumps(
+        {k: without_secrets(v) if k == "path" else v for k, v in vars(summary).items()}
+    )
 
 
 def _print(lines: Iterable[str]) -> None:
@@ -203,11 +225,7 @@ def main() -> None:
     except Exception as error:
         if os.environ.get("SIGNSPLIT_TRACEBACK"):
             click.echo(without_secrets(traceback.format_exc()), err=True)
-        cause = (
-            "interrupted; run the same command again to resume."
-            if interrupted
-            else _describe(error)
-        )
+        cause = _INTERRUPTED if interrupted else _describe(error)
         click.echo(f"error: {shown(' '.join(cause.splitlines()))}", err=True)
         status = WRONG_CALL if isinstance(error, InputError | click.UsageError) else FAILURE
     gc.freeze()  # Spares the last collections, as the interpreter exits.

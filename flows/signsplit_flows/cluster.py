@@ -56,11 +56,13 @@ def dask_executor(settings: ClusterSettings) -> Iterator[DaskExecutor]:
         opened.callback(logger.setLevel, logger.level)
         logger.setLevel(logging.CRITICAL)
         if settings.scheduler:
-            client = _connect(settings.scheduler, settings, opened)
+            client, adaptive = _connect(settings.scheduler, settings, opened), None
         else:
-            client = _start_cluster(settings, file_limit, opened)
+            client, adaptive = _start_cluster(settings, file_limit, opened)
         elastic = bool(settings.scheduler or settings.cluster or settings.max_workers)
-        yield DaskExecutor(client, elastic=elastic, worker_timeout=settings.worker_timeout)
+        yield DaskExecutor(
+            client, elastic=elastic, worker_timeout=settings.worker_timeout, adaptive=adaptive
+        )
 
 
 def _connect(target: Any, settings: ClusterSettings, opened: ExitStack) -> Any:
@@ -79,7 +81,7 @@ def _connect(target: Any, settings: ClusterSettings, opened: ExitStack) -> Any:
 
 
 def _start_cluster(settings: ClusterSettings, file_limit: int, opened: ExitStack) -> Any:
-    """Start a cluster, and return its client."""
+    """Start a cluster, and return its client and, if it can grow, what makes it grow."""
     name = settings.cluster or "distributed.LocalCluster"
     cluster_class = _cluster_class(name)
     options = settings.cluster_options or {}
@@ -117,10 +119,12 @@ def _start_cluster(settings: ClusterSettings, file_limit: int, opened: ExitStack
         except (RuntimeError, OSError) as error:
             reason = without_values(str(error), settings.cluster_options)
             raise SignsplitError(f"{name} could not start a worker: {reason}") from None
-    if settings.max_workers:
-        # Dask sizes the cluster to finish the waiting tasks in this time: so, one worker each.
-        cluster.adapt(minimum=workers, maximum=settings.max_workers, target_duration="10ms")
-    return client
+    if not settings.max_workers:
+        return client, None
+    # Dask sizes the cluster to finish the waiting tasks in this time: so, one worker each.
+    return client, cluster.adapt(
+        minimum=workers, maximum=settings.max_workers, target_duration="10ms"
+    )
 
 
 async def _submitted(cluster: SpecCluster) -> None:

@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from signsplit.model.redaction import without_secrets
+from signsplit.runtime.executor import Progress
 from signsplit_flows.summary_text import printable
 
-_Progress = Callable[[str, int, int], None]
-_LINE_SECONDS = 10.0
+_LINE_SECONDS = 5.0
 
 
 def shown(line: str) -> str:
@@ -32,29 +32,31 @@ class _PlainLines(logging.Handler):
 
 
 @contextmanager
-def showing_progress() -> Iterator[_Progress]:
+def showing_progress() -> Iterator[Progress]:
     if not sys.stderr.isatty():
-        yield _progress_lines()
+        yield progress_lines(lambda line: print(line, file=sys.stderr, flush=True))
         return
-    from rich.console import Console
-    from rich.progress import Progress, TimeElapsedColumn
 
-    columns = (*Progress.get_default_columns()[:3], TimeElapsedColumn())
-    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
-        row = bar.add_task("starting", total=None)
-        yield lambda activity, done, total: bar.update(
-            row, description=activity, completed=done, total=total
+    from rich import progress as bars
+    from rich.console import Console
+
+    details = bars.TextColumn("{task.fields[detail]}", markup=False)
+    columns = (*bars.Progress.get_default_columns()[:3], bars.TimeElapsedColumn(), details)
+    with bars.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        row = bar.add_task("starting", total=None, detail="")
+        yield lambda activity, done, total, detail="": bar.update(
+            row, description=activity, completed=done, total=total, detail=shown(detail)
         )
 
 
-def _progress_lines() -> _Progress:
+def progress_lines(write: Callable[[str], None]) -> Progress:
     """One line as each activity starts, and more only while it lasts."""
-    printed: dict[str, float] = {}
+    written: dict[str, float] = {}
 
-    def progress(activity: str, done: int, total: int) -> None:
+    def progress(activity: str, done: int, total: int, detail: str = "") -> None:
         now = time.monotonic()
-        if activity not in printed or now - printed[activity] >= _LINE_SECONDS:
-            printed[activity] = now
-            print(f"{activity}: {done:,} of {total:,}", file=sys.stderr, flush=True)
+        if activity not in written or now - written[activity] >= _LINE_SECONDS:
+            written[activity] = now
+            write(shown(f"{activity}: {done:,} of {total:,}{detail and '; '}{detail}"))
 
     return progress

@@ -5,6 +5,7 @@ import concurrent.futures
 import logging
 import time
 import uuid
+import weakref
 from collections.abc import Callable, Collection
 from typing import Any, TypeVar
 
@@ -35,7 +36,11 @@ class DaskExecutor:
 
     shares_memory = False
 
-    def __init__(self, client: Any, *, elastic: bool, worker_timeout: float) -> None:
+    def __init__(
+        self, client: Any, *, elastic: bool, worker_timeout: float, adaptive: Any = None
+    ) -> None:
+        self._adaptive, self._fewest = adaptive, adaptive and adaptive.minimum
+        self._ran_on: weakref.WeakKeyDictionary[Any, list[str]] = weakref.WeakKeyDictionary()
         self.elastic = elastic
         # Called at every wait. It may raise, to end the run.
         self.checkpoint: Callable[[], None] = lambda: None
@@ -57,13 +62,24 @@ class DaskExecutor:
         shares = [(limit * _USABLE_SHARE - _WORKER_BASE_BYTES) / tasks for limit, tasks in limits]
         return max(int(min(shares)), 0)
 
-    def submit(self, task: Callable[[], Any]) -> Future:
+    def want_more(self, wanted: bool) -> None:
+        # Dask goes by the tasks that wait, and a timed task is never kept waiting.
+        if self._adaptive:
+            self._adaptive.minimum = self._adaptive.maximum if wanted else self._fewest
+
+    def submit(self, task: Callable[[], Any], follows: Future | None = None) -> Future:
         if self._client.status != "running":
             raise self._scheduler_lost()
-        future = self._client.submit(
-            run_task, cloudpickle.dumps(task), self._log_topic, key=f"signsplit-{uuid.uuid4().hex}"
+        workers = self._ran_on.get(follows) if follows else None
+        placing = {"workers": workers, "allow_other_workers": True} if workers else {}
+        key, pickled = f"signsplit-{uuid.uuid4().hex}", cloudpickle.dumps(task)
+        ran_on: list[str] = []
+        future = self._client.submit(run_task, pickled, self._log_topic, key=key, **placing)
+        fetched = asyncio.run_coroutine_threadsafe(
+            self._fetch(future, ran_on), self._client.loop.asyncio_loop
         )
-        return asyncio.run_coroutine_threadsafe(self._fetch(future), self._client.loop.asyncio_loop)
+        self._ran_on[fetched] = ran_on
+        return fetched
 
     def wait(self, futures: Collection[Future], timeout: float) -> Collection[Future]:
         self.checkpoint()
@@ -102,10 +118,12 @@ class DaskExecutor:
                 raise outcome
         return results
 
-    async def _fetch(self, future: DaskFuture[Any]) -> Any:
+    async def _fetch(self, future: DaskFuture[Any], ran_on: list[str]) -> Any:
         """Bring a result home at once, since it would die with its worker."""
         try:
-            return await future
+            worker, result = await future
+            ran_on.append(worker)
+            return result
         except KilledWorker as error:
             raise WorkerLostError(f"worker {error.last_worker.address} died") from None
         except FutureCancelledError as error:

@@ -23,7 +23,7 @@ def dask_setup(worker: Worker) -> None:
     gc.enable()
 
 
-def run_task(pickled_task: bytes, log_topic: str) -> Any:
+def run_task(pickled_task: bytes, log_topic: str) -> tuple[str, Any]:
     """Run a task that comes pickled, so that the scheduler neither walks nor imports it."""
     worker = get_worker()
     key = worker.get_current_task()
@@ -39,7 +39,7 @@ def run_task(pickled_task: bytes, log_topic: str) -> Any:
     token = stop_requested.set(unwanted)
     try:
         with errors_without_secrets():  # Dask writes a task's error in the worker's log.
-            return pickle.loads(pickled_task)()
+            return worker.address, pickle.loads(pickled_task)()
     except KeyboardInterrupt:
         # This is how a task obeys `stop_requested`. Dask would take it as an order to exit, and
         # would report any other outcome as the task's own even though the worker is closing.

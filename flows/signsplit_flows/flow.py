@@ -2,15 +2,13 @@
 
 import copy
 import inspect
-import logging
 import time
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
 from typing import Annotated, Any, Self, TypeVar, cast
 
 import httpx
-from prefect import Flow, State, get_client, get_run_logger, task
-from prefect.artifacts import create_markdown_artifact
+from prefect import Flow, State, get_client, task
 from prefect.cache_policies import NO_CACHE
 from prefect.exceptions import CancelledRun
 from prefect.runtime import deployment, flow_run
@@ -18,14 +16,14 @@ from prefect.states import Cancelled, Completed
 from pydantic import Field
 
 from signsplit.io.retries import may_pass
-from signsplit.model.redaction import without_secrets
 from signsplit.model.run_settings import RunSettings
 from signsplit.model.summary import RunSummary
 from signsplit_flows import server
 from signsplit_flows.cluster_settings import ClusterSettings
 from signsplit_flows.launch import Launch, current_launch
 from signsplit_flows.parameters import PARAMETERS, settings_from, with_plain_paths
-from signsplit_flows.summary_text import run_markdown, status_line
+from signsplit_flows.summary_text import status_line
+from signsplit_flows.watching import Watcher, logs_sent_to_prefect
 from signsplit_flows.withheld import errors_without_secrets, public, restored
 
 _Result = TypeVar("_Result")
@@ -48,7 +46,8 @@ def _run(settings: RunSettings, cluster: ClusterSettings) -> RunSummary | State[
     from signsplit.run.stages import run_stages
 
     launch = current_launch.get() or Launch()
-    with errors_without_secrets(), _logs_sent_to_prefect(), launch.opened:
+    watcher = Watcher(launch.progress)
+    with errors_without_secrets(), logs_sent_to_prefect(), launch.opened:
         dataset = launch.check_input(settings)
         executor = launch.open_cluster(cluster)
         if not deployment.id:
@@ -58,16 +57,13 @@ def _run(settings: RunSettings, cluster: ClusterSettings) -> RunSummary | State[
                 settings,
                 executor,
                 dataset=dataset,
-                progress=launch.progress,
+                progress=watcher,
+                began=launch.began,
                 run_stage=_run_as_task,
             )
         except CancelledRun:
             return Cancelled(message="Cancelled; nothing was published.")
-    create_markdown_artifact(
-        without_secrets(run_markdown(summary)),
-        key="signsplit-summary",
-        description=status_line(summary),
-    )
+    watcher.published(summary, settings.out)
     if summary.ok < summary.graphs:
         return Completed(name="CompletedWithBadGraphs", message=status_line(summary), data=summary)
     return summary
@@ -108,27 +104,6 @@ def _cancellation_check() -> Callable[[], None]:
         asked = time.monotonic()
 
     return check
-
-
-@contextmanager
-def _logs_sent_to_prefect() -> Iterator[None]:
-    run_logger = get_run_logger()
-
-    class Relay(logging.Handler):
-        def emit(self, record: logging.LogRecord) -> None:
-            run_logger.log(record.levelno, "%s", without_secrets(record.getMessage()))
-
-    logger, relay = logging.getLogger("signsplit"), Relay()
-    level, propagate = logger.level, logger.propagate
-    logger.addHandler(relay)
-    logger.setLevel(level or logging.INFO)
-    logger.propagate = False  # Prefect's logger prints the line already.
-    try:
-        yield
-    finally:
-        logger.removeHandler(relay)
-        logger.setLevel(level)
-        logger.propagate = propagate
 
 
 class _SelfServingFlow(Flow[..., Any]):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from contextvars import ContextVar
@@ -25,6 +26,8 @@ class Launch:
     """What passes between a flow run and its caller outside Prefect, which records parameters."""
 
     progress: Progress | None = None
+    # A deadline counts from here, and so includes the start of the server and the cluster.
+    began: float = field(default_factory=time.monotonic)
     dataset: Dataset | None = None
     executor: DaskExecutor | None = None
     # Closes the executor's cluster. The flow run does so as soon as it is done with it.

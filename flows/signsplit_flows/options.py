@@ -55,7 +55,7 @@ def _options(name: str, field: FieldInfo) -> list[Callable[[_Command], _Command]
         ]
     kind = field.annotation
     if get_origin(kind) in (Union, UnionType):
-        (kind,) = (member for member in get_args(kind) if member is not NoneType)
+        *_, kind = (member for member in get_args(kind) if member is not NoneType)
     if kind is bool:
         negation = f"/--no-{flag(name)[2:]}" if field.default is None else ""
         names = flag(name) + negation

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import time
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from typing import Any
@@ -33,12 +34,12 @@ def open_executor(cluster: ClusterSettings, direct: bool) -> AbstractContextMana
 def run_directly(parameters: Mapping[str, Any], progress: Progress) -> RunSummary:
     from signsplit.io.input.dataset import check_input
 
-    settings, cluster = settings_from(parameters)
+    began, (settings, cluster) = time.monotonic(), settings_from(parameters)
     with open_executor(cluster, direct=True) as executor:
         dataset = check_input(settings)
         from signsplit.run.stages import run_stages
 
-        return run_stages(settings, executor, dataset=dataset, progress=progress)
+        return run_stages(settings, executor, dataset=dataset, progress=progress, began=began)
 
 
 def run_flow(parameters: Mapping[str, Any], progress: Progress) -> RunSummary:

@@ -40,7 +40,7 @@ def serve(parameters: Mapping[str, Any], cron: str, timezone: str | None, port: 
         check_input(settings)
     except InputError as error:
         _log.warning("A run would fail now: %s", error)
-    paths = with_absolute_paths(settings).model_dump(include={"inputs", "out", "pins"})
+    paths = with_absolute_paths(settings).model_dump(include={"inputs", "out", "pins", "start"})
     name = _deployment_name(public(paths["out"]))
     with ExitStack() as stack:
         if server.is_configured():

@@ -1,6 +1,8 @@
 """Summaries in words, for the terminal and for Prefect's UI."""
 
+import math
 import textwrap
+from datetime import timedelta
 
 from pydantic import ByteSize
 
@@ -36,6 +38,8 @@ def run_lines(summary: RunSummary) -> list[str]:
             f"{summary.self_loops:,} with a weight; they pull no node toward a camp, as fields do"
         )
         rows.append(("self-loops", loops))
+    if summary.cut_short:
+        rows.append(("cut short", f"{summary.cut_short:,}; the next run searches them again"))
     if summary.damaged:
         rows.append(("damaged", f"{summary.damaged:,} of the last run's results; searched again"))
     rows += [("bad graph", error) for error in summary.errors]
@@ -57,6 +61,7 @@ def plan_lines(plan: PlanSummary) -> list[str]:
         ("graphs", f"{plan.graphs:,}, the largest with {plan.largest_graph_rows:,} rows"),
         ("shards", f"{plan.shards:,}"),
         ("workers", f"{plan.workers:,}"),
+        ("time", f"about {timedelta(seconds=math.ceil(plan.seconds))}, less if graphs are proved"),
         ("memory", f"{_size(plan.memory_needed)} needed, {_size(plan.memory_per_worker)} allowed"),
     ]
     if plan.refused:

@@ -26,7 +26,7 @@ class Remote(ThreadExecutor):
 
     shares_memory = False
 
-    def submit(self, task):
+    def submit(self, task, follows=None):
         return super().submit(lambda: (task(), task())[1])
 
 
@@ -154,7 +154,7 @@ def test_a_graph_too_large_for_a_worker_is_refused(tmp_path, nodes):
 )
 def test_an_unfit_worker_is_caught_before_any_work(edges, tmp_path, name, fake, message):
     class Unfit(Remote):
-        def submit(self, task):
+        def submit(self, task, follows=None):
             raise AssertionError("work was handed out")
 
         def on_every_worker(self, task):
@@ -223,7 +223,7 @@ def test_a_retried_stage_publishes_each_shared_graph_once(tmp_path, monkeypatch)
     class Unlucky(ThreadExecutor):
         armed = False
 
-        def submit(self, task):
+        def submit(self, task, follows=None):
             if not self.armed:
                 return super().submit(task)
             self.armed, self.doomed = False, concurrent.futures.Future()

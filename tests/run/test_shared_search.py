@@ -95,5 +95,5 @@ def test_a_time_limit_ends_a_huge_number_of_restarts(hard, tmp_path):
 def test_each_worker_gets_a_share_of_the_proof(hard, tmp_path, steps):
     plain = graphs_of(run(hard, tmp_path / "plain"))["g0"]
     proved = graphs_of(run(hard, tmp_path / "out", search={"prove": 0.5}))["g0"]
-    assert sorted(task.arguments[1:] for *_, task in steps) == [(0, 2), (1, 2)]
+    assert sorted((task.slot, task.shares) for *_, task in steps) == [(0, 2), (1, 2)]
     assert plain["lower_bound"] < proved["lower_bound"] <= proved["frustration"]

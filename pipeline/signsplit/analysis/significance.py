@@ -58,4 +58,5 @@ def significance(frustrations: NDArray[np.float64]) -> Significance:
     spread[spread <= _TIED * mean] = 0
     z_score = (observed - mean) / np.where(spread > 0, spread, np.nan)
     as_balanced = (nulls <= (observed * (1 + _TIED))[:, None]).sum(axis=1)
-    return Significance(mean, spread, z_score, (as_balanced + 1) / (samples + 1))
+    p_value = np.where(np.isnan(mean + observed), np.nan, (as_balanced + 1) / (samples + 1))
+    return Significance(mean, spread, z_score, p_value)

@@ -11,8 +11,10 @@ from signsplit.api.inputs import named_graph
 from signsplit.api.result import Partition
 from signsplit.api.tables import ChosenColumns, is_instance
 from signsplit.engine.null_model import null_frustrations
-from signsplit.engine.solving import method_for, solve
+from signsplit.engine.samples import samples_of
+from signsplit.engine.solving import method_for, solve, started_from
 from signsplit.model.camps import PartialCamps
+from signsplit.model.clock import UNTIMED
 from signsplit.model.errors import InputError
 from signsplit.model.problem import Problem
 from signsplit.model.result import StopReason
@@ -30,12 +32,15 @@ def partition(graph: Any, **options: Any) -> Partition:
         fields: For chosen nodes, a pull toward camp +1, or toward -1 if it is negative.
         pins: Camps, +1 or -1, that chosen nodes must have.
         previous: An earlier result's `camps`, to start from and to keep wherever that ties.
+        start: Other camps to start from. The result is no worse than either.
+        keep: How many distinct good partitions to give in `samples`, at most.
         null_samples: How many random graphs to compare the frustration with.
         null_model: "shuffle" for the weights, or "signed-degree" to keep each node's degrees.
         triangles: Whether to find the share of balanced triangles.
         source_column, target_column, weight_column: Columns whose names are not the usual ones.
             For NetworkX, `weight_column` names the edge attribute.
-        solver, restarts, seed, time_limit, target, prove, steps, step_size, decay: As for a run.
+        solver, restarts, seed, time_limit, target, target_cut, target_energy, prove, steps,
+            step_size, decay: As for a run.
 
     >>> partition(np.array([[0, 1, -1], [1, 0, -1], [-1, -1, 0]])).frustration
     0.0
@@ -74,6 +79,7 @@ def _solve(
     fields: Mapping[Any, float] | None = None,
     pins: Mapping[Any, int] | None = None,
     previous: Mapping[Any, int] | None = None,
+    start: Mapping[Any, int] | None = None,
     source_column: str | None = None,
     target_column: str | None = None,
     weight_column: str | None = None,
@@ -96,6 +102,7 @@ def _solve(
         stranger = next(iter(dict(pins).keys() - nodes))
         raise InputError(f"pins has {stranger!r}, which is not a node of the graph.")
 
+    problem = started_from(problem, _camps_of(start, nodes, "start"), method)
     result = solve(problem, settings, method)
     columns = result.columns()
     if analyses.null_samples:
@@ -106,7 +113,11 @@ def _solve(
         columns |= vars(count_triangles(graphs))
     values = {name: column.item() for name, column in columns.items()}
     values["stop_reason"] = StopReason(values["stop_reason"]).name.lower()
-    scores = result.scores
+    values["trace"], scores = list(map(tuple, result.trace.tolist())), result.scores
+    if analyses.keep:
+        values["_samples"] = samples_of(
+            problem, scores, analyses.keep, settings.seed, method, UNTIMED
+        )
     by_node = nodes, scores.camp, scores.margin, result.agreement
     return Partition(*by_node, _graph=graphs, _frustrated=scores.frustrated, **values)
 

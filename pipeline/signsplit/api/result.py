@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from signsplit.analysis.components import components_of
+from signsplit.engine.samples import Samples
 from signsplit.model.camps import Camps
 from signsplit.model.graph import GraphBatch
 from signsplit.model.wording import balance_text
@@ -44,6 +45,9 @@ class Partition:
     seconds: float
     _graph: GraphBatch = field(kw_only=True)
     _frustrated: NDArray[np.bool_] = field(kw_only=True)
+    # With `time_limit` or `restarts`: the seconds, frustration and lower bound at each improvement.
+    trace: list[tuple[float, float, float]] = field(kw_only=True)
+    _samples: Samples | None = field(default=None, kw_only=True)
     # With `null_samples`.
     null_mean: float | None = None
     null_std: float | None = None
@@ -97,6 +101,15 @@ class Partition:
 
         columns = ("camp", "margin", "agreement", "component")
         return pd.DataFrame({"node": self.nodes} | {name: getattr(self, name) for name in columns})
+
+    @cached_property
+    def samples(self) -> list[tuple[float, dict[Hashable, int]]]:
+        """With `keep`, the frustration and camps of each distinct partition. This one is first."""
+        kept = self._samples
+        pairs = (
+            zip(kept.frustration[:, 0].tolist(), kept.camps.tolist(), strict=True) if kept else ()
+        )
+        return [(f, dict(zip(self.nodes, camps, strict=True))) for f, camps in pairs if f < np.inf]
 
     def __repr__(self) -> str:
         proof = "optimal" if self.optimal else f"lower_bound={self.lower_bound:.10g}"

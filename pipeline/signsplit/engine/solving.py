@@ -1,21 +1,23 @@
 """From a problem to its result."""
 
 import pkgutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
-from signsplit.engine.coordinator import Coordinator, Interrupted
+from signsplit.engine.coordinator import Coordinator
+from signsplit.engine.tasks import Outcome
+from signsplit.engine.trace import with_times
 from signsplit.methods.method import Known, Method, Search
 from signsplit.model.camps import Camps, PartialCamps
-from signsplit.model.clock import Clock, working_time
+from signsplit.model.clock import UNTIMED, Clock, working_time
 from signsplit.model.errors import InputError
 from signsplit.model.graph import GraphBatch
 from signsplit.model.problem import Problem
-from signsplit.model.result import Result, StopReason, joined
+from signsplit.model.result import Result, Scores, StopReason, joined
 from signsplit.model.solver_settings import Budget, SolverSettings
 
 _METHODS = {
@@ -37,41 +39,77 @@ def method_for(settings: SolverSettings) -> Method:
     return found(settings)
 
 
-def solve(
-    problem: Problem, budget: Budget, method: Method, interrupted: Interrupted = None
-) -> Result:
-    """Search in this process. Once `interrupted` is true, `KeyboardInterrupt` is raised."""
-    results = []
-    for first, stop in _chunks(problem.graphs, budget):
-        search = method.search(problem.between(first, stop), budget)
+def solve(problem: Problem, budget: Budget, method: Method, clock: Clock = UNTIMED) -> Result:
+    """Search in this process. If `clock` has a deadline, the graphs share its time."""
+    results, graphs = [], problem.graphs
+    # What a graph needs is its time limit, or else follows its size.
+    needs = (
+        np.arange(len(graphs) + 1)
+        if budget.timed
+        else graphs.row_starts + np.arange(len(graphs) + 1)
+    )
+    for first, stop in _chunks(graphs, budget):
+        search = search_of(problem.between(first, stop), budget, method)
         coordinator = Coordinator(budget, len(search.problem.graphs.weight))
-        while tasks := coordinator.due():
-            for task in tasks:
-                coordinator.accept(task.perform(search, interrupted))
-        results.append(conclude(search, coordinator.known, method, interrupted))
+        own = clock.share((needs[stop] - needs[first]) / (needs[-1] - needs[first]))
+        coordinator.allow(own.seconds_left())
+        while task := coordinator.take():
+            coordinator.accept(task.slot, task.perform(search, clock))
+        results.append(conclude(search, coordinator.outcomes, method, own, coordinator.cut_short))
     return joined(results)
 
 
-def conclude(search: Search, known: Known, method: Method, interrupted: Interrupted) -> Result:
-    """The result of a search whose tasks have all run, here or on workers."""
+def search_of(problem: Problem, budget: Budget, method: Method) -> Search:
+    """A method's search, which sees any target as a frustration."""
+    if budget.targeted and budget.target is None:
+        # Cut and energy are linear in the frustration, so any one partition gives the offset.
+        scores = method.score(problem.graphs, np.ones(problem.graphs.node_starts[-1], np.int8))
+        if budget.target_energy is not None:
+            rise = (budget.target_energy - scores.energy[0]) / 2
+        elif problem.graphs.is_field is not None and problem.graphs.is_field.any():
+            raise InputError("with fields, a larger cut is not better; use --target-energy.")
+        else:
+            rise = scores.cut[0] - (budget.target_cut or 0)
+        budget = budget.model_copy(update={"target": max(float(scores.frustration[0] + rise), 0)})
+    return method.search(problem, budget)
+
+
+def conclude(
+    search: Search, outcomes: Sequence[Outcome], method: Method, clock: Clock, cut_short: bool
+) -> Result:
+    """The result of a search whose tasks have run, here or on workers."""
     began, problem, budget = working_time(), search.problem, search.budget
-    clock = Clock(interrupted=interrupted)
+    known = [each.result for each in outcomes if not each.superseded]
     # A proof comes after the time limit, and its shares may each have improved the partition.
     if budget.time_limit and not budget.prove:
-        clock = clock.within(budget.time_limit - sum(each.seconds for each in known))
+        clock = clock.within(budget.time_limit - sum(each.seconds for each in outcomes))
     result = search.finish(known, clock)
     if problem.start:
-        camps = result.scores.camp
-        start = method.score(problem.graphs, problem.pins.over(problem.start.over(camps)))
-        better = (start.frustration < result.scores.frustration).repeat(problem.graphs.node_counts)
-        camps = method.align(problem, np.where(better, start.camp, camps))
-        result = moved_to(camps, result, problem, method)
+        camps = better_of(problem, result.scores, problem.start, method)
+        kept = replace(problem, start=problem.previous or problem.start)
+        result = moved_to(method.align(kept, camps), result, problem, method)
+    if not budget.restarts:
+        forgotten = sum(each.result.restarts for each in outcomes if each.superseded)
+        result = replace(result, restarts=result.restarts + forgotten)
+    result = replace(result, stop_reason=_stop_reasons(result, known, budget, cut_short))
+    return with_times(result, outcomes, working_time() - began, problem.graphs, budget.traced)
 
-    rows, seconds = problem.graphs.row_counts, np.zeros(len(problem.graphs))
-    for spent, work in [*((e.seconds, e.work) for e in known), (working_time() - began, None)]:
-        shares = rows if work is None else work
-        seconds += spent * shares / max(shares.sum(), 1)
-    return replace(result, stop_reason=_stop_reasons(result, known, budget), seconds=seconds)
+
+def better_of(problem: Problem, scores: Scores, rival: PartialCamps, method: Method) -> Camps:
+    """For each graph the scored camps, or those with `rival` and the pins laid over them."""
+    other = method.score(problem.graphs, problem.pins.over(rival.over(scores.camp)))
+    better = (other.frustration < scores.frustration).repeat(problem.graphs.node_counts)
+    return np.where(better, other.camp, scores.camp)
+
+
+def started_from(problem: Problem, given: PartialCamps, method: Method) -> Problem:
+    """Start from `given` too. The result still keeps the earlier start's camps where that ties."""
+    earlier, filler = problem.start, np.ones(len(given.known), np.int8)
+    if not (given and earlier):
+        return replace(problem, start=given or earlier)
+    scores = method.score(problem.graphs, problem.pins.over(given.over(earlier.over(filler))))
+    start = PartialCamps(better_of(problem, scores, earlier, method), given.known | earlier.known)
+    return replace(problem, start=start, previous=earlier)
 
 
 def moved_to(camps: Camps, result: Result, problem: Problem, method: Method) -> Result:
@@ -93,19 +131,25 @@ def with_bounds(result: Result, bounds: NDArray[np.float64]) -> Result:
     return replace(result, lower_bound=np.where(optimal, frustration, bounds), optimal=optimal)
 
 
-def _stop_reasons(result: Result, known: Known, budget: Budget) -> NDArray[np.int8]:
+def _stop_reasons(
+    result: Result, known: Known, budget: Budget, cut_short: bool
+) -> NDArray[np.int8]:
     reached = budget.target is not None and result.scores.frustration <= budget.target * (1 + 1e-12)
     timed = budget.time_limit and not any(each.settled for each in known)
-    late = bool(timed) & (result.restarts < (budget.restarts or np.inf))
-    reasons = [StopReason.OPTIMAL, StopReason.TARGET, StopReason.TIME]
+    reasons = {
+        StopReason.OPTIMAL: result.optimal,
+        StopReason.TARGET: reached,
+        StopReason.DEADLINE: cut_short,
+        StopReason.TIME: bool(timed) & (result.restarts < (budget.restarts or np.inf)),
+    }
     otherwise = StopReason.RESTARTS if budget.restarts else StopReason.EFFORT
-    return np.select([result.optimal, reached, late], reasons, otherwise).astype(np.int8)
+    return np.select(list(reasons.values()), list(reasons), otherwise).astype(np.int8)
 
 
 def _chunks(graphs: GraphBatch, budget: Budget) -> Iterator[tuple[int, int]]:
     """Runs of graphs to solve together. A clock or a target needs each graph on its own."""
     # The restarts' values are held by graph and restart, used or not.
     rows = max(_CHUNK_ROWS // (1 + (budget.restarts or 0) // 4096), 1)
-    alone = (graphs.row_counts > rows) | budget.timed | (budget.target is not None)
+    alone = (graphs.row_counts > rows) | budget.timed | budget.targeted
     ends_chunk = alone[:-1] | alone[1:] | (np.diff(graphs.row_starts[:-1] // rows) > 0)
     return pairwise([0, *(np.flatnonzero(ends_chunk) + 1).tolist(), len(graphs)])

@@ -130,11 +130,15 @@ def names_in(url: str) -> list[str]:
     return sorted(map(posixpath.basename, listed - {path.rstrip("/")}))
 
 
-@retrying
 def read_json(url: str) -> Any:
+    return json.loads(read_bytes(url))
+
+
+@retrying
+def read_bytes(url: str) -> bytes:
     filesystem, path = locate(url)
     try:
-        return json.loads(filesystem.cat_file(path))
+        return bytes(filesystem.cat_file(path))
     except (PermissionError, NotADirectoryError):
         if exists(url):
             raise

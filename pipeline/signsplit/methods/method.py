@@ -1,14 +1,15 @@
 """What the engine asks of a method."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from signsplit.model.camps import Camps
-from signsplit.model.clock import Clock
+from signsplit.model.clock import Clock, working_time
 from signsplit.model.graph import GraphBatch
 from signsplit.model.problem import Problem
 from signsplit.model.result import Result, Scores
@@ -30,12 +31,23 @@ class PhaseResult:
     """No further task could improve on it: each graph is proved, or has reached the target."""
     work: NDArray[np.float64] | None = None
     """By graph, its share of the task's time. By default that follows its rows."""
-    seconds: float = 0.0
-    """Filled in by the engine."""
+    restarts: int = 0
+    """How many a round of `improve` made."""
+
+
+class Mark(NamedTuple):
+    """Where a search stood at some time, by graph."""
+
+    time: float
+    frustration: NDArray[np.float64]
+    lower_bound: NDArray[np.float64]
 
 
 Known = Sequence[PhaseResult]
-"""The result of `initial`, and then any later ones, in no fixed order and perhaps twice."""
+"""The result of `initial`, and then any later ones, in no fixed order and perhaps twice.
+
+Of the rounds of `improve` only the best and the latest are kept, and of a proof's share the latest.
+"""
 
 
 class Search(ABC):
@@ -46,6 +58,13 @@ class Search(ABC):
 
     def __init__(self, problem: Problem, budget: Budget) -> None:
         self.problem, self.budget = problem, budget
+        self.marks: list[Mark] = []
+
+    def note(self, frustration: NDArray[np.float64], lower_bound: NDArray[np.float64]) -> None:
+        """Say where the search stands, for the trace and for whoever watches it."""
+        marks = self.marks
+        if not marks or not np.array_equal(marks[-1][1:], (frustration, lower_bound)):
+            marks.append(Mark(working_time(), frustration, lower_bound))
 
     @abstractmethod
     def initial(self, clock: Clock) -> PhaseResult:
@@ -56,11 +75,14 @@ class Search(ABC):
         return PhaseResult()
 
     def improve(self, known: Known, stream: int, clock: Clock) -> PhaseResult:
-        """Search on until `clock` runs out. No two tasks share a `stream`."""
+        """Search on until `clock` pauses. No two tasks share a `stream`."""
         return PhaseResult(settled=True)
 
     def prove(self, known: Known, share: int, shares: int, clock: Clock) -> PhaseResult:
-        """Work on one of `shares` independent shares of the proof."""
+        """Work on one of `shares` independent shares of the proof.
+
+        If it returns because `clock` has paused, a later task goes on with the same share.
+        """
         return PhaseResult()
 
     @abstractmethod
@@ -87,6 +109,13 @@ class Method(ABC):
     @abstractmethod
     def align(self, problem: Problem, camps: Camps) -> Camps:
         """As `relabel`, but any partition that is no worse and nearer to the start will do."""
+
+    def variants(self, problem: Problem, count: int, seed: int, clock: Clock) -> Iterator[Camps]:
+        """Good partitions besides the start, enough to choose `count` distinct ones from."""
+        for number in range(2 * count):
+            budget = Budget(seed=(seed + 1 + number) % 2**63)
+            search = self.search(Problem.of(problem.graphs, pins=problem.pins), budget)
+            yield search.finish([search.initial(clock)], clock).scores.camp
 
     @abstractmethod
     def seconds(self, nodes: _Counts, rows: _Counts, restarts: int) -> NDArray[np.float64]:

@@ -37,15 +37,26 @@ working_time, off_the_clock = _working_time.now, _working_time.paused
 
 @dataclass(frozen=True)
 class Clock:
-    """A deadline in working time. Once `interrupted` is true, a look raises an interrupt."""
+    """The time that a piece of work has, in working time."""
 
     deadline: float = math.inf
     interrupted: Callable[[], bool] | None = None
+    """Once this is true, a look at the clock raises `KeyboardInterrupt`."""
+    hurried: Callable[[], bool] | None = None
+    """Once this is true, no time is left."""
+    pause: float = math.inf
+    """When work that can go on in another task should end, between two of its steps."""
 
     def seconds_left(self) -> float:
         if self.interrupted is not None and self.interrupted():
             raise KeyboardInterrupt
-        return self.deadline - working_time()
+        return 0.0 if self.is_hurried() else self.deadline - working_time()
+
+    def is_hurried(self) -> bool:
+        return self.hurried is not None and self.hurried()
+
+    def paused(self) -> bool:
+        return self.expired() or working_time() >= self.pause
 
     def expired(self) -> bool:
         return self.seconds_left() <= 0
@@ -58,3 +69,6 @@ class Clock:
     def share(self, fraction: float) -> Self:
         """A clock with a fraction of the time that is left."""
         return self.within(fraction * self.seconds_left())
+
+
+UNTIMED = Clock()

@@ -19,11 +19,13 @@ class Problem:
     pins: PartialCamps
     start: PartialCamps
     """Camps that the result is no worse than, and keeps wherever that ties."""
+    previous: PartialCamps | None = None
+    """The camps to keep wherever that ties, if they are not those of the start."""
 
     @classmethod
     def of(cls, graphs: GraphBatch, **given: PartialCamps) -> Self:
         unknown = PartialCamps.none(graphs.node_starts[-1])
-        return cls(graphs, **{"pins": unknown, "start": unknown} | given)
+        return cls(graphs, given.get("pins", unknown), given.get("start", unknown))
 
     def select(self, picks: NDArray[np.int64]) -> Self:
         if (graphs := self.graphs.select(picks)) is self.graphs:
@@ -34,4 +36,6 @@ class Problem:
         return self._of_nodes(self.graphs.between(first, stop), self.graphs.node_span(first, stop))
 
     def _of_nodes(self, graphs: GraphBatch, nodes: slice | NDArray[np.int64]) -> Self:
-        return replace(self, graphs=graphs, pins=self.pins[nodes], start=self.start[nodes])
+        pins, start, previous = self.pins[nodes], self.start[nodes], self.previous
+        previous = previous[nodes] if previous else None
+        return replace(self, graphs=graphs, pins=pins, start=start, previous=previous)

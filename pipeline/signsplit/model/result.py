@@ -1,7 +1,7 @@
 """What the solvers return."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from enum import IntEnum
 from typing import Any, Self, TypeVar
 
@@ -22,6 +22,9 @@ class StopReason(IntEnum):
     TIME = 2
     RESTARTS = 3
     EFFORT = 4
+    # These two cut a search short, so the next run repeats it.
+    DEADLINE = 5
+    STOPPED = 6
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,9 @@ class Result:
     listed_restarts: NDArray[np.int64]
     # Each graph's listed restarts, end to end: none unless a number of restarts was asked for.
     restart_frustration: NDArray[np.float64]
+    # Each graph's improvements, end to end, as rows of seconds, frustration and lower bound.
+    trace: NDArray[np.float64] = field(default_factory=lambda: np.empty((0, 3)))
+    trace_rows: NDArray[np.int64] = field(default_factory=lambda: np.empty(0, np.int64))
 
     @classmethod
     def plain(cls, scores: Scores) -> Self:
@@ -74,6 +80,10 @@ class Result:
         listed = frustration[ran]
         return replace(self, restarts=counts, listed_restarts=counts, restart_frustration=listed)
 
+    @property
+    def cut_short(self) -> NDArray[np.bool_]:
+        return self.stop_reason >= StopReason.DEADLINE
+
     def columns(self) -> dict[str, NDArray[Any]]:
         """What it has of the `graphs` table, by name."""
         scored = {name: getattr(self.scores, name) for name in SCORES}
@@ -87,7 +97,7 @@ def joined(records: Sequence[_Record]) -> _Record:
     """The record of several batches laid end to end."""
     if len(records) == 1:
         return records[0]
-    columns = ([getattr(record, field.name) for record in records] for field in fields(records[0]))
+    columns = ([getattr(record, each.name) for record in records] for each in fields(records[0]))
     return type(records[0])(
         *(joined(each) if isinstance(each[0], Scores) else np.concatenate(each) for each in columns)  # type: ignore[arg-type]
     )

@@ -1,5 +1,7 @@
 """What a user may ask of a run."""
 
+import re
+from datetime import timedelta
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
@@ -8,6 +10,10 @@ from signsplit.model.settings import Flag, Metavar, Settings
 from signsplit.model.solver_settings import SolverSettings
 
 NullModel = Literal["shuffle", "signed-degree"]
+
+_NUMBER = r"(\d+(?:\.\d+)?)"
+_DURATION = re.compile(rf"(?:{_NUMBER}d)?(?:{_NUMBER}h)?(?:{_NUMBER}m(?:in)?)?(?:{_NUMBER}s?)?")
+_UNITS = 86_400, 3_600, 60, 1
 
 
 class InputSettings(Settings):
@@ -36,6 +42,9 @@ class AnalysisSettings(Settings):
         description="Shuffle the weights, or rewire and keep friendly and hostile degrees.",
     )
     triangles: bool = Field(default=False, description="Report the share of balanced triangles.")
+    keep: int = Field(
+        default=0, ge=0, le=1000, description="Also give up to so many distinct good partitions."
+    )
 
     @field_validator("null_model")
     @classmethod
@@ -70,9 +79,25 @@ class RunSettings(AnalysisSettings, InputSettings):
     pins: Annotated[str | None, Metavar("TABLE")] = Field(
         default=None, description="Parquet or CSV table of node, camp and optionally graph_id."
     )
+    start: Annotated[str | None, Metavar("TABLE")] = Field(
+        default=None, description="Camps to start from, in a table like that of the pins."
+    )
+    deadline: Annotated[float | str | None, Metavar("DURATION")] = Field(
+        default=None, description="Publish the best found within this time, such as 90s or 2h."
+    )
     series: bool = Field(
         default=False, description="Treat the graphs, in id order, as one network over time."
     )
+
+    @field_validator("deadline", mode="before")
+    @classmethod
+    def _in_seconds(cls, given: object) -> float | None:
+        if given is None:
+            return None
+        text = str(given.total_seconds() if isinstance(given, timedelta) else given).lower()
+        if not (match := _DURATION.fullmatch(text.replace(" ", ""))) or not any(match.groups()):
+            raise ValueError("it should be seconds, or a duration such as 90s, 45m or 1h30m")
+        return sum(float(n or 0) * unit for n, unit in zip(match.groups(), _UNITS, strict=True))
 
     @model_validator(mode="after")
     def _check_combination(self) -> Self:

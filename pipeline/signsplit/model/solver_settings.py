@@ -1,5 +1,6 @@
 """What a user may ask of the solvers."""
 
+from collections.abc import Mapping
 from typing import Annotated, Self
 
 from pydantic import Field, ValidationInfo, field_validator
@@ -8,6 +9,10 @@ from signsplit.model.settings import Metavar, Settings
 
 # More would take days on the smallest graph, unless a clock or a target ends them.
 _MOST_RESTARTS, _MOST_STEPS = 100_000_000, 1_000_000
+
+
+def _has_target(values: Mapping[str, object]) -> bool:
+    return any(values.get(name) is not None for name in ("target", "target_cut", "target_energy"))
 
 
 class Budget(Settings):
@@ -20,6 +25,10 @@ class Budget(Settings):
     target: float | None = Field(
         default=None, ge=0, description="Stop searching a graph at this frustration or less."
     )
+    target_cut: float | None = Field(default=None, description="The same, at this cut or more.")
+    target_energy: float | None = Field(
+        default=None, description="The same, at this energy or less."
+    )
     prove: Annotated[float | None, Metavar("SECONDS")] = Field(
         default=None, gt=0, description="Seconds to work on each graph's proof after the search."
     )
@@ -27,10 +36,17 @@ class Budget(Settings):
         default=None, ge=1, lt=2**62, description="Restarts per graph. The result repeats exactly."
     )
 
+    @field_validator("target_cut", "target_energy")
+    @classmethod
+    def _check_one_target(cls, target: float | None, others: ValidationInfo) -> float | None:
+        if target is not None and _has_target(others.data):
+            raise ValueError("there is another target already, so drop one")
+        return target
+
     @field_validator("restarts")
     @classmethod
     def _check_restarts(cls, restarts: int | None, others: ValidationInfo) -> int | None:
-        endless = not others.data.get("time_limit") and others.data.get("target") is None
+        endless = not others.data.get("time_limit") and not _has_target(others.data)
         if endless and (restarts or 0) > _MOST_RESTARTS:
             raise ValueError(f"more than {_MOST_RESTARTS:,} need a time limit or a target")
         return restarts
@@ -38,6 +54,14 @@ class Budget(Settings):
     @property
     def timed(self) -> bool:
         return bool(self.time_limit or self.prove)
+
+    @property
+    def targeted(self) -> bool:
+        return _has_target(vars(self))
+
+    @property
+    def traced(self) -> bool:
+        return bool(self.time_limit or self.restarts)
 
     @property
     def unproved(self) -> Self:

@@ -19,6 +19,8 @@ class PlanSummary:
     workers: int
     memory_needed: int
     memory_per_worker: int
+    # Roughly, if no proof ends a search early, and without start-up.
+    seconds: float
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,8 @@ class RunSummary:
     gone: int
     # Graphs that were searched again because their stored result was damaged.
     damaged: int
+    # Graphs whose search a deadline or `stop` ended early.
+    cut_short: int
     optimal: int
     # Summed over the `ok` graphs.
     nodes: int

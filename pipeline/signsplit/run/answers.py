@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from signsplit.analysis.significance import significance
 from signsplit.analysis.triangles import count_triangles
-from signsplit.engine.solving import with_bounds
+from signsplit.engine.solving import started_from, with_bounds
 from signsplit.io.arrays import texts, to_numpy
 from signsplit.io.ids import find
 from signsplit.io.results.records import StoredResults
@@ -47,12 +47,16 @@ def assignments(job: Job, loaded: LoadedShard) -> list[Assignment]:
     """The graphs that need a search. A proved graph needs none."""
     budget, proved = job.settings.search, loaded.carried("optimal")
     done = proved | (loaded.carried("search_key") == search_key(job.settings))
+    problem = started_from(loaded.problem, loaded.start, job.method)
+    if loaded.start and done.any():
+        start = job.method.score(loaded.graphs, problem.start.camp).frustration
+        done &= proved | (start >= loaded.carried("frustration"))
     wanted = [(~done, budget)]
     if job.settings.improve:
         seed = np.random.SeedSequence([budget.seed, job.generation]).generate_state(1, np.uint64)
         wanted.append((done & ~proved, budget.model_copy(update={"seed": int(seed[0]) >> 1})))
     picked = [(np.flatnonzero(chosen), own) for chosen, own in wanted if chosen.any()]
-    return [Assignment(picks, loaded.problem.select(picks), own) for picks, own in picked]
+    return [Assignment(picks, problem.select(picks), own) for picks, own in picked]
 
 
 def unsampled(job: Job, loaded: LoadedShard) -> Picks:
@@ -113,10 +117,16 @@ def _merged(
     restarts = np.concatenate(
         [stored.restart_frustration, *(r.restart_frustration for _, r in found)]
     )
+    # The trace is of this run's searches alone.
+    traced = [(picks, result) for picks, result in found if len(result.trace)]
+    graph = np.concatenate([np.empty(0, np.int64), *(p.repeat(r.trace_rows) for p, r in traced)])
+    trace = np.vstack([np.empty((0, 3)), *(result.trace for _, result in traced)])
     return Result(
         job.method.score(loaded.graphs, camp),
         agreement,
         listed_restarts=counts[segment],
         restart_frustration=restarts[spans(starts_of(counts), segment)],
+        trace=trace[graph.argsort(kind="stable")],
+        trace_rows=np.bincount(graph, minlength=len(segment)),
         **facts,
     )

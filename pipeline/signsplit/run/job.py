@@ -30,6 +30,7 @@ class Job:
     scratch: str
     schemas: dict[str, pa.Schema]
     pins: PinsFile | None
+    start: PinsFile | None
     node_bytes: int
     memory_per_worker: int
     # How many runs this one builds on. It gives `improve` new random streams.
@@ -105,6 +106,7 @@ def job_for(
             marks_fields=dataset.marks_fields,
         ),
         dataset.pins,
+        dataset.start,
         dataset.node_bytes,
         executor.memory_per_worker(),
         previous.manifest["generation"] + 1 if previous else 0,

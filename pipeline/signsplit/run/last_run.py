@@ -38,6 +38,7 @@ class Departures:
     graphs: int = 0
     nodes: int = 0
     files: Sequence[dict[str, StoredFile]] = ()
+    first_ids: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -96,7 +97,8 @@ class LastRun:
             some = Places({number: places.parts[number]}, places.part[members], places.row[members])
             calls.append(partial(_write_absent, job, take(absent, members), some))
         results = run_all(pool, calls, "keeping absent graphs")
-        return Departures(len(gone), sum(n for n, _ in results), [files for _, files in results])
+        nodes, first_ids = sum(n for n, _ in results), tuple(gone[:5].cast(TEXT).to_pylist())
+        return Departures(len(gone), nodes, [files for _, files in results], first_ids)
 
 
 def with_room_for(job: Job, gone: pa.Array) -> Job:

@@ -14,9 +14,11 @@ from signsplit.io.canonical import canonical_graphs, fingerprint
 from signsplit.io.ids import find_by_graph
 from signsplit.io.input.fields import IS_FIELD, not_a_field
 from signsplit.io.input.input_file import EDGE_ROLES, FAULT
+from signsplit.io.input.pins import PinsFile
 from signsplit.io.input.rows import read_all
 from signsplit.io.input.weights import TOO_HEAVY, not_finite, too_heavy
 from signsplit.io.results.history import read_stored
+from signsplit.io.results.parts import repeated
 from signsplit.io.results.records import StoredResults
 from signsplit.model.camps import PartialCamps
 from signsplit.model.graph import GraphBatch
@@ -45,6 +47,7 @@ class LoadedShard:
     node_ids: pa.Array
     pins: PartialCamps
     pins_used: list[int]
+    start: PartialCamps
     fingerprints: NDArray[np.uint64]
     # This covers every graph of the shard.
     stored: StoredResults | None
@@ -85,6 +88,10 @@ class LoadedShard:
     def problem(self) -> Problem:
         return Problem(self.graphs, self.pins, self.previous)
 
+    def graph_ids(self, graph: NDArray[np.int32]) -> pa.Array:
+        """A table's `graph_id` column, from each row's place among the good graphs."""
+        return repeated(take(self.shard.ids, self.good), to_arrow(graph))
+
     def carried(self, column: str) -> NDArray[Any]:
         """A stored number or flag of each graph that is unchanged, and 0 for the others."""
         if self.stored is None:
@@ -104,11 +111,8 @@ def load(job: Job, shard: Shard) -> LoadedShard:
     if len(graphs.weight) > _LARGE_ROWS:
         pa.default_memory_pool().release_unused()
 
-    pins, pins_used = PartialCamps.none(len(node_ids)), []
-    if job.pins:
-        table = job.pins.read()
-        rows = table.rows_for(take(shard.ids, good), node_ids, graphs.node_starts)
-        pins, pins_used = PartialCamps.at(table.camp, rows), np.unique(rows[rows >= 0]).tolist()
+    given = take(shard.ids, good), node_ids, graphs.node_starts
+    (pins, pins_used), (start, _) = (_camps_in(table, *given) for table in (job.pins, job.start))
     nowhere = np.zeros(len(good), bool)
     loaded = LoadedShard(
         shard,
@@ -117,13 +121,25 @@ def load(job: Job, shard: Shard) -> LoadedShard:
         graphs,
         node_ids,
         pins,
-        pins_used,
+        np.unique(pins_used).tolist(),
+        start,
         fingerprint(graphs, node_ids, pins, fingerprint_salt()),
         read_stored(shard.earlier, job.past_node_type, salvage=True) if shard.earlier else None,
         unchanged=nowhere,
         damaged=nowhere,
     )
     return _matched(job, loaded, loaded.stored) if loaded.stored and len(good) else loaded
+
+
+def _camps_in(
+    file: PinsFile | None, graph_ids: pa.Array, node_ids: pa.Array, node_starts: NDArray[np.int64]
+) -> tuple[PartialCamps, NDArray[np.int64]]:
+    """The camps that a table gives these nodes, and its rows that do so."""
+    if file is None:
+        return PartialCamps.none(len(node_ids)), np.empty(0, np.int64)
+    table = file.read()
+    rows = table.rows_for(graph_ids, node_ids, node_starts)
+    return PartialCamps.at(table.camp, rows), rows[rows >= 0]
 
 
 def _matched(job: Job, loaded: LoadedShard, stored: StoredResults) -> LoadedShard:

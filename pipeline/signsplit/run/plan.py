@@ -29,9 +29,10 @@ from signsplit.runtime.pool import WorkerPool
 # Shorter tasks are not worth their scheduling and their files.
 _LEAST_SHARD_SECONDS = 0.25
 # A crash loses about this much of each worker's work, until there would be too many files.
-_USUAL_SHARD_SECONDS = 30.0
+_USUAL_SHARD_SECONDS = 8.0
 _MOST_SHARDS = 5_000
 _SHARDS_PER_WORKER = 4
+_PUBLISHING_SECONDS, _SECONDS_PER_PART = 0.7, 0.004
 _HANDLING_SECONDS_PER_ROW = 1.5e-7
 # Nodes are not counted until a graph is loaded.
 _USUAL_ROWS_PER_NODE = 4
@@ -47,7 +48,7 @@ class Plan:
     # Estimates, per graph.
     seconds: NDArray[np.float64]
     memory: NDArray[np.int64]
-    # Graphs that several workers should share. Each is a shard by itself, as is a refused one.
+    # Graphs whose search is saved and shared. Each is a shard by itself, as is a refused one.
     spread: NDArray[np.bool_]
     refusals: dict[int, str]
     departures: Departures
@@ -75,7 +76,19 @@ class Plan:
         ranges = [(first, stop) for first, stop in pairwise(sorted(cuts)) if not done[first]]
         return sorted(ranges, key=lambda span: -self.seconds[slice(*span)].sum())
 
+    def seconds_to_publish(self) -> float:
+        """What a deadline must leave for all that follows the search."""
+        graphs, rows = len(self.collection), int(self.collection.row_starts[-1])
+        aligning = (2e-3 * graphs + 1e-6 * rows) * self.job.settings.series
+        last_shard = _HANDLING_SECONDS_PER_ROW * self.collection.census.rows.max()
+        return float(
+            _PUBLISHING_SECONDS + _SECONDS_PER_PART * len(self.cuts) + aligning + last_shard
+        )
+
     def summary(self, dataset: Dataset, workers: int) -> PlanSummary:
+        deadline, timed = self.job.settings.deadline, self.job.settings.search.timed
+        # Workers that share a timed search make it better, not shorter.
+        seconds = max(self.seconds.sum() / workers, self.seconds.max() * timed)
         return PlanSummary(
             files=len(dataset.files),
             rows=dataset.rows,
@@ -87,6 +100,7 @@ class Plan:
             workers=workers,
             memory_needed=int(np.add.reduceat(self.memory, self.cuts[:-1]).max()),
             memory_per_worker=self.job.memory_per_worker,
+            seconds=min(seconds, math.inf if deadline is None else float(deadline)),
         )
 
 
@@ -118,8 +132,9 @@ def plan(
 
     total = float(seconds.sum())
     share = max(total / (_SHARDS_PER_WORKER * pool.size), _LEAST_SHARD_SECONDS)
-    spread = (seconds > share) & (pool.size > 1 or pool.executor.elastic)
-    longest = min(share, max(_USUAL_SHARD_SECONDS, total / _MOST_SHARDS))
+    savable = max(_USUAL_SHARD_SECONDS, total / _MOST_SHARDS)
+    longest = min(share, savable)
+    spread = seconds > (longest if pool.size > 1 or pool.executor.elastic else savable)
     most_rows = piece_rows(dataset)
     load = np.maximum(seconds / longest, rows / (1.25 * most_rows))
     load[list(refusals)] = 1

@@ -49,6 +49,11 @@ def publish(
         )
     if not counts.pop("hostile") and counts["ok"]:
         _log.warning(NONE_HOSTILE)
+    if not counts.pop("started") and dataset.start:
+        _log.warning("No row of the start names a node of a solved graph, so it had no effect.")
+    if plan.departures.graphs:
+        first = ", ".join(map(repr, plan.departures.first_ids))
+        _log.warning("Graphs gone from the input: %d, such as %s.", plan.departures.graphs, first)
     if dataset.pins:
         _report_stray_pins(dataset.pins, parts)
 
@@ -92,7 +97,7 @@ def _description(
 ) -> Description:
     settings = job.settings.model_dump(mode="json")
     settings["inputs"] = [without_secrets(url) for url in settings["inputs"]]
-    for name in ("out", "pins"):
+    for name in ("out", "pins", "start"):
         settings[name] = settings[name] and without_secrets(settings[name])
     return {
         "settings": settings,

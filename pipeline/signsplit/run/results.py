@@ -19,6 +19,7 @@ from signsplit.run.answers import STOP_REASONS, Answers
 from signsplit.run.job import Job
 from signsplit.run.keys import null_key, search_key
 from signsplit.run.loading import LoadedShard
+from signsplit.run.search_tables import samples_table, trace_table
 
 CHANGES = ("joined", "left", "switched")
 ERRORS_SHOWN = 5
@@ -35,11 +36,14 @@ def write_part(
         "graphs": _graphs(job, loaded, answers),
         "nodes": nodes_table(loaded, scores, result.agreement),
         "frustrated_edges": frustrated_table(loaded, scores),
-        STATE: _state(job, loaded, result),
+        STATE: _state(job, loaded, answers),
     }
     if job.settings.search.restarts:
         tables["restarts"] = _restarts(loaded, result)
-    optional = {"changes": _changes_since_last_run(job, loaded, scores.camp), **(extra or {})}
+    optional = {"changes": _changes_since_last_run(job, loaded, scores.camp)}
+    optional |= {"trace": trace_table(loaded, result), **(extra or {})}
+    if job.settings.keep and len(loaded.good):
+        optional["samples"] = samples_table(job, loaded, result)
     if loaded.stored and loaded.faults:
         bad = np.array(sorted(loaded.faults), np.int64)
         bad = bad[np.diff(loaded.stored.node_starts)[bad] > 0]
@@ -49,14 +53,16 @@ def write_part(
 
     shard = loaded.shard
     errors = tables["graphs"]["error"].drop_null()[:ERRORS_SHOWN].to_pylist()
+    totals = _totals(loaded, tables) | {"cut_short": int(result.cut_short.sum())}
+    totals["started"] = int(loaded.start.known.sum())
     files = parts.write_tables(tables, job.scratch)
-    return Part(shard.first, shard.stop, files, _totals(loaded, tables), errors, loaded.pins_used)
+    return Part(shard.first, shard.stop, files, totals, errors, loaded.pins_used)
 
 
 def nodes_table(loaded: LoadedShard, scores: Scores, agreement: NDArray[np.float32]) -> pa.Table:
     return pa.table(
         {
-            "graph_id": _graph_ids(loaded, owners(loaded.graphs.node_starts)),
+            "graph_id": loaded.graph_ids(owners(loaded.graphs.node_starts)),
             "node": loaded.node_ids,
             "camp": to_arrow(scores.camp),
             "margin": to_arrow(scores.margin),
@@ -73,7 +79,7 @@ def frustrated_table(loaded: LoadedShard, scores: Scores) -> pa.Table:
     first_node = graphs.node_starts[graph]
     return pa.table(
         {
-            "graph_id": _graph_ids(loaded, graph),
+            "graph_id": loaded.graph_ids(graph),
             "source": take(loaded.node_ids, first_node + graphs.source[rows]),
             "target": take(loaded.node_ids, first_node + graphs.target[rows]),
             "weight": to_arrow(graphs.weight[rows]),
@@ -123,17 +129,13 @@ def changes_table(
     )
     table = pa.table(
         {
-            "graph_id": _graph_ids(loaded, graph.astype(np.int32)),
+            "graph_id": loaded.graph_ids(graph.astype(np.int32)),
             "node": joined([take(loaded.node_ids, moved), left_ids], left_ids.type),
             "change": repeated(texts(CHANGES), to_arrow(change.astype(np.int32))),
             "camp": to_arrow(np.append(camp[moved], left_camps)),
         }
     )
     return take(table, np.argsort(graph, kind="stable"))
-
-
-def _graph_ids(loaded: LoadedShard, graph: NDArray[np.int32]) -> pa.Array:
-    return repeated(take(loaded.shard.ids, loaded.good), to_arrow(graph))
 
 
 def _graphs(job: Job, loaded: LoadedShard, answers: Answers) -> pa.Table:
@@ -167,15 +169,20 @@ def _restarts(loaded: LoadedShard, result: Result) -> pa.Table:
     graph = owners(starts)
     return pa.table(
         {
-            "graph_id": _graph_ids(loaded, graph),
+            "graph_id": loaded.graph_ids(graph),
             "restart": to_arrow(np.arange(len(graph)) - starts[graph]),
             "frustration": to_arrow(result.restart_frustration),
         }
     )
 
 
-def _state(job: Job, loaded: LoadedShard, result: Result) -> pa.Table:
-    count = len(loaded.shard.rows)
+def _state(job: Job, loaded: LoadedShard, answers: Answers) -> pa.Table:
+    count, result = len(loaded.shard.rows), answers.result
+    # What was cut short gets no key, so that the next run does not take it for finished.
+    search_keys, null_keys = np.zeros((2, count), np.int64)
+    search_keys[loaded.good[~result.cut_short]] = search_key(job.settings)
+    sampled = ~np.isnan(answers.analyses.get("p_value", np.zeros(len(loaded.good))))
+    null_keys[loaded.good[sampled]] = null_key(job.settings)
     fingerprints, restart_rows = np.zeros((count, 2), np.uint64), np.zeros(count, np.int64)
     fingerprints[loaded.good] = loaded.fingerprints
     restart_rows[loaded.good] = result.listed_restarts
@@ -184,8 +191,8 @@ def _state(job: Job, loaded: LoadedShard, result: Result) -> pa.Table:
             "graph_id": loaded.shard.ids,
             "fingerprint_high": to_arrow(fingerprints[:, 0]),
             "fingerprint_low": to_arrow(fingerprints[:, 1]),
-            "search_key": to_arrow(np.full(count, search_key(job.settings))),
-            "null_key": to_arrow(np.full(count, null_key(job.settings))),
+            "search_key": to_arrow(search_keys),
+            "null_key": to_arrow(null_keys),
             "restart_rows": to_arrow(restart_rows),
         }
     )

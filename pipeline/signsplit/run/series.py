@@ -1,10 +1,11 @@
 """Taking the graphs, in id order, as one network over time."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
+import pyarrow as pa
 
 from signsplit.engine import series
 from signsplit.engine.solving import moved_to
@@ -60,4 +61,8 @@ def _align(job: Job, shard: Shard, solved: Places) -> Part:
     left = np.setdiff1d(np.arange(starts[-2]), earlier)
     leaving = order[starts.searchsorted(left, "right")], take(ids, left), in_order[left]
     changes = changes_table(loaded, nodes[moved], earlier[moved] < 0, camp, *leaving)
-    return write_part(job, loaded, replace(answers, result=result), {"series_changes": changes})
+    extra = {"series_changes": changes}
+    parts = (files for files in solved.parts.values() if isinstance(files, Mapping))
+    if traces := [files["trace"].read() for files in parts if "trace" in files]:
+        extra["trace"] = pa.concat_tables(traces)
+    return write_part(job, loaded, replace(answers, result=result), extra)

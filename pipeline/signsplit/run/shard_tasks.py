@@ -1,5 +1,6 @@
 """What a worker does: a whole shard, or one task in the search of a graph that workers share."""
 
+import math
 import threading
 import weakref
 from collections.abc import Iterator, Sequence
@@ -9,14 +10,17 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from signsplit.engine.coordinator import Coordinator, SearchTask
+from signsplit.engine.coordinator import Coordinator
 from signsplit.engine.null_model import null_frustrations
-from signsplit.engine.solving import conclude, solve
+from signsplit.engine.solving import conclude, search_of, solve
+from signsplit.engine.tasks import Outcome, SearchTask
 from signsplit.io.results import parts
 from signsplit.io.results.parts import Part
-from signsplit.methods.method import Known, PhaseResult, Search
+from signsplit.methods.method import Search
+from signsplit.model.clock import Clock
 from signsplit.model.result import Result
 from signsplit.run.answers import Picks, assignments, completed, unsampled
+from signsplit.run.hurry import clock_for, with_reason
 from signsplit.run.job import Job, Shard
 from signsplit.run.loading import LoadedShard, load
 from signsplit.run.results import write_part
@@ -27,97 +31,120 @@ _Key = tuple[str, int]
 
 
 @dataclass(frozen=True)
-class Begun:
-    """How a shared graph stands after its first task."""
+class SearchState:
+    """How a shared graph stands."""
 
-    # None if its partition is reused.
-    initial: PhaseResult | None
-    samples: range
+    # Empty if its partition is reused.
+    outcomes: list[Outcome]
+    # One row, with NaN for the samples that are yet to be solved; none if it needs no samples.
+    nulls: _Nulls
 
 
-# Searches that wait for their next task. Each task takes one out, so there is at most one a thread.
-_idle: list[tuple[_Key, LoadedShard, Search | None]] = []
+@dataclass
+class _Prepared:
+    """A shared graph and a search of it, as the last task in `slot` left them."""
+
+    key: _Key
+    slot: int
+    loaded: LoadedShard
+    search: Search | None
+
+
+# Those that wait for their next task. Each task takes one out, so there is at most one a thread.
+_idle: list[_Prepared] = []
 _idle_lock = threading.Lock()
 # Threads share a graph, but not a search.
 _loaded: weakref.WeakValueDictionary[_Key, LoadedShard] = weakref.WeakValueDictionary()
 
 
-def solve_shard(job: Job, shard: Shard) -> Part:
+def solve_shard(job: Job, shard: Shard, seconds: float = math.inf) -> Part:
+    """`seconds` is what a deadline leaves for it."""
     with _idle_lock:
         del _idle[:1]
-    loaded = load(job, shard)
-    found = [
-        (each.picks, solve(each.problem, each.budget, job.method, interrupted))
-        for each in assignments(job, loaded)
-    ]
-    return _write(job, loaded, found, _sampled(job, loaded, job.settings.samples))
+    clock = clock_for(job).within(seconds)
+    loaded, found = load(job, shard), []
+    wanted = assignments(job, loaded)
+    for number, each in enumerate(wanted):
+        own = clock.share(1 / (len(wanted) - number))
+        found.append((each.picks, solve(each.problem, each.budget, job.method, own)))
+    return _write(job, loaded, found, _sampled(job, loaded, job.settings.samples, clock))
 
 
-def begin(job: Job, shard: Shard, task: SearchTask) -> Part | Begun:
+def begin(job: Job, shard: Shard, seconds: float) -> Part | SearchState:
     """Start on a shared graph, and finish it too if there turns out to be nothing to share."""
-    with _prepared(job, shard) as (loaded, search):
-        initial = task.perform(search, interrupted) if search else None
-        samples = job.settings.samples if len(unsampled(job, loaded)) else range(0)
-    known = [initial] if initial else []
-    if samples or (known and Coordinator(job.settings.search, 0, known).due()):
-        return Begun(initial, samples)
-    return finish(job, shard, known, np.empty((0, len(job.settings.samples))))
+    coordinator = Coordinator(job.settings.search, int(shard.rows[0]), shared=True)
+    with _prepared(job, shard) as graph:
+        coordinator.allow(seconds)
+        if graph.search and (task := coordinator.take()):
+            coordinator.accept(task.slot, task.perform(graph.search, clock_for(job)))
+        shape = len(unsampled(job, graph.loaded)), len(job.settings.samples)
+    del graph
+    state = SearchState(coordinator.outcomes, np.full(shape, np.nan))
+    more = state.nulls.size or (coordinator.outcomes and not coordinator.finished)
+    return state if more and not clock_for(job).is_hurried() else finish(job, shard, state)
 
 
-def perform(job: Job, shard: Shard, task: SearchTask) -> PhaseResult:
-    with _prepared(job, shard) as (_, search):
-        assert search is not None
-        return task.perform(search, interrupted)
+def perform(job: Job, shard: Shard, task: SearchTask) -> Outcome:
+    with _prepared(job, shard, task.slot) as graph:
+        assert graph.search is not None
+        return task.perform(graph.search, clock_for(job))
 
 
 def sample_nulls(job: Job, shard: Shard, samples: range) -> _Nulls:
-    with _prepared(job, shard) as (loaded, _):
-        return _sampled(job, loaded, samples)
+    with _prepared(job, shard) as graph:
+        return _sampled(job, graph.loaded, samples, clock_for(job))
 
 
-def finish(job: Job, shard: Shard, known: Known, nulls: _Nulls) -> Part:
-    with _prepared(job, shard, keep=False) as (loaded, search):
-        found = [conclude(search, known, job.method, interrupted)] if search else []
-    del search  # Writing needs its memory.
-    return _write(job, loaded, [(np.zeros(1, np.int64), result) for result in found], nulls)
+def finish(job: Job, shard: Shard, state: SearchState) -> Part:
+    found, outcomes = [], state.outcomes
+    with _prepared(job, shard, keep=False) as graph:
+        if graph.search:
+            cut_short = Coordinator(
+                job.settings.search, int(shard.rows[0]), outcomes, shared=True
+            ).cut_short
+            result = conclude(
+                graph.search, outcomes, job.method, Clock(interrupted=interrupted), cut_short
+            )
+            found.append((np.zeros(1, np.int64), result))
+    graph.search = None  # Writing needs its memory.
+    return _write(job, graph.loaded, found, state.nulls)
 
 
 def forget_searches(run_id: str) -> None:
     """Free the memory of a worker that outlives the run."""
     with _idle_lock:
-        _idle[:] = [entry for entry in _idle if entry[0][0] != run_id]
+        _idle[:] = [graph for graph in _idle if graph.key[0] != run_id]
 
 
 @contextmanager
-def _prepared(
-    job: Job, shard: Shard, keep: bool = True
-) -> Iterator[tuple[LoadedShard, Search | None]]:
-    """A shared graph and a search of it, as an earlier task on this worker left them."""
+def _prepared(job: Job, shard: Shard, slot: int = 0, keep: bool = True) -> Iterator[_Prepared]:
     key = job.run_id, shard.first
     with _idle_lock:
-        _idle.sort(key=lambda entry: entry[0] != key)
-        entry = _idle.pop(0) if _idle else None
-    if entry is None or entry[0] != key:
-        del entry
+        _idle.sort(key=lambda graph: (graph.key != key, graph.slot != slot))
+        graph = _idle.pop(0) if _idle else None
+    if graph is None or graph.key != key:
+        del graph
         loaded = _loaded[key] = _loaded.get(key) or load(job, shard)
-        searches = (job.method.search(a.problem, a.budget) for a in assignments(job, loaded))
-        entry = key, loaded, next(searches, None)
-    yield entry[1:]
+        searches = (search_of(a.problem, a.budget, job.method) for a in assignments(job, loaded))
+        graph = _Prepared(key, slot, loaded, next(searches, None))
+    graph.slot = slot
+    yield graph
     with _idle_lock:
-        _idle.extend([entry] if keep else [])
+        _idle.extend([graph] if keep else [])
 
 
-def _sampled(job: Job, loaded: LoadedShard, samples: range) -> _Nulls:
+def _sampled(job: Job, loaded: LoadedShard, samples: range, clock: Clock) -> _Nulls:
     problem = loaded.problem.select(unsampled(job, loaded))
     budget, model = job.settings.search, job.settings.null_model
-    return null_frustrations(problem, budget, job.method, samples, interrupted, model)
+    return null_frustrations(problem, budget, job.method, samples, clock, model)
 
 
 def _write(
     job: Job, loaded: LoadedShard, found: Sequence[tuple[Picks, Result]], nulls: _Nulls
 ) -> Part:
-    part = write_part(job, loaded, completed(job, loaded, found, nulls))
-    # A graph that failed gets another chance when the run is resumed.
-    if not part.totals["failed"]:
+    answers = completed(job, loaded, [(picks, with_reason(job, r)) for picks, r in found], nulls)
+    part = write_part(job, loaded, answers)
+    # A graph that failed or was cut short gets another chance when the run is resumed.
+    if not (part.totals["failed"] or part.totals["cut_short"] or np.isnan(nulls).any()):
         parts.record(part, job.scratch)
     return part

@@ -1,6 +1,7 @@
 """The order of a run's stages, which the flow and `--direct` share."""
 
 import hashlib
+import math
 import time
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
@@ -34,8 +35,14 @@ def run_stages(
     dataset: Dataset | None = None,
     progress: Progress | None = None,
     run_stage: StageRunner | None = None,
+    began: float | None = None,
 ) -> RunSummary:
-    """Read, solve and publish. `dataset` is what `check_input` gave, if it was called already."""
+    """Read, solve and publish. `dataset` is what `check_input` gave, if it was called already.
+
+    A deadline counts from `began`, a time of `time.monotonic`, or else from now.
+    """
+    allowed = math.inf if settings.deadline is None else float(settings.deadline)
+    ends = (began or time.monotonic()) + allowed
     settings = with_absolute_paths(settings)
     checked = dataset or check_input(settings)
     timings: dict[str, float] = {}
@@ -58,7 +65,7 @@ def run_stages(
 
         collection = stage("ingest", lambda: ingest(checked, pool, scratch))
         planned = stage("plan", lambda: plan(job, checked, collection, previous, pool))
-        solving = stage("solve", lambda: Solving(planned, pool).solve())
+        solving = stage("solve", lambda: Solving(planned, pool, ends, draft.stop_asked).solve())
         parts = stage("keep the best", keep_the_best)
         return stage("publish", lambda: publish(planned, checked, parts, draft, timings))
 
@@ -80,6 +87,6 @@ def dry_run(
 
 def _work_key(settings: RunSettings, dataset: Dataset) -> str:
     """Differs unless shards that an interrupted run finished are right for this one."""
-    chosen = settings.model_dump_json(exclude={"inputs", "max_invalid", "max_gone"})
+    chosen = settings.model_dump_json(exclude={"inputs", "max_invalid", "max_gone", "deadline"})
     described = f"{version()} {SOLVER_VERSION} {dataset.digest()} {chosen}"
     return hashlib.sha256(described.encode()).hexdigest()

@@ -42,6 +42,9 @@ class Task:
     # Its `on_fatal` only splits it, which blames nobody and so need not wait for more deaths.
     divisible: bool = False
     deaths_alone: int = 0
+    # The task whose worker has what this one needs in memory, and its own once it is started.
+    follows: Future | None = None
+    future: Future | None = None
 
 
 class Dispatcher:
@@ -63,15 +66,22 @@ class Dispatcher:
         self._ready = deque(task for task in self._ready if not unwanted(task))
         self._suspects = deque(task for task in self._suspects if not unwanted(task))
 
-    def fair_share(self) -> int:
-        """How many workers can be had without holding up other tasks, and at least one."""
-        return max(self.pool.size - len(self._running) - len(self._ready), 1)
+    @property
+    def free_workers(self) -> int:
+        return self.pool.size - len(self._running) - len(self._ready)
 
-    def run(self, spare: Callable[[], Task | None] = lambda: None) -> None:
-        """`spare` offers a task for a worker that would otherwise be idle."""
+    def run(
+        self,
+        offer: Callable[[], Task | None] = lambda: None,
+        tick: Callable[[], None] = lambda: None,
+    ) -> None:
+        """`offer` is asked for more tasks when there is room. `tick` is called all along."""
         try:
-            while self._ready or self._suspects or self._running:
-                self._start_tasks(spare)
+            while True:
+                self._start_tasks(offer)
+                if not self._running:
+                    return
+                tick()
                 for future in self.executor.wait(list(self._running), _POLL_SECONDS):
                     self._settle(future)
                 self._drop_expired()
@@ -82,7 +92,7 @@ class Dispatcher:
             self._suspects.clear()
             self.executor.cancel(abandoned)
 
-    def _start_tasks(self, spare: Callable[[], Task | None]) -> None:
+    def _start_tasks(self, offer: Callable[[], Task | None]) -> None:
         if any(task.alone for task in self._running.values()):
             return
         if self._suspects and not self._ready and not self._running:
@@ -92,7 +102,7 @@ class Dispatcher:
         # A backlog hides the network's delay, and is what makes an adaptive cluster grow.
         backlog = 2 * workers + 2 if self.executor.elastic else workers
         while True:
-            if not self._ready and len(self._running) < workers and (offered := spare()):
+            if not self._ready and len(self._running) < backlog and (offered := offer()):
                 self._ready.append(offered)
             if not self._ready:
                 return
@@ -108,7 +118,8 @@ class Dispatcher:
         return held + task.memory <= self.executor.memory_per_worker()
 
     def _start(self, task: Task) -> None:
-        self._running[self.pool.submit(task.call)] = task
+        task.future = self.pool.submit(task.call, task.follows)
+        self._running[task.future], task.follows = task, None
 
     def _settle(self, future: Future) -> None:
         task = self._running.pop(future)

@@ -12,8 +12,12 @@ _Result = TypeVar("_Result")
 Future = concurrent.futures.Future[Any]
 """A submitted task. Its `result` raises what the task raised, or `WorkerLostError`."""
 
-Progress = Callable[[str, int, int], None]
-"""Called on the driver with an activity, the amount done and the total."""
+
+class Progress(Protocol):
+    """Called on the driver as work goes on."""
+
+    def __call__(self, activity: str, done: int, total: int, detail: str = "") -> None: ...
+
 
 stop_requested: ContextVar[Callable[[], bool] | None] = ContextVar("stop_requested", default=None)
 """An executor sets this around a task, which then polls it and stops once it is true."""
@@ -45,8 +49,14 @@ class Executor(Protocol):
     def memory_per_worker(self) -> int:
         """Bytes that one task may use; with `shares_memory`, all tasks together."""
 
-    def submit(self, task: Callable[[], Any]) -> Future:
-        """Start a picklable callable, whose arguments are to be left unexamined."""
+    def submit(self, task: Callable[[], Any], follows: Future | None = None) -> Future:
+        """Start a picklable callable, whose arguments are to be left unexamined.
+
+        If it `follows` a finished task, it goes to the same worker where that is possible.
+        """
+
+    def want_more(self, wanted: bool) -> None:
+        """Say whether any number of workers would be of use, to a cluster that can grow."""
 
     def wait(self, futures: Collection[Future], timeout: float) -> Collection[Future]:
         """Those that have finished, as soon as there is one; none after `timeout` seconds.

@@ -19,7 +19,7 @@ def version() -> str:
     return metadata.version("signsplit")
 
 
-def no_progress(activity: str, done: int, total: int) -> None:
+def no_progress(activity: str, done: int, total: int, detail: str = "") -> None:
     pass
 
 
@@ -45,8 +45,8 @@ class WorkerPool:
     def size(self) -> int:
         return max(self.executor.workers(), 1)
 
-    def submit(self, call: Callable[[], Any]) -> Future:
-        return self.executor.submit(functools.partial(_perform, self.requirements, call))
+    def submit(self, call: Callable[[], Any], follows: Future | None = None) -> Future:
+        return self.executor.submit(functools.partial(_perform, self.requirements, call), follows)
 
 
 def checked_pool(
@@ -55,7 +55,8 @@ def checked_pool(
     """Check the workers that are present. Those that join later check themselves."""
     if executor.shares_memory:
         return WorkerPool(executor, progress or no_progress)
-    inputs = {file.url for file in (dataset.files[0], dataset.files[-1], dataset.pins) if file}
+    files = dataset.files[0], dataset.files[-1], dataset.pins, dataset.start
+    inputs = {file.url for file in files if file}
     probe = scratch and f"{scratch}/probe-{uuid.uuid4().hex}"
     if probe:
         storage.write_whole(probe, b"")

@@ -40,7 +40,10 @@ class ThreadExecutor:
     def memory_per_worker(self) -> int:
         return self._memory
 
-    def submit(self, task: Callable[[], Any]) -> Future:
+    def want_more(self, wanted: bool) -> None:
+        pass
+
+    def submit(self, task: Callable[[], Any], follows: Future | None = None) -> Future:
         stop = threading.Event()
 
         def run() -> Any:

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from builders import batch_of, problem_of, random_rows, shared_data, shared_graphs, solved
-from signsplit.engine.solving import conclude, method_for
+from signsplit.engine.solving import method_for
 from signsplit.kernels.graph.coalescing import coalesce_rows
 from signsplit.methods.two_camps import search
 from signsplit.methods.two_camps.components import Components, Incumbent
@@ -52,12 +52,12 @@ def test_any_cut_of_the_batches_gives_the_same_result(solver):
     cuts = [range(1), range(1, 7), range(7, 21), range(7, 21), range(21, 22)]
     later = [shipped(new_search(settings).restart([initial], each, Clock())) for each in cuts]
     random.Random(0).shuffle(later)
-    cut = conclude(new_search(settings), [initial, *later], method_for(settings), None)
+    cut = new_search(settings).finish([initial, *later], Clock())
     assert (cut.scores.camp == whole.scores.camp).all()
     assert cut.restart_frustration.tolist() == whole.restart_frustration.tolist()
     assert cut.restarts == len(cut.restart_frustration) == settings.restarts
     assert cut.scores.frustration <= cut.restart_frustration.min() < cut.restart_frustration.max()
-    assert cut.stop_reason == StopReason.RESTARTS
+    assert whole.stop_reason == StopReason.RESTARTS
 
 
 def test_seeds_give_other_restarts():

@@ -41,6 +41,7 @@ class Dataset:
     node_bytes: int
     row_bytes: int
     pins: PinsFile | None
+    start: PinsFile | None
 
     @property
     def rows(self) -> int:
@@ -65,12 +66,14 @@ class _Footer:
 
 def check_input(settings: InputSettings) -> Dataset:
     """Find the files and check each one's columns. Raises `InputError` for unusable input."""
-    pins = None
+    pins = start = None
     if isinstance(settings, RunSettings) and settings.pins:
         pins = check_pins(settings.pins, settings.graph_column)
+    if isinstance(settings, RunSettings) and settings.start:
+        start = check_pins(settings.start, settings.graph_column)
     try:
         folders = retried(listing.list_files, settings.inputs)
-        urls = [url for url in folders if pins is None or url != pins.url]
+        urls = [url for url in folders if url not in (pins and pins.url, start and start.url)]
 
         def read(url: str) -> _Footer:
             return retried(_read_footer, settings, url, folders[url], CHECKED_BYTES // len(urls))
@@ -94,7 +97,7 @@ def check_input(settings: InputSettings) -> Dataset:
         )
     node_bytes = _id_bytes(filled, ("source", "target"), node_type)
     row_bytes = _id_bytes(filled, ("graph",), graph_type) + 2 * node_bytes + 8
-    return Dataset(tuple(files), graph_type, node_type, node_bytes, row_bytes, pins)
+    return Dataset(tuple(files), graph_type, node_type, node_bytes, row_bytes, pins, start)
 
 
 def _read_footer(
@@ -236,5 +239,6 @@ def with_absolute_paths(settings: RunSettings) -> RunSettings:
             "inputs": [storage.absolute(url) for url in settings.inputs],
             "out": storage.absolute(settings.out),
             "pins": settings.pins and storage.absolute(settings.pins),
+            "start": settings.start and storage.absolute(settings.start),
         }
     )

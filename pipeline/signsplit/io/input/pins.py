@@ -1,4 +1,4 @@
-"""The table that fixes chosen nodes to a camp."""
+"""A table that gives chosen nodes a camp: the pins, or a start."""
 
 import csv
 import functools
@@ -73,13 +73,13 @@ def check_pins(url: str, graph_column: str | None) -> PinsFile:
     """`graph_column` is the input's own name for that column, which the pins may use too."""
     url = storage.absolute(url)
     try:
-        stamp = stamp_of(url)
+        stamp = _stamp(url)
         pins = _read(url, stamp, graph_column)
     except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
-        raise InputError(f"cannot read the pins: {error}.") from error
+        raise InputError(f"cannot read the camps in {url}: {error}.") from error
     if pins.graph_ids is None:
         _log.info(
-            "%s has no graph column, so each pin holds in every graph with that node.",
+            "%s has no graph column, so each row holds in every graph with that node.",
             without_secrets(url),
         )
     return PinsFile(url, stamp, graph_column, len(pins.camp))
@@ -135,16 +135,30 @@ def _camp_in(cell: object) -> int:
     return int(value) if abs(value) == 1 else 0
 
 
-@functools.lru_cache(maxsize=1)
+@functools.lru_cache(maxsize=2)
 def _read(url: str, stamp: str, graph_column: str | None) -> Pins:
-    if listing.is_parquet(url):
-        with open_parquet(url) as file:
-            table = file.read()
+    if listing.is_parquet((files := _files(url))[0]):
+        table = pa.concat_tables(map(_read_parquet, files), promote_options="permissive")
     else:
         table = _read_text(url)
-    if stamp_of(url) != stamp:
+    if _stamp(url) != stamp:
         raise SignsplitError(f"{url} changed during the run, so nothing was published.")
     return _pins_from(table, url, graph_column)
+
+
+def _files(url: str) -> list[str]:
+    """A table may be a folder of Parquet files, as a run's `nodes` is."""
+    names = [] if storage.is_web(url) else storage.names_in(url)
+    return [f"{url}/{name}" for name in names if not name.startswith((".", "_"))] or [url]
+
+
+def _stamp(url: str) -> str:
+    return " ".join(map(stamp_of, _files(url)))
+
+
+def _read_parquet(url: str) -> pa.Table:
+    with open_parquet(url) as file:
+        return file.read()
 
 
 def _read_text(url: str) -> pa.Table:

@@ -113,3 +113,11 @@ class PublishedRun:
     @cached_property
     def changes(self) -> pa.Table:
         return self.read("changes")
+
+    @cached_property
+    def trace(self) -> pa.Table:
+        return self.read("trace")
+
+    @cached_property
+    def samples(self) -> pa.Table:
+        return self.read("samples")

@@ -48,6 +48,7 @@ class RunStore:
         self.commits_url = f"{self.url}/_commits"
         self.leases_url = f"{self.url}/_running"
         self.readers_url = f"{self.leases_url}/readers"
+        self.stop_url = f"{self.leases_url}/stop"
         self.scratch_url = f"{self.url}/_scratch"
 
     def commits(self) -> list[str]:
@@ -73,6 +74,7 @@ class RunStore:
         if storage.is_file(self.url):
             raise InputError(f"{self.url} is a file; the output must be a folder.")
         with exclusive_lease(self.leases_url, wait=True) as lease:
+            storage.remove_file(self.stop_url)
             self.clear_unpublished()
             self.mend_latest()
             try:
@@ -85,6 +87,14 @@ class RunStore:
             number = 1 + max((int(Path(commit).stem) for commit in self.commits()), default=0)
             run_id = f"{datetime.now(UTC):%Y%m%dT%H%M%SZ}-{uuid.uuid4().hex[:8]}"
             yield Draft(self, run_id, previous, f"{self.commits_url}/{number:010}.json", lease)
+
+    def ask_to_stop(self) -> None:
+        if not any(lease_holders(self.leases_url)):
+            raise InputError(
+                f"no run is in progress in {self.url}. To publish the best of an interrupted one, "
+                "run its command again with --deadline 0."
+            )
+        storage.write_whole(self.stop_url, b"")
 
     def clear_scratch(self) -> int:
         """Remove and count the folders that no reader is using. The caller holds the lease."""
@@ -131,6 +141,11 @@ class Draft:
     commit_url: str
     lease_url: str
 
+    def stop_asked(self) -> bool:
+        with suppress(OSError):  # Storage that is away for a moment must not end a search.
+            return storage.exists(self.store.stop_url)
+        return False
+
     def scratch(self, key: str) -> str:
         """A folder for work that `key` describes fully.
 
@@ -172,6 +187,7 @@ class Draft:
         point_latest_at(self.store.url, self.run_id)
         # All scratch builds on an older run now, so none of it can be resumed.
         with suppress(Exception):  # A later run or `prune` can finish this.
+            storage.remove_file(self.store.stop_url)
             self.store.clear_scratch()
         return PublishedRun.open(url)
 
@@ -227,13 +243,19 @@ def is_run_folder(url: str) -> bool:
     return bool(in_runs) and is_store(parent.removesuffix("/runs"))
 
 
-def read_results(url: str | os.PathLike[str]) -> PublishedRun:
-    """Open the newest run in an output folder, or the run whose own folder is given.
+def read_results(url: str | os.PathLike[str], run: str | None = None) -> PublishedRun:
+    """Open the newest run in an output folder, that with the id `run`, or a run's own folder.
 
     The result has `.graphs`, `.nodes`, `.frustrated_edges`, `.restarts` and `.changes` as Arrow
     tables, and `.manifest`.
     """
     store = RunStore(url)
+    if run is not None:
+        ids = [Record.read(commit).run_id for commit in store.commits()]
+        if run not in ids:
+            newest = ", ".join(ids[:-4:-1]) or "none"
+            raise InputError(f"{store.url} has no run {run!r}; its newest are: {newest}.")
+        return PublishedRun.open(f"{store.runs_url}/{run}")
     parent, _, name = store.url.rpartition("/")
     if name == "latest" and RunStore(parent).commits():
         store = RunStore(parent)  # The records are right even where the link is a copy, or absent.
@@ -241,7 +263,6 @@ def read_results(url: str | os.PathLike[str]) -> PublishedRun:
         # A link may move on before the tables are read.
         path = storage.local_path(store.url)
         return PublishedRun.open(os.path.realpath(path) if path else store.url)
-    run = store.latest()
-    if run is None:
+    if (latest := store.latest()) is None:
         raise InputError(f"{store.url} holds no published run; give the --out folder of a run.")
-    return run
+    return latest

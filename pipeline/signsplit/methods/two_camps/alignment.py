@@ -21,11 +21,12 @@ def relabel(problem: Problem, camps: Camps) -> Camps:
     return np.where(swapped[component], -camps, camps)
 
 
-def align(problem: Problem, camps: Camps) -> Camps:
+def align(problem: Problem, camps: Camps, only_back: bool = False) -> Camps:
     camps = relabel(problem, camps)
     switched = (problem.start.over(camps) != camps) & ~problem.pins.known
     if len(picks := np.flatnonzero(problem.graphs.count_nodes(switched))):
         nodes = spans(problem.graphs.node_starts, picks)
         ground = Ground(problem.select(picks))
-        camps[nodes] = ground.removed(nearest_tie(ground.problem, ground.added(camps[nodes])))
+        tie = nearest_tie(ground.problem, ground.added(camps[nodes]), only_back)
+        camps[nodes] = ground.removed(tie)
     return camps

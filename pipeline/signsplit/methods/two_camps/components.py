@@ -72,7 +72,8 @@ class Incumbent:
         couplings, in_order = components.couplings, np.arange(components.nodes, dtype=np.uint32)
         if not descend(couplings, components.starts, in_order, camps, values):
             # Long chains of moves run from heavy edges to light ones, so follow them that way.
-            heaviest = np.maximum.reduceat(np.abs(couplings.weights), couplings.starts[:-1])
+            heaviest = np.zeros(components.nodes)
+            np.maximum.at(heaviest, couplings.neighbours, np.abs(couplings.weights))
             order = np.lexsort((-heaviest, owners(components.starts))).astype(np.uint32)
             descend(couplings, components.starts, order, camps, values)
         return cls(camps, values)

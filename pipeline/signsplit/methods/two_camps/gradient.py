@@ -87,7 +87,10 @@ class GradientSearch(Search):
             values.append(np.where(least > enough, score(graphs, camps).frustration, np.inf))
             np.copyto(best, camps, where=(values[-1] < least).repeat(graphs.node_counts))
             least = np.minimum(least, values[-1])
-            if clock.expired() or (least <= enough).all():
+            self.note(least, np.zeros(len(graphs)))
+            if clock.paused() or (least <= enough).all():
                 break
         by_graph, settled = np.reshape(values, (-1, len(graphs))).T, bool((least <= enough).all())
-        return _Restarts(first=restarts.start, camps=best, values=by_graph, settled=settled)
+        return _Restarts(
+            first=restarts.start, camps=best, values=by_graph, settled=settled, restarts=len(values)
+        )

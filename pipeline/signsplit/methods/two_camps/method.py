@@ -7,6 +7,8 @@ from signsplit.methods.method import Method, Search
 from signsplit.methods.two_camps import alignment, effort, scoring
 from signsplit.methods.two_camps.gradient import GradientSearch
 from signsplit.methods.two_camps.search import FullSearch
+from signsplit.methods.two_camps.variants import variants
+from signsplit.model.camps import Camps
 from signsplit.model.problem import Problem
 from signsplit.model.solver_settings import Budget
 
@@ -17,6 +19,7 @@ class TwoCamps(Method):
     score = staticmethod(scoring.score)
     relabel = staticmethod(alignment.relabel)
     align = staticmethod(alignment.align)
+    variants = staticmethod(variants)
     seconds = staticmethod(effort.estimated_seconds)
 
     def search(self, problem: Problem, budget: Budget) -> Search:
@@ -32,6 +35,11 @@ class Gradient(TwoCamps):
 
     def search(self, problem: Problem, budget: Budget) -> Search:
         return GradientSearch(problem, budget, self.settings)
+
+    @staticmethod
+    def align(problem: Problem, camps: Camps) -> Camps:  # type: ignore[override]
+        # A wider search for ties would improve on what is meant to be the descent alone.
+        return alignment.align(problem, camps, only_back=True)
 
     def seconds(self, nodes: Int64s, rows: Int64s, restarts: int) -> Floats:
         return np.multiply(

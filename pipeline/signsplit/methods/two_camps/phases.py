@@ -37,7 +37,6 @@ class Improved(PhaseResult):
     best: Incumbent
     bounds: Floats
     leaders: Leaders
-    anneals: int
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,7 +7,7 @@ import numpy as np
 from signsplit.kernels.jit import Floats
 from signsplit.methods.method import RESTARTS_PER_BATCH, Known
 from signsplit.methods.two_camps.components import Incumbent
-from signsplit.methods.two_camps.phases import Improved, initial_of, restarts_in_order
+from signsplit.methods.two_camps.phases import initial_of, restarts_in_order
 from signsplit.methods.two_camps.population import in_every_lane
 from signsplit.methods.two_camps.presolve import Presolved
 from signsplit.model.result import Result
@@ -26,8 +26,8 @@ def postsolve(
     bound, optimal = presolved.precision.certified(scores.frustration, gaps, searched)
     result = replace(Result.plain(scores), agreement=agreement, lower_bound=bound, optimal=optimal)
     if not restarts:
-        later = sum(each.anneals for each in known if isinstance(each, Improved))
-        return replace(result, restarts=RESTARTS_PER_BATCH * (initial.anneals + later))
+        later = sum(each.restarts for each in known)
+        return replace(result, restarts=RESTARTS_PER_BATCH * initial.anneals + later)
 
     batches = [each.restart_values for each in restarts_in_order(known)]
     values = np.hstack(batches or [initial.lane_values])[:, :restarts]

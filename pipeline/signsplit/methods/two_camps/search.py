@@ -2,10 +2,12 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from enum import IntEnum
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from signsplit.kernels.jit import Flags, Floats
+from signsplit.kernels.simd.vectors import LANES
 from signsplit.kernels.streams import stream
 from signsplit.methods.method import RESTARTS_PER_BATCH, Known, PhaseResult, Search
 from signsplit.methods.two_camps.annealer import Annealer, enumerable
@@ -30,6 +32,9 @@ from signsplit.model.clock import Clock, off_the_clock, working_time
 from signsplit.model.problem import Problem
 from signsplit.model.result import Result
 from signsplit.model.solver_settings import Budget, SolverSettings
+
+if TYPE_CHECKING:
+    from signsplit.methods.two_camps.bounds.proof import Proof
 
 # A timed search looks for better bounds each time its age has grown this much, and gives that
 # this share of its age.
@@ -70,6 +75,7 @@ class FullSearch(Search):
         self._reduced: Presolved | None = None
         self._left: _Remainder | None = None
         self._memetic: MemeticSearch | None = None
+        self._proof: Proof | None = None
         self._age, self._next_bound_age = 0.0, 0.01
 
     def initial(self, clock: Clock) -> PhaseResult:
@@ -106,7 +112,7 @@ class FullSearch(Search):
             lane_values = presolved.per_graph(
                 np.where(exact, best.values[:, None], restarts.values)
             )
-        return Initial(
+        initial = Initial(
             best=best,
             bounds=bounds,
             settled=not open_components.any(),
@@ -117,6 +123,9 @@ class FullSearch(Search):
             lane_values=lane_values,
             anneals=1 + 2 * (self._arcs_in(doubtful) > 0),
         )
+        if (budget.traced or budget.prove) and not initial.settled:
+            self._note([initial], None)
+        return initial
 
     def restart(self, known: Known, batches: range, clock: Clock) -> PhaseResult:
         left, presolved = self._remainder(known), self._presolved
@@ -127,6 +136,7 @@ class FullSearch(Search):
             found = tree.run_batch(annealer, batch)
             values.append(presolved.per_graph(left.among_all(found, closed)))
             best = best_of(left.components, [best, tree.subtrees[-1].best])
+            self._note(known, best)
             reached = presolved.reaches(
                 left.among_all(best.values, closed[:, 0]), self.budget.target
             )
@@ -148,7 +158,8 @@ class FullSearch(Search):
         for each in known:
             if isinstance(each, Improved):
                 memetic.welcome(each.leaders)
-        while not (settled := self._settles(left, memetic.best, bounds)) and not clock.expired():
+        standing = None
+        while not (settled := self._settles(left, memetic.best, bounds)) and not clock.paused():
             age = working_time() - born
             if age < self._next_bound_age:
                 memetic.step(clock)
@@ -159,37 +170,70 @@ class FullSearch(Search):
                 brief = clock.within(_BOUND_SHARE * age)
                 found = bounds_around(left.components, memetic.best, ample, brief)
                 bounds = np.maximum(bounds, found)
+            if standing != (standing := (memetic.best.total, bounds.sum())):
+                self._note(known, memetic.best, bounds)
         self._age = working_time() - born
         best, leaders = memetic.best, memetic.leaders()
-        return Improved(best=best, bounds=bounds, settled=settled, leaders=leaders, anneals=anneals)
+        return Improved(
+            best=best,
+            bounds=bounds,
+            settled=settled,
+            leaders=leaders,
+            restarts=RESTARTS_PER_BATCH * anneals,
+        )
 
     def prove(self, known: Known, share: int, shares: int, clock: Clock) -> PhaseResult:
         with off_the_clock():
-            from signsplit.methods.two_camps.bounds.proof import prove
+            from signsplit.methods.two_camps.bounds.proof import Proof
 
-        components, camps = self._remainder(known).components, self._merged(known, clock).camps
-        searched = self._presolved.per_graph(initial_of(known).best.values)
-        # The other half is for the units that bounds are counted in.
-        tolerance = self._presolved.precision.tolerance(searched)[0] / 2
-        proof = prove(components.couplings, camps, clock, share, shares, tolerance)
-        return Proved(
-            best=Incumbent.descended_from(components, proof.camps), block_bounds=proof.bounds
-        )
+        components = self._remainder(known).components
+        if self._proof is None or self._proof.share != share:
+            searched = self._presolved.per_graph(initial_of(known).best.values)
+            # The other half is for the units that bounds are counted in.
+            tolerance = self._presolved.precision.tolerance(searched)[0] / 2
+            camps = self._merged(known, clock).camps
+            self._proof = Proof(components.couplings, camps, share, shares, tolerance)
+        proof, earlier = self._proof, [each for each in known if isinstance(each, Proved)]
+        proof.bounds = np.max([proof.bounds, *(each.block_bounds for each in earlier)], axis=0)
+        proof.work(clock)
+        found = Incumbent.descended_from(components, proof.camps)
+        best = best_of(components, [found, *(each.best for each in earlier)])
+        proved = Proved(best=best, block_bounds=proof.bounds.copy())
+        self._note([*known, proved], best)
+        return proved
 
     def finish(self, known: Known, clock: Clock) -> Result:
-        presolved, initial = self._presolved, initial_of(known)
-        best, bounds = initial.best, initial.bounds
+        presolved, best = self._presolved, initial_of(known).best
         if len(known) > 1:
-            left = self._remainder(known)
-            best = best.replacing(presolved.components, left.chosen, self._merged(known, clock))
-            bounds = left.among_all(left.highest_bounds(known), bounds)
-        gaps = presolved.gaps(best.values, bounds)
+            chosen = self._remainder(known).chosen
+            best = best.replacing(presolved.components, chosen, self._merged(known, clock))
+        gaps = self._gaps(known, best.values)
+        return postsolve(presolved, best, gaps, known, self.budget.restarts)
+
+    def _gaps(self, known: Known, values: Floats, bounds: Floats | None = None) -> Floats:
+        """By graph, given the `values` of all components and perhaps new `bounds` of the open."""
+        presolved, initial = self._presolved, initial_of(known)
+        if len(known) == 1 and bounds is None:
+            return presolved.gaps(values, initial.bounds)
+        left = self._remainder(known)
+        bounds = left.among_all(
+            left.highest_bounds(known) if bounds is None else bounds, initial.bounds
+        )
+        gaps = presolved.gaps(values, bounds)
         if shares := [each.block_bounds for each in known if isinstance(each, Proved)]:
             # A proof is of one graph, and its blocks make up the open components.
-            others = presolved.gaps(best.values, np.where(left.chosen, best.values, bounds))
-            unproved = best.values[left.chosen].sum() - np.max(shares, axis=0).sum()
+            others = presolved.gaps(values, np.where(left.chosen, values, bounds))
+            unproved = values[left.chosen].sum() - np.max(shares, axis=0).sum()
             gaps = np.minimum(gaps, others + max(unproved, 0))
-        return postsolve(presolved, best, gaps, known, self.budget.restarts)
+        return gaps
+
+    def _note(self, known: Known, best: Incumbent | None, bounds: Floats | None = None) -> None:
+        """`best` and `bounds` are those of the open components."""
+        presolved, values = self._presolved, initial_of(known).best.values
+        values = self._remainder(known).among_all(best.values, values) if best else values
+        searched, gaps = presolved.per_graph(values), self._gaps(known, values, bounds)
+        frustration = presolved.fixed_cost + searched
+        self.note(frustration, presolved.precision.certified(frustration, gaps, searched)[0])
 
     @property
     def _presolved(self) -> Presolved:
@@ -216,6 +260,8 @@ class FullSearch(Search):
         timed = [each.best for each in known if isinstance(each, Improved | Proved)]
         timed.sort(key=lambda partition: partition.total)
         members += [best_of(left.components, timed), *timed[1:_MOST_PARENTS]] if timed else []
+        if len(members) > LANES:  # A stop has left gaps between the batches.
+            members = sorted(members, key=lambda partition: partition.total)[:LANES]
         return recombine(left.components, members, self._seed(_Stream.MERGING), clock)
 
     def _remainder(self, known: Known) -> _Remainder:

@@ -27,8 +27,11 @@ _REHEATS = 0.25, 0.12
 _ROUNDING = 1e-15
 
 
-def nearest_tie(problem: Problem, camps: Camps) -> Camps:
-    """Camps with no more frustration and no more switches from the start."""
+def nearest_tie(problem: Problem, camps: Camps, only_back: bool) -> Camps:
+    """Camps with no more frustration and no more switches from the start.
+
+    With `only_back`, no node leaves the camp that it has there.
+    """
     graphs = problem.graphs
     graph_of_node, graph_of_row = owners(graphs.node_starts), owners(graphs.row_starts)
     first_node = graphs.node_starts[graph_of_row]
@@ -42,7 +45,7 @@ def nearest_tie(problem: Problem, camps: Camps) -> Camps:
     for _ in range(_HOPS):
         reached = np.r_[source[free[target]], target[free[source]]]
         free[reached[loose[reached]]] = True
-    free &= ~problem.pins.known
+    free &= ~problem.pins.known & ((kept <= 0) | (not only_back))
 
     rows = np.flatnonzero((free[source] | free[target]) & (graphs.weight != 0))
     source, target, graph_of_row = source[rows], target[rows], graph_of_row[rows]

@@ -2,15 +2,16 @@ import numpy as np
 import pytest
 
 from signed_matrices import KINDS, as_couplings, frustration_of, random_matrix, ranked_partitions
-from signsplit.methods.two_camps.bounds.proof import prove as prove_by
+from signsplit.methods.two_camps.bounds.proof import Proof
 from signsplit.model.clock import Clock
 
 AMPLE_SECONDS = 300
 
 
 def prove(couplings, camps, seconds, share=0, shares=1, interrupted=None):
-    clock = Clock(interrupted=interrupted).within(seconds)
-    return prove_by(couplings, camps, clock, share, shares, tolerance=2.5e-10)
+    proof = Proof(couplings, camps, share, shares, tolerance=2.5e-10)
+    proof.work(Clock(interrupted=interrupted).within(seconds))
+    return proof
 
 
 @pytest.mark.parametrize("kind", KINDS)

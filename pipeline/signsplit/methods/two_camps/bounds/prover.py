@@ -41,8 +41,10 @@ class Prover:
     def finished(self) -> bool:
         return self._block.proved and not self._block.outgrown
 
-    def work(self, turn: Clock) -> None:
-        """Take at least one step, and more until `turn` is over or the block is proved."""
+    def work(self, clock: Clock, seconds: float) -> None:
+        """Take at least one step, and more for `seconds` or until the block is proved."""
+        self._clock = self._block.clock = clock
+        turn = clock.within(seconds)
         while not self.finished:
             block = self._block
             vectors = max(block.by_vectors.bound, block.by_vectors.promise)
@@ -54,7 +56,7 @@ class Prover:
             self._charged[method] += (working_time() - began) / (_LEAD if method == leader else 1)
             if block.outgrown:
                 self._begin(block.couplings, block.camps)
-            if turn.expired():
+            if turn.paused():
                 return
 
     def _begin(self, couplings: Couplings, camps: Int8s) -> None:

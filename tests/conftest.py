@@ -69,3 +69,12 @@ def scheduler(tmp_path_factory):
     """The address of a Dask scheduler with two workers, all started by Dask's own commands."""
     with separate_cluster(tmp_path_factory.mktemp("dask"), workers=2) as cluster:
         yield cluster.address
+
+
+@pytest.fixture
+def small_pieces(monkeypatch):
+    """Makes a few thousand rows take the paths that many millions do."""
+    monkeypatch.setattr("signsplit.run.ingest.PIECE_BYTES", 8_000)
+    monkeypatch.setattr("signsplit.io.shuffle.grouping.PIECE_BYTES", 8_000)
+    monkeypatch.setattr("signsplit.io.shuffle.grouping._SECTION_ROWS", 50)
+    monkeypatch.setattr("signsplit.io.input.input_file._BATCH_ROWS", 70)

@@ -11,12 +11,3 @@ def night(tmp_path):
         return run(write(tmp_path / "e.parquet", rows), tmp_path / "out", **options)
 
     return run_night
-
-
-@pytest.fixture
-def small_pieces(monkeypatch):
-    """Makes a few thousand rows take the paths that many millions do."""
-    monkeypatch.setattr("signsplit.run.ingest.PIECE_BYTES", 8_000)
-    monkeypatch.setattr("signsplit.io.shuffle.grouping.PIECE_BYTES", 8_000)
-    monkeypatch.setattr("signsplit.io.shuffle.grouping._SECTION_ROWS", 50)
-    monkeypatch.setattr("signsplit.io.input.input_file._BATCH_ROWS", 70)

@@ -179,6 +179,12 @@ def test_wrong_calls_are_explained(tmp_path):
     with pytest.raises(InputError, match="at least 1"):
         prune(tmp_path, keep=0)
     manifest = Path(publish(RunStore(tmp_path), 1).url, "_manifest.json")
+    for url in (manifest.parent, tmp_path / "latest"):
+        with pytest.raises(InputError, match="is one published run"), RunStore(url).begin():
+            pass
+    manifest.write_text(json.dumps({"format_version": "2"}))
+    with pytest.raises(InputError, match="is damaged"):
+        signsplit.read_results(tmp_path)
     manifest.write_text(json.dumps({"format_version": 99}))
     with pytest.raises(InputError, match="upgrade signsplit"):
         signsplit.read_results(tmp_path)

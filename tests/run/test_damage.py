@@ -87,13 +87,27 @@ def test_verify_compares_the_checksum_of_every_file(night, tmp_path, table):
         verify(settings, threads)
 
 
-@pytest.mark.parametrize("key", ["sha256", "generation", "files", "_state", "search"])
-def test_a_manifest_that_lost_a_key_is_named_with_the_remedy(night, key):
+@pytest.mark.parametrize("key", ["sha256", "generation", "files", "_state", "search", "run_id"])
+def test_a_manifest_that_lost_a_key_is_named_with_the_remedy(night, tmp_path, key):
     manifest = Path(night(ROWS).url, "_manifest.json")
     manifest.write_text(manifest.read_text().replace(f'"{key}"', '"other"'))
     with pytest.raises(SignsplitError, match=r"_manifest.json is damaged.*--fresh"):
         night(ROWS)
+    settings = settings_for(tmp_path / "e.parquet", tmp_path / "out")
+    with ThreadExecutor(1) as threads, pytest.raises(SignsplitError, match=r"\.json is damaged"):
+        verify(settings, threads)
     assert night(ROWS, fresh=True).graphs.num_rows == 3
+
+
+def test_a_stray_or_missing_file_of_any_table_is_named(night, tmp_path):
+    result = night(ROWS)
+    changes = Path(result.files("changes")[0])
+    changes.rename(changes.with_name("part-00000 (1).parquet"))
+    settings = settings_for(tmp_path / "e.parquet", tmp_path / "out")
+    with ThreadExecutor(1) as threads, pytest.raises(SignsplitError, match=r"\(1\).* no part of"):
+        verify(settings, threads)
+    with pytest.raises(FileNotFoundError, match=r"changes/part-00000\.parquet is missing; restore"):
+        result.read("changes")
 
 
 def test_prune_keeps_the_run_before_one_that_fails_a_checksum(night, tmp_path):

@@ -1,6 +1,5 @@
 """Checking a published run against its input."""
 
-import posixpath
 from dataclasses import replace
 from functools import partial
 
@@ -45,9 +44,10 @@ def verify(settings: RunSettings, executor: Executor, *, progress: Progress | No
     Columns are found as that run found them, unless `settings` names others.
     """
     run = read_results(settings.out)
+    history.check_manifest(run)
     _refuse_stray_files(run)
     given = settings.model_dump(include=set(InputSettings.model_fields), exclude_defaults=True)
-    as_run = {name: run.manifest["settings"][name] for name in InputSettings.model_fields}
+    as_run = {n: v for n, v in run.manifest["settings"].items() if n in InputSettings.model_fields}
     settings = with_absolute_paths(RunSettings(**as_run | given, out=settings.out))
     with reading(run) as scratch:
         dataset = check_input(settings)
@@ -76,11 +76,10 @@ def _refuse_damaged_files(run: PublishedRun, pool: WorkerPool) -> None:
 
 def _refuse_stray_files(run: PublishedRun) -> None:
     """Plain readers take every file in a table's folder for part of it."""
-    for table in ("graphs", "nodes", "frustrated_edges"):
-        folder = posixpath.dirname(run.files(table)[0])
-        listed = set(map(posixpath.basename, run.files(table)))
-        for name in storage.names_in(folder):
-            if name not in listed and not name.startswith((".", "_")):
+    for table, listed in run.manifest["files"].items():
+        folder = f"{run.url}/{table}"
+        for name in sorted(set(storage.names_in(folder)).difference(listed)):
+            if not name.startswith((".", "_")):
                 raise SignsplitError(f"{folder}/{name} is no part of the run; remove it.")
 
 

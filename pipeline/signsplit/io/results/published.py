@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -57,7 +58,7 @@ class PublishedRun:
     def open(cls, url: str) -> Self:
         try:
             manifest = storage.read_json(f"{url}/{MANIFEST}")
-            version = manifest["format_version"]
+            version = operator.index(manifest["format_version"])
         except (ValueError, KeyError, TypeError) as error:
             raise DamagedRecordError(f"{url}/{MANIFEST}") from error
         if version > FORMAT_VERSION:
@@ -65,6 +66,8 @@ class PublishedRun:
                 f"{url} has format version {version}, and this signsplit reads up to "
                 f"{FORMAT_VERSION}; upgrade signsplit."
             )
+        if not {"run_id", "files"} <= manifest.keys():
+            raise DamagedRecordError(f"{url}/{MANIFEST}")
         return cls(url, manifest)
 
     @property
@@ -85,14 +88,17 @@ class PublishedRun:
         if not paths:
             raise InputError(f"{self.url} has no table named {table!r}.")
         filesystem, _ = storage.locate(self.url)
-        return pq.read_table(
-            paths,
-            columns=columns,
-            filters=filters,
-            filesystem=filesystem,
-            partitioning=None,
-            page_checksum_verification=True,
-        )
+        try:
+            return pq.read_table(
+                paths,
+                columns=columns,
+                filters=filters,
+                filesystem=filesystem,
+                partitioning=None,
+                page_checksum_verification=True,
+            )
+        except FileNotFoundError as error:  # Its message is the path alone.
+            raise FileNotFoundError(f"{error} is missing; restore it, or run again.") from None
 
     @cached_property
     def graphs(self) -> pa.Table:

@@ -73,6 +73,8 @@ class RunStore:
         """Wait until no other run is in progress here, and start one."""
         if storage.is_file(self.url):
             raise InputError(f"{self.url} is a file; the output must be a folder.")
+        if is_run_folder(self.url):
+            raise InputError(f"{self.url} is one published run; give the folder that has `runs`.")
         with exclusive_lease(self.leases_url, wait=True) as lease:
             storage.remove_file(self.stop_url)
             self.clear_unpublished()

@@ -48,6 +48,13 @@ def test_a_folder_above_the_input_is_no_column(tmp_path, out, given):
     assert graphs_of(result)["e"]["frustration"] == 1
 
 
+def test_a_folder_of_signs_rivals_a_column_of_weights(tmp_path, out):
+    write(tmp_path / "in/sign=-1/e.parquet", [(u, v, 2) for u, v, _ in TRIANGLE])
+    with pytest.raises(InputError, match="'weight' and 'sign' could each be the weight"):
+        run(tmp_path / "in", out)
+    assert graphs_of(run(tmp_path / "in", out, weight_column="sign"))["e"]["frustration"] == 1
+
+
 def test_hive_folders_count_where_the_system_joins_with_backslashes(tmp_path, out, monkeypatch):
     def walk(top, *arguments, walk=os.walk, **options):
         for parent, folders, files in walk(top, *arguments, **options):

@@ -15,7 +15,15 @@ import pyarrow.parquet as pq
 from signsplit.io import storage
 from signsplit.io.arrays import TEXT, texts
 from signsplit.io.input import listing
-from signsplit.io.input.columns import Role, common_type, find_column, missing_column, plain_type
+from signsplit.io.input.columns import (
+    Role,
+    candidates,
+    common_type,
+    find_column,
+    missing_column,
+    plain_type,
+    rival_columns,
+)
 from signsplit.io.input.fields import field_column, field_flags
 from signsplit.io.input.graph_names import graph_names
 from signsplit.io.input.id_columns import UUID_LENGTH, id_type
@@ -173,6 +181,10 @@ def _assign_roles(
             if column in columns.values():
                 raise InputError(f"{url}: column {column!r} is named for two roles.")
             columns[role] = column
+            # A table that is partitioned by sign may have weights without one in its files.
+            if role == "weight" and not chosen[role] and column.lower() != "sign":
+                for key in candidates(role, list(hive), "sign"):
+                    raise rival_columns(role, [column, key], url)
         elif key := find_column(role, list(hive), chosen[role], url):
             constants[role] = None if hive[key] == _HIVE_NULL else hive[key]
         elif role != "graph" or chosen[role]:

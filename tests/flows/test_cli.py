@@ -141,7 +141,9 @@ def test_help_loads_nothing_heavy():
 
 
 def test_a_direct_run_loads_neither_prefect_nor_dask(collection):
-    loaded = modules_loaded_by("run", *collection.arguments, "--direct")
+    pins = collection.folder / "pins.csv"
+    pins.write_text("node,camp\n1,1\n")
+    loaded = modules_loaded_by("run", *collection.arguments, "--direct", "--pins", pins)
     assert loaded & {"dask", "distributed", "prefect", "pandas", "numba"} == {"numba"}
 
 

@@ -19,6 +19,7 @@ from signsplit.importing.layout import (
     split_line,
 )
 from signsplit.importing.numbers import looks_numeric
+from signsplit.io.arrays import texts
 from signsplit.model.errors import InputError
 from signsplit.model.import_options import ImportOptions
 
@@ -57,7 +58,7 @@ class Grid:
     def body(self) -> "Grid":
         """The rows below the header, which files joined end to end repeat."""
         names = self.row(0)
-        is_data = reduce(pc.or_, map(pc.not_equal, self.columns, names))
+        is_data = reduce(pc.or_, map(pc.not_equal, self.columns, texts(names)))
         if all(map(looks_numeric, filter(None, names))) or is_data.false_count == 1:
             return replace(self, columns=[column[1:] for column in self.columns])
         return replace(self, columns=[column.filter(is_data) for column in self.columns])
@@ -85,7 +86,7 @@ def read_grid(content: bytes, options: ImportOptions, header: Collection[str] = 
         # R names no column for its row labels; other programs end rows with a delimiter.
         first = ["", *first] if _filled(columns[-1]).true_count else [*first, ""]
     columns = [
-        pa.concat_arrays([pa.array([cell], pa.large_string()), column])
+        pa.concat_arrays([texts([cell]), column])
         for cell, column in zip(first, columns, strict=True)
     ]
     for edge in (0, -1):
@@ -203,7 +204,7 @@ def _refuse_swallowed_rows(columns: list[pa.Array], layout: Layout, content: byt
 
 
 def _filled(column: pa.Array) -> pa.Array:
-    return pc.greater(pc.binary_length(column), 0)
+    return pc.binary_length(column).cast(pa.bool_())
 
 
 def _ragged(line: str, layout: Layout, content: bytes) -> InputError:

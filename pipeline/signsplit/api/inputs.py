@@ -15,13 +15,7 @@ from signsplit.api.models import named_model, with_fields
 from signsplit.api.named import NamedGraph, canonical, floats, from_numbers, in_order
 from signsplit.api.tables import ChosenColumns, edge_table, is_instance, is_table, wrong_type
 from signsplit.io.arrays import joined, to_numpy
-from signsplit.io.input.columns import (
-    ColumnError,
-    Role,
-    candidates,
-    common_type,
-    rival_columns,
-)
+from signsplit.io.input.columns import ColumnError, Role, candidates, common_type, rival_columns
 from signsplit.io.input.fields import (
     IS_FIELD,
     between_two_nodes,
@@ -29,13 +23,7 @@ from signsplit.io.input.fields import (
     field_flags,
     not_a_field,
 )
-from signsplit.io.input.weights import (
-    NONE_HOSTILE,
-    about_loops,
-    as_floats,
-    not_finite,
-    undisputed,
-)
+from signsplit.io.input.weights import NONE_HOSTILE, about_loops, as_floats, not_finite, undisputed
 from signsplit.model.errors import InputError
 from signsplit.model.graph import GraphBatch
 
@@ -79,7 +67,8 @@ def _cautions(graph: GraphBatch) -> Iterator[str]:
 def _from_object(graph: Any, chosen: ChosenColumns, usual_weight: float | None) -> NamedGraph:
     if is_instance(graph, "dimod", "BinaryQuadraticModel"):
         _refuse_keywords(chosen.keys(), "a dimod model")
-        return named_model(graph)
+        model = named_model(graph)
+        return from_numbers(*model.batch.rows, model.nodes, model.batch.is_field)
     if is_instance(graph, "networkx", "Graph"):
         if hasattr(graph, "vartype"):
             raise InputError(

@@ -6,25 +6,25 @@ from typing import Any
 import numpy as np
 
 from signsplit.api.named import NamedGraph, floats, from_numbers, in_order
-from signsplit.io.input.models import model_rows
-from signsplit.io.input.weights import (
-    not_finite,
-)
+from signsplit.io.input.models import model_graph
+from signsplit.io.input.weights import TOO_HEAVY, not_finite, too_heavy
 from signsplit.model.errors import InputError
 
 
 def named_model(bqm: Any) -> NamedGraph:
-    """A dimod model as the graph whose energy is the model's."""
+    """A dimod model as the graph whose energy is the model's, with its rows yet to be sorted."""
     variables = in_order(bqm.variables)
     if not variables and bqm.offset:
         raise InputError("the model has an offset but no variable to carry it.")
     linear, (one, other, quadratic), offset = bqm.to_numpy_vectors(variables)
     pairs, binary = (one, other, np.asarray(quadratic, float)), bqm.vartype.name == "BINARY"
     with np.errstate(over="ignore", invalid="ignore"):
-        rows = model_rows(np.asarray(linear, float), pairs, float(offset), binary=binary)
+        rows = model_graph(np.asarray(linear, float), pairs, float(offset), binary=binary)
     if not np.isfinite(rows.weight).all():
         raise InputError("the model has a bias or an offset that is not finite.")
-    return from_numbers(rows.source, rows.target, rows.weight, variables, rows.is_field)
+    if too_heavy(rows.weight, rows.row_starts):
+        raise InputError(f"the model: {TOO_HEAVY}.")
+    return NamedGraph(rows, variables)
 
 
 def with_fields(named: NamedGraph, fields: Mapping[Any, float]) -> NamedGraph:
@@ -42,6 +42,6 @@ def with_fields(named: NamedGraph, fields: Mapping[Any, float]) -> NamedGraph:
         name = named.nodes[node]
         raise InputError(f"{not_finite(given[name], f'the field of {name!r}')}.")
     marks = np.zeros(len(graph.weight), bool) if graph.is_field is None else graph.is_field
-    source, target = (np.append(end, pulled).astype(np.int64) for end in graph.rows[:2])
+    source, target = (np.append(end, pulled) for end in graph.rows[:2])
     is_field = np.append(marks, np.ones(len(pulls), bool))
     return from_numbers(source, target, np.append(graph.weight, pulls), named.nodes, is_field)

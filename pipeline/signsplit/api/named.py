@@ -10,10 +10,7 @@ from numpy.typing import NDArray
 
 from signsplit.io.arrays import to_arrow
 from signsplit.io.canonical import canonical_graphs
-from signsplit.io.input.weights import (
-    TOO_HEAVY,
-    too_heavy,
-)
+from signsplit.io.input.weights import TOO_HEAVY, too_heavy
 from signsplit.model.errors import InputError
 from signsplit.model.graph import GraphBatch
 
@@ -27,8 +24,8 @@ class NamedGraph:
 
 
 def from_numbers(
-    source: NDArray[np.int64],
-    target: NDArray[np.int64],
+    source: NDArray[np.integer],
+    target: NDArray[np.integer],
     weight: NDArray[np.float64],
     nodes: list[Hashable],
     is_field: NDArray[np.bool_] | None = None,

@@ -13,8 +13,9 @@ from signsplit.importing.edge_list import read_edge_list, with_numbered_nodes
 from signsplit.importing.file_edges import FileEdges
 from signsplit.importing.grid import read_grid
 from signsplit.importing.model_layouts import ModelKind, ModelLayout, declared_kind, model_layout
-from signsplit.io.input.models import ModelRows, model_rows
+from signsplit.io.input.models import model_graph
 from signsplit.model.errors import InputError
+from signsplit.model.graph import GraphBatch
 from signsplit.model.import_options import ImportOptions
 
 _MEANINGS = {
@@ -42,7 +43,7 @@ def read_model(content: bytes, kind: ModelKind, options: ImportOptions) -> FileE
         pa.concat_arrays([names.take(rows.target) for names, rows in models]),
         np.concatenate([rows.weight for _, rows in models]),
         graph=None if terms.graph is None else terms.graph.unique().take(model),
-        is_field=np.concatenate([rows.is_field for _, rows in models]),
+        is_field=np.concatenate([np.asarray(rows.is_field) for _, rows in models]),
         problem=model + 1 if layout.sizes[1:] else None,
     )
 
@@ -109,7 +110,7 @@ def _with_variables(terms: FileEdges, layout: ModelLayout, number: int) -> FileE
     return numbered
 
 
-def _rows(terms: FileEdges, kind: ModelKind, options: ImportOptions) -> tuple[pa.Array, ModelRows]:
+def _rows(terms: FileEdges, kind: ModelKind, options: ImportOptions) -> tuple[pa.Array, GraphBatch]:
     """One model's variables, and its rows between their places."""
     ends = pa.concat_arrays([terms.source, terms.target])
     names = ends.unique() if terms.declared is None else terms.declared
@@ -118,4 +119,4 @@ def _rows(terms: FileEdges, kind: ModelKind, options: ImportOptions) -> tuple[pa
     paired = one != other
     linear = np.bincount(one, np.where(paired, 0, values), len(names)).astype(np.float64)
     pairs = one[paired], other[paired], values[paired] * (2 if options.symmetric else 1)
-    return names, model_rows(linear, pairs, 0, binary=kind == "qubo")
+    return names, model_graph(linear, pairs, 0, binary=kind == "qubo")

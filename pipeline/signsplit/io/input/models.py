@@ -1,26 +1,18 @@
-"""Ising and QUBO models as signed rows whose energy is the model's value."""
-
-from dataclasses import dataclass
+"""Ising and QUBO models as signed graphs whose energy is the model's value."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-
-@dataclass(frozen=True)
-class ModelRows:
-    source: NDArray[np.int64]
-    target: NDArray[np.int64]
-    weight: NDArray[np.float64]
-    is_field: NDArray[np.bool_]
+from signsplit.model.graph import GraphBatch
 
 
-def model_rows(
+def model_graph(
     linear: NDArray[np.float64],
     pairs: tuple[NDArray[np.integer], NDArray[np.integer], NDArray[np.float64]],
     constant: float,
     *,
     binary: bool,
-) -> ModelRows:
+) -> GraphBatch:
     """A row for each pair, a field for each variable, and a self-loop for the constant.
 
     Variables are numbered from 0. They are spins or, if `binary`, 0 and 1.
@@ -32,12 +24,12 @@ def model_rows(
         linear, quadratic = linear / 2, quadratic / 4
         constant += linear.sum() + quadratic.sum()
         for end in (one, other):
-            linear += np.bincount(end, quadratic, len(linear))
+            np.add.at(linear, end, quadratic)
     loop = variables[: int(constant != 0)]
     weight = np.concatenate([quadratic, linear, np.full(len(loop), constant)])
+    np.subtract(0, weight, out=weight)
     is_field = np.zeros(len(weight), bool)
     is_field[len(quadratic) : len(quadratic) + len(linear)] = True
-    source, target = (
-        np.concatenate([end, variables, loop], dtype=np.int64) for end in (one, other)
-    )
-    return ModelRows(source, target, np.subtract(0, weight, out=weight), is_field)
+    source, target = (np.concatenate([e, variables, loop], dtype=np.int32) for e in (one, other))
+    starts = np.array([0, len(linear)]), np.array([0, len(weight)])
+    return GraphBatch(*starts, source, target, weight, is_field)

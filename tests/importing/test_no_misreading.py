@@ -24,6 +24,7 @@ VERTICES = '*Vertices 3\n1 "a"\n2 "b"\n3 "c"\n'
 EDGES = "*Edges\n1 2 2\n2 3 -3\n1 3\n"
 RELATIONS = VERTICES + '*Arcs :1 "then"\n1 2 1\n*Arcs :2 "now"\n1 2 -1\n'
 MARKET = "%%MatrixMarket matrix coordinate real general\n2 2 1\n"
+SPINS = "1 1 0.2\n2 2 -0.1\n3 3 0\n1 2 -1\n1 3 1\n"
 GRAPHML = """<graphml xmlns="http://graphml.graphdrawing.org/xmlns">
 <key id="n" for="node" attr.name="name" attr.type="string"/>
 <key id="k" for="node" attr.name="seen" attr.type="boolean"/>
@@ -67,6 +68,16 @@ READ = {
     "headed_words.tsv": (WORDS, f"{MAP} --header", SIGNS),
     "bare_words.tsv": (WORDS.partition("\n")[2], MAP, SIGNS),
     "titled_words.csv": ("Genes, 2024\n" + WORDS.replace("\t", ";"), MAP, SIGNS),
+    "correlations.csv": (
+        "u,v,w\na,a,1\na,b,-0.5\nb,b,1\n",
+        "",
+        [("a", "a", 1), ("a", "b", -0.5), ("b", "b", 1)],
+    ),
+    "either_triangle.mtx": (
+        "%%MatrixMarket matrix coordinate real symmetric\n3 3 2\n2 1 1\n1 3 -2\n",
+        "",
+        [(1, 2, 1), (1, 3, -2)],
+    ),
     "genes.tsv": ("PAR1\tORC\t-1\n", "", [("PAR1", "ORC", -1)]),
     "second.csv": ("a,up,b\nb,down,c\na,up,c\n", "--map up=1,down=-1", SIGNS),
     "dual.tsv": (DUAL, "--map +-=0", [*SIGNS, ("c", "d", 0)]),
@@ -134,6 +145,16 @@ REFUSED = {
     "tiny.csv": ("a,b,-1e-400\n", "", "too small"),
     "fortran.mtx": (MARKET + "1 2 -2.5+100\n", "", r"'1 2 -2.5\+100'"),
     "fourth.mtx": (MARKET + "1 2 -2.5 7\n", "", "'1 2 -2.5 7'"),
+    "mirrored.mtx": (
+        "%%MatrixMarket matrix coordinate real symmetric\n3 3 3\n2 1 1\n3 1 -2\n1 2 1\n",
+        "",
+        "lists both '1 2' and '2 1'",
+    ),
+    "decimal.mtx": (MARKET + "1 2 -2.500\n", "--decimal ,", "--decimal does not apply"),
+    "delimiter.net": (VERTICES + EDGES, "--delimiter ,", "--delimiter does not apply"),
+    "comments.gexf": (GEXF, "--comments", "--comments does not apply"),
+    "spins.txt": (SPINS, "", "most of its nodes.*--format ising.*--format edges"),
+    "cover.csv": ("u,v,w\na,a,-1\nb,b,-1\na,b,2\n", "", "most of its nodes.*--format qubo"),
     "idle.mtx": (MARKET + "1 2 -2.5\n", "--sign-column 3", "--sign-column does not apply"),
     "twins.graphml": (GRAPHML.replace("elm", "ash"), "--node-names name", "2 nodes have"),
     "nameless.graphml": (GRAPHML, "--node-names label", "no 'label'.*name"),
@@ -168,5 +189,5 @@ def test_each_pajek_relation_is_a_graph(imported):
 
 
 def test_the_summary_counts_weighted_loops(imported):
-    _, summary = imported("spins.txt", "1 1 0.2\n2 2 -0.1\n3 3 0\n1 2 -1\n1 3 1\n")
+    _, summary = imported("spins.txt", SPINS, "--format edges")
     assert re.search("Self-loops with a weight: 2.*fields", summary)

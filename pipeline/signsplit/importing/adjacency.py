@@ -137,7 +137,21 @@ def read_matrix_market(content: bytes) -> FileEdges:
     except (ValueError, OverflowError) as error:
         reason = re.sub(r"^Line \d+: ", "", str(error))
         raise InputError(f"it is not valid Matrix Market: {reason}") from error
+    if square[2] and b"symmetric" in banner.lower():
+        _refuse_mirrored_entries(matrix, int(square[2]))
     return matrix_edges(matrix, nodes, "Matrix Market")
+
+
+def _refuse_mirrored_entries(matrix: Any, listed: int) -> None:
+    """SciPy puts the mirror images after the listed entries, so such a pair would count twice."""
+    row, column = (ends[:listed].astype(np.int64) + 1 for ends in matrix.coords)
+    above, below = (row << 32 | column)[row < column], (column << 32 | row)[row > column]
+    if len(above) and len(below) and len(both := np.intersect1d(above, below)):
+        one, other = divmod(both[0], 2**32)
+        raise InputError(
+            f"it is declared symmetric, but lists both '{one} {other}' and '{other} {one}'; "
+            "keep one triangle, or declare it general."
+        )
 
 
 def matrix_edges(matrix: Any, nodes: pa.Array, understood: str) -> FileEdges:

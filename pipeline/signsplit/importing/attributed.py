@@ -86,7 +86,7 @@ def _parsing(kind: str) -> Iterator[None]:
     except InputError:
         raise
     except Exception as error:  # NetworkX lets errors of many types escape from a damaged file.
-        raise InputError(f"it is not valid {kind}: {error}.") from error
+        raise InputError(f"it is not valid {kind}: {str(error).rstrip('.')}.") from error
 
 
 def _require_all_edges(graph: Any, root: ElementTree.Element) -> None:

@@ -4,6 +4,7 @@ import math
 import re
 from dataclasses import replace
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -149,6 +150,21 @@ def _refuse_total(grid: Grid, edges: FileEdges) -> None:
         and math.isclose(edges.weight[:-1].sum(), edges.weight[-1], abs_tol=0.01)
     ):
         raise InputError(f"{grid.where(last)} looks like a row of totals; remove it.")
+
+
+def refuse_likely_fields(edges: FileEdges) -> None:
+    """Networks have few self-loops, or the same on each node, as a table of correlations does."""
+    loops = pc.equal(edges.source, edges.target).to_numpy(zero_copy_only=False)
+    loops &= edges.weight != 0
+    weights = edges.weight[loops]
+    if edges.is_field is not None or not len(weights) or np.allclose(weights / abs(weights[0]), 1):
+        return
+    nodes = pa.chunked_array([edges.source, edges.target]).unique()
+    if 2 * len(edges.source.filter(loops).unique()) > len(nodes):
+        raise InputError(
+            f"most of its nodes have a line to themselves, so it looks like {WHICH_MODEL} "
+            "If such lines are self-loops, pass --format edges."
+        )
 
 
 def _refuse_skipped_edges(grid: Grid, edges: FileEdges) -> None:

@@ -5,7 +5,13 @@ import re
 from collections.abc import Collection
 
 from signsplit.importing.adjacency import is_matrix, read_matrix, read_matrix_market
-from signsplit.importing.edge_list import gset_sizes, is_konect, read_edge_list, read_gset
+from signsplit.importing.edge_list import (
+    gset_sizes,
+    is_konect,
+    read_edge_list,
+    read_gset,
+    refuse_likely_fields,
+)
 from signsplit.importing.file_edges import FileEdges
 from signsplit.importing.foreign import refuse_foreign
 from signsplit.importing.grid import read_grid
@@ -28,6 +34,8 @@ _OPENINGS: dict[FileFormat, bytes] = {
 _WITH_NODE_DATA: set[FileFormat] = {"graphml", "gml", "gexf"}
 _MODELS: set[FileFormat] = {"ising", "qubo"}
 _WITH_EDGE_DATA: set[FileFormat] = {"edges", "networkx", *_WITH_NODE_DATA, *_MODELS}
+_DELIMITED: set[FileFormat] = {"edges", "matrix", "gset", "sif", *_MODELS}
+_WITH_TEXT_WEIGHTS: set[FileFormat] = {"pajek", *_DELIMITED, *_WITH_EDGE_DATA}
 # The formats in which an option has a meaning, if it has none in some.
 _SCOPES: dict[str, set[FileFormat]] = {
     "header": {"edges", "matrix", *_MODELS},
@@ -39,7 +47,10 @@ _SCOPES: dict[str, set[FileFormat]] = {
     "symmetric": _MODELS,
     "maximise": _MODELS,
     "node_names": _WITH_NODE_DATA,
-    "map": {"matrix", "gset", "sif", "pajek", *_WITH_EDGE_DATA},
+    "map": _WITH_TEXT_WEIGHTS,
+    "decimal": _WITH_TEXT_WEIGHTS,
+    "delimiter": _DELIMITED,
+    "comments": {"networkx", *_DELIMITED},
 }
 
 
@@ -100,4 +111,7 @@ def _read_edges(
         return "matrix", read_matrix(grid, options)
     if kind == "gset" or (kind == "auto" and gset_sizes(grid)):
         return "gset", read_gset(grid, options)
-    return "edges", read_edge_list(grid, options)
+    edges = read_edge_list(grid, options)
+    if kind == "auto":
+        refuse_likely_fields(edges)
+    return "edges", edges

@@ -183,8 +183,8 @@ def _assign_roles(
             columns[role] = column
             # A table that is partitioned by sign may have weights without one in its files.
             if role == "weight" and not chosen[role] and column.lower() != "sign":
-                for key in candidates(role, list(hive), "sign"):
-                    raise rival_columns(role, [column, key], url)
+                for rival in candidates(role, list(hive), "sign"):
+                    raise rival_columns(role, [column, rival], url)
         elif key := find_column(role, list(hive), chosen[role], url):
             constants[role] = None if hive[key] == _HIVE_NULL else hive[key]
         elif role != "graph" or chosen[role]:

@@ -1,6 +1,7 @@
 """Files whose meaning is easy to mistake are read rightly by `signsplit import`, or refused."""
 
 import io
+import os
 import re
 import shlex
 
@@ -191,3 +192,12 @@ def test_each_pajek_relation_is_a_graph(imported):
 def test_the_summary_counts_weighted_loops(imported):
     _, summary = imported("spins.txt", SPINS, "--format edges")
     assert re.search("Self-loops with a weight: 2.*fields", summary)
+
+
+def test_a_pipe_is_read_whole(tmp_path):
+    reading, writing = os.pipe()
+    os.write(writing, b"a,b,-1\nb,c,1\n")
+    os.close(writing)
+    arguments = ["import", f"/dev/fd/{reading}", "--out", str(tmp_path / "out.parquet")]
+    assert "rows: 2" in CliRunner().invoke(signsplit, arguments, catch_exceptions=False).output
+    os.close(reading)

@@ -17,9 +17,11 @@ import pytest
 
 from runs import collection, graphs_of, run, settings_for, shuffled, write
 from signsplit import read_results
+from signsplit.importing.importer import import_files
 from signsplit.io.retries import may_pass
 from signsplit.io.store.pruning import prune
 from signsplit.model.errors import InputError, SignsplitError
+from signsplit.model.import_options import ImportOptions
 from signsplit.run import loading, shard_tasks, verify
 from signsplit.runtime.threads import ThreadExecutor
 
@@ -151,6 +153,20 @@ def test_a_web_server_that_is_down_is_not_a_missing_file(gateway, out, monkeypat
     gateway.stop()
     with pytest.raises(OSError, match="storage keeps failing"):
         run(f"http://127.0.0.1:{gateway.port}/e.parquet", out)
+
+
+@pytest.mark.parametrize("name", ["e.csv", "*.csv", "e.csv?as=web"])
+def test_an_import_outlasts_a_broken_connection(tmp_path, s3_bucket, gateway, monkeypatch, name):
+    import s3fs
+
+    s3fs.S3FileSystem().pipe_file(f"{s3_bucket}/e.csv", b"a,b,-1\nb,c,1\n", ACL="public-read")
+    url = f"{s3_bucket}/{name}"
+    if "?" in name:
+        url = url.replace("s3://", f"http://127.0.0.1:{gateway.port}/")
+    gateway.stop()
+    log = logging.getLogger("signsplit.io.retries")
+    monkeypatch.setattr(log, "warning", lambda *_: gateway.start())
+    assert import_files([url], str(tmp_path / "e.parquet"), ImportOptions()).rows == 2
 
 
 @pytest.fixture(params=["checked whole", "sampled"])

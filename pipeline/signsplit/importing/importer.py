@@ -1,6 +1,5 @@
 """Joins the files' edges into one input table, and says what was understood."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from fsspec.spec import has_magic
 
 from signsplit.importing.edge_file import check_edge_file_name, write_edge_file
 from signsplit.importing.file_edges import FileEdges, whole_numbers
@@ -18,7 +18,8 @@ from signsplit.io.input.fields import IS_FIELD
 from signsplit.io.input.graph_names import graph_names
 from signsplit.io.input.listing import matches
 from signsplit.io.input.weights import NONE_HOSTILE, about_loops
-from signsplit.io.storage import locate
+from signsplit.io.retries import retried
+from signsplit.io.storage import exists, is_web, locate
 from signsplit.model.errors import InputError
 from signsplit.model.import_options import ImportOptions
 
@@ -118,12 +119,12 @@ def import_files(paths: Sequence[str], out: str, options: ImportOptions) -> Impo
 def _matches(path: str) -> list[str]:
     """Expand a glob that no shell has: one in a URL, or on Windows."""
     filesystem, inner = locate(path)
-    if not re.search(r"[*?[]", inner) or filesystem.exists(inner):
+    if is_web(path) or not has_magic(inner) or exists(path):
         return [path]
-    found = sorted(matches(filesystem, inner)[1])
-    return [filesystem.unstrip_protocol(name) if "://" in path else name for name in found] or [
-        path
-    ]
+    found = sorted(retried(matches, filesystem, inner)[1])
+    if not found:
+        raise InputError(f"{path} does not exist.")
+    return list(map(filesystem.unstrip_protocol, found)) if "://" in path else found
 
 
 def _table_of(edges: FileEdges, name: str, options: ImportOptions) -> pa.Table:

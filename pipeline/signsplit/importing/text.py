@@ -1,14 +1,18 @@
 """Turns a file that people made, of edges or of pins, into plain text."""
 
+import io
 import json
 import lzma
 import zlib
+from pathlib import Path
 
 import psutil
+from fsspec.compression import compr
 from fsspec.utils import infer_compression
 
 from signsplit.importing.foreign import refuse_binary
-from signsplit.io.storage import locate
+from signsplit.io import storage
+from signsplit.io.retries import StorageError, retrying
 from signsplit.model.errors import InputError
 
 _MEMORY_PER_BYTE = 16
@@ -35,15 +39,15 @@ def read_text(url: str, encoding: str | None = None) -> bytes:
 
 
 def _read_bytes(url: str) -> bytes:
-    filesystem, path = locate(url)
     # Of a zip archive, fsspec would read the first member alone.
-    compression = infer_compression(path)
+    compression = infer_compression(storage.locate(url)[1])
     largest = psutil.virtual_memory().total // _MEMORY_PER_BYTE
     try:
-        with filesystem.open(
-            path, compression=None if compression == "zip" else compression
-        ) as file:
-            content: bytes = file.read(largest + 1)
+        content = _stored_bytes(url, largest + 1)
+        if compression not in (None, "zip") and len(content) <= largest:
+            content = compr[compression](io.BytesIO(content), mode="rb").read(largest + 1)
+    except StorageError:
+        raise
     except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
         raise InputError(f"cannot read it: {getattr(error, 'strerror', None) or error}.") from error
     if len(content) > largest:
@@ -52,3 +56,14 @@ def _read_bytes(url: str) -> bytes:
             "once; split it, and import each part by itself."
         )
     return content
+
+
+@retrying
+def _stored_bytes(url: str, most: int) -> bytes:
+    # Over HTTP, `open` would report a server that is down as a missing file.
+    if not storage.exists(url):
+        raise FileNotFoundError("No such file or directory")
+    filesystem, path = storage.locate(url)
+    # fsspec seeks in a local file, which may be a pipe.
+    with Path(path).open("rb") if storage.is_local(filesystem) else filesystem.open(path) as file:
+        return bytes(file.read(most))

@@ -18,6 +18,7 @@ from signsplit.report.page import write_report
         ("'ftp://me:h/u@sh@host:21/e'", "'ftp://me@host:21/e'"),
         ("https://hush@host/e", "https://host/e"),
         ("at https://host/e?hush, and so on", "at https://host/e, and so on"),
+        ("'https://host/e?key=hu'sh', then", "'https://host/e', then"),
         ("abfs://box@account/my edges?sig=hush.", "abfs://box@account/my edges."),
         ("s3://bucket/year=202?/month=1/a:b@c", None),
         ("tcp://host:8786/a@b and tcp://[::1]:8786/a@b", None),

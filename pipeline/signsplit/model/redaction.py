@@ -8,7 +8,8 @@ _PASSWORD = re.compile(r"(://[^/:@\s\[]*):(?!\d+(?:[/\s]|$))[^\s@]*@(?:[^/\s@]*@
 _WEB_USER = re.compile(r"(https?://)[^/\s@]*@", re.IGNORECASE)
 # Outside web addresses, a question mark is a glob's unless a parameter follows it.
 _QUERY = re.compile(
-    r"(https?://[^\s?]*|://[^\n'\"]*?(?=\?[\w.%-]+=))\?[^\s'\"]*[^\s'\".,:;)]", re.IGNORECASE
+    r"(https?://[^\s?]*|://[^\n'\"]*?(?=\?[\w.%-]+=))\?(?:[^\s'\"]|'\b)*[^\s'\".,:;)]",
+    re.IGNORECASE,
 )
 
 

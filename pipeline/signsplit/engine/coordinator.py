@@ -48,12 +48,7 @@ class Coordinator:
         self._elapsed, self._since = max((o.elapsed for o in outcomes), default=0.0), 0.0
         self._ends, self._search_ends = math.inf, 0.0
         self._streams, self._most_running = itertools.count(len(outcomes)), 1
-        done = sorted((o.task.batches for o in outcomes if o.task.batches), key=lambda b: b.start)
-        starts, last = (
-            [0, *(each.stop for each in done)],
-            -(-(budget.restarts or 0) // RESTARTS_PER_BATCH),
-        )
-        self._batches = list(filter(None, map(range, starts, [*(b.start for b in done), last])))
+        self._batches = _batches_left(budget.restarts or 0, outcomes)
 
     def allow(self, seconds: float) -> None:
         """Take no more than this from now on, though the budget has more."""
@@ -71,10 +66,10 @@ class Coordinator:
         """A task has ended. A round may have been lost, and then has no outcome."""
         task = self.running.pop(slot)
         # The initial search goes by its own count, which leaves out reading and compiling.
-        spent = (
-            outcome.seconds if outcome and task.phase == "initial" else working_time() - self._since
-        )
-        self._elapsed += spent * (task.phase != "prove")
+        if outcome and task.phase == "initial":
+            self._elapsed = outcome.seconds
+        elif task.phase != "prove":
+            self._elapsed += working_time() - self._since
         self._since = working_time()
         if outcome:
             self.outcomes.append(replace(outcome, elapsed=self._elapsed))
@@ -91,12 +86,13 @@ class Coordinator:
     def rushed(self) -> bool:
         """Whether a task had less time than the budget gives it, which cannot be made up for."""
         for outcome in self.outcomes:
-            task, in_limit = outcome.task, outcome.elapsed < self._limit - self._useless
-            pressed = (
-                task.seconds < self._limit and outcome.seconds > _UNHURRIED_SHARE * task.seconds
-            )
-            late = {"initial": pressed, "restart": outcome.out_of_time and in_limit}
-            if outcome.hurried or late.get(task.phase):
+            task = outcome.task
+            if task.phase == "initial":
+                short = task.seconds < min(self._limit, outcome.seconds / _UNHURRIED_SHARE)
+            else:
+                early = outcome.elapsed < self._limit - self._useless
+                short = task.phase == "restart" and outcome.out_of_time and early
+            if short or outcome.hurried:
                 return True
         return False
 
@@ -128,11 +124,9 @@ class Coordinator:
             share = searching / (searching + self._proof_needs())
             self._search_ends = self._search_ends or now + share * (self._ends - now)
             if (left := min(self._limit_left(), self._search_ends - now)) > self._useless:
-                return (
-                    self._restarts(slot, left, workers)
-                    if self._batches
-                    else self._round(slot, left)
-                )
+                if self._batches:
+                    return self._restarts(slot, left, workers)
+                return self._round(slot, left)
         if any(task.phase != "prove" for task in self.running.values()):
             return None
         lefts = self._proof_lefts(shares)
@@ -151,16 +145,17 @@ class Coordinator:
             size = 4 ** max(int(math.log(_ROWS_PER_CHECK / max(self._rows, 1), 4)), 0)
         elif self._shared:
             each, undone = self._seconds_per_batch(), sum(map(len, self._batches))
-            size = min(self._task_seconds(each * undone) / each, undone / (2 * workers))
+            # Tasks grow as the time of a batch becomes known, and shrink toward the end.
+            grown = 4 * max(len(outcome.task.batches) for outcome in self.outcomes)
+            size = min(self._task_seconds(each * undone) / each, grown, undone / (2 * workers))
         count = int(min(max(size, 1), len(todo)))
         self._batches[:1] = filter(None, [todo[count:]])
         known = [self.outcomes[0].result]
         return SearchTask("restart", known, slot, left, batches=todo[:count])
 
     def _round(self, slot: int, left: float) -> SearchTask:
-        usual = min(
-            self._task_seconds(self._limit), max(self._limit / _ROUNDS, _LEAST_ROUND_SECONDS)
-        )
+        usual = max(self._limit / _ROUNDS, _LEAST_ROUND_SECONDS)
+        usual = min(usual, self._task_seconds(self._limit))
         if not self._shared or left < 1.5 * usual:
             usual = left
         seconds, stream = min(left, 2 * usual), next(self._streams)
@@ -201,16 +196,14 @@ class Coordinator:
 
     def _seconds_per_batch(self) -> float:
         timed = [o for o in self.outcomes if o.task.batches][-8:] or self.outcomes[:1]
-        return (
-            sum(o.seconds for o in timed) / max(sum(len(o.task.batches) for o in timed), 1) + 1e-6
-        )
+        batches = max(sum(len(outcome.task.batches) for outcome in timed), 1)
+        return sum(outcome.seconds for outcome in timed) / batches + 1e-6
 
     def _proof_lefts(self, shares: int = 1) -> list[float]:
         """The time that each share of the proof still has."""
         proofs = [outcome for outcome in self.outcomes if outcome.task.phase == "prove"]
-        begun = [
-            t for t in (*(o.task for o in proofs), *self.running.values()) if t.phase == "prove"
-        ]
+        tasks = [*(outcome.task for outcome in proofs), *self.running.values()]
+        begun = [task for task in tasks if task.phase == "prove"]
         lefts = [self._budget.prove or 0.0] * (begun[0].shares if begun else shares)
         for outcome in proofs:
             lefts[outcome.task.slot] -= outcome.seconds if outcome.out_of_time else math.inf
@@ -219,6 +212,13 @@ class Coordinator:
     def _proof_needs(self) -> float:
         left = max(self._proof_lefts())
         return left if left > self._useless else 0.0
+
+
+def _batches_left(restarts: int, outcomes: Sequence[Outcome]) -> list[range]:
+    done = sorted((each.task.batches for each in outcomes), key=lambda batches: batches.stop)
+    starts = [0, *(batches.stop for batches in done)]
+    stops = [*(batches.start for batches in done), -(-restarts // RESTARTS_PER_BATCH)]
+    return list(filter(None, map(range, starts, stops)))
 
 
 def cut(work: range, seconds_each: float, workers: int) -> list[range]:

@@ -43,11 +43,7 @@ def solve(problem: Problem, budget: Budget, method: Method, clock: Clock = UNTIM
     """Search in this process. If `clock` has a deadline, the graphs share its time."""
     results, graphs = [], problem.graphs
     # What a graph needs is its time limit, or else follows its size.
-    needs = (
-        np.arange(len(graphs) + 1)
-        if budget.timed
-        else graphs.row_starts + np.arange(len(graphs) + 1)
-    )
+    needs = np.arange(len(graphs) + 1) + (0 if budget.timed else graphs.row_starts)
     for first, stop in _chunks(graphs, budget):
         search = search_of(problem.between(first, stop), budget, method)
         coordinator = Coordinator(budget, len(search.problem.graphs.weight))

@@ -2,15 +2,21 @@
 
 import os
 import platform
+import re
 import subprocess
 import sys
 
 import numpy as np
 import pytest
+from llvmlite import binding, ir
+from numba import types
+from numba.core.registry import cpu_target
 
 from builders import batch_of, random_rows
-from signsplit.kernels.anneal.annealing import Schedule, cool, limit_table
+from signsplit.kernels.anneal.annealing import cool, limit_table
+from signsplit.kernels.anneal.schedule import Schedule
 from signsplit.kernels.graph.coalescing import couplings_of
+from signsplit.kernels.simd import vectors
 from signsplit.methods.two_camps.annealer import Annealer
 from signsplit.methods.two_camps.components import Components
 from signsplit.methods.two_camps.population import Population
@@ -36,10 +42,10 @@ def spins_of(words):
     return 1 - 2 * (words[:, None] >> np.arange(64, dtype=np.uint64) & 1).astype(int)
 
 
-def cooled(components, schedule, stretches):
+def cooled(components, schedule, ranges):
     words, rounded = random_words(), Annealer(components)._rounded
     assert set(rounded.bits) == {8, 16, 32}
-    for stretch in stretches:
+    for chosen in ranges:
         cool(
             components.couplings,
             rounded,
@@ -47,7 +53,7 @@ def cooled(components, schedule, stretches):
             limit_table(),
             words,
             schedule,
-            stretch,
+            chosen,
         )
     return words
 
@@ -58,7 +64,7 @@ def test_a_cold_sweep_makes_each_move_that_loses_nothing(components):
     for node in range(NODES):
         arcs = slice(starts[node], starts[node + 1])
         spins[node] *= np.where(spins[node] * (weights[arcs] @ spins[neighbours[arcs]]) <= 0, -1, 1)
-    words = cooled(components, Schedule(np.array([1]), 0.4, 0.06, False, np.uint64(0)), [(0, 1)])
+    words = cooled(components, Schedule(np.array([1]), 0.4, 0.06, np.uint64(0)), [(0, 1)])
     assert (spins_of(words) == spins).all()
 
 
@@ -69,8 +75,8 @@ def test_lanes_are_scored_exactly(components):
     assert (Population.scored(components, random_words()).values == expected).all()
 
 
-def test_stretches_add_up_and_cooling_gains(components):
-    schedule = Schedule(np.array([100]), 0.4, 0.06, True, np.uint64(0))
+def test_ranges_add_up_and_cooling_gains(components):
+    schedule = Schedule(np.array([100]), 0.4, 0.06, np.uint64(0))
     words = cooled(components, schedule, [(0, 100)])
     assert (cooled(components, schedule, [(0, 7), (7, 60), (60, 500)]) == words).all()
     quenched = cooled(components, schedule, [(98, 100)] * 50)
@@ -78,6 +84,36 @@ def test_stretches_add_up_and_cooling_gains(components):
         Population.scored(components, words).values.max()
         < Population.scored(components, quenched).values.min()
     )
+
+
+def test_the_loop_over_arcs_is_short_on_arm(monkeypatch):
+    """Built bit by bit, a mask alone takes over 100 instructions there."""
+    monkeypatch.setattr(vectors, "has_mask_registers", lambda _: False)
+
+    context, number = cpu_target.target_context, types.int64
+    arrays = types.uint64[::1], types.uint32[::1], types.int32[::1]
+    kinds = *arrays, number, number, number, number, types.int8[::1], number
+    signature, emit = vectors.flips_in_8_bits.__wrapped__(None, *kinds)
+    returned, *given = map(context.get_value_type, (number, *kinds))
+    function = ir.Function(ir.Module(), ir.FunctionType(returned, given), "flips")
+    builder = ir.IRBuilder(function.append_basic_block())
+    builder.ret(emit(context, builder, signature, function.args))
+
+    binding.initialize_all_targets()
+    binding.initialize_all_asmprinters()
+    machine = binding.Target.from_triple("aarch64-linux-gnu").create_target_machine(opt=3)
+    module = binding.parse_assembly(str(function.module))
+    passes = binding.create_pass_builder(machine, binding.create_pipeline_tuning_options(3))
+    passes.getModulePassManager().run(module, passes)
+    assembly = machine.emit_assembly(module)
+
+    loops = re.findall(r"^(\.LBB0_\d+):((?:(?!^\.LBB).)*?\1)$", assembly, re.M | re.S)
+    per_arc = [
+        len(re.findall(r"^\t[a-z]", body, re.M)) / len(re.findall(r"\tldr\td|\tld1\t", body))
+        for _, body in loops
+    ]
+    assert per_arc
+    assert max(per_arc) <= 32
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="names x86 processors")
@@ -90,6 +126,6 @@ def test_older_processors(processor, features, tmp_path):
         "NUMBA_CPU_FEATURES": features,
         "SIGNSPLIT_CACHE_DIR": str(tmp_path),
     }
-    command = [sys.executable, "-m", "pytest", "-q", __file__, "-k", "not older_processors"]
+    command = [sys.executable, "-m", "pytest", "-q", __file__, "-k", "not older and not arm"]
     run = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True)
     assert "3 passed" in run.stdout, run.stdout

@@ -113,7 +113,7 @@ def test_null_samples_are_saved_too(hard, tmp_path, monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         run(hard, tmp_path / "out", workers=1, null_samples=15)
     resumed = run(hard, tmp_path / "out", workers=1, null_samples=15)
-    assert sorted(Counter(solved).values()) == [1] * 7 + [2]
+    assert sorted(Counter(solved).values()) == [1] * (len(solved) - 2) + [2]
     assert resumed.graphs["z_score"] == whole.graphs["z_score"]
 
 

@@ -175,6 +175,7 @@ def test_improve_searches_unproved_graphs_again_and_never_loses(night, monkeypat
         monkeypatch.setattr(
             "signsplit.methods.two_camps.effort._sweeps", lambda wanted, _: np.ones_like(wanted)
         )
+        monkeypatch.setattr("signsplit.methods.two_camps.effort.MOST_DEFAULT_WORK", -1)
     results = [night(rows, **options), *(night(rows, improve=True, **options) for _ in range(3))]
     values = np.array([result.graphs["frustration"].to_pylist() for result in results])
     assert (np.diff(values, axis=0) <= 0).all()

@@ -26,6 +26,8 @@ _METHODS = {
 }
 # Rows solved together: enough to hide Python's share, and few enough to stay in the cache.
 _CHUNK_ROWS = 100_000
+# A graph that is solved alone takes about this long, however small it is.
+_LEAST_SECONDS_ALONE, _SMALL_ROWS = 0.002, 5_000
 _TIED_PARTITIONS = 64
 
 
@@ -46,12 +48,16 @@ def solve(problem: Problem, budget: Budget, method: Method, clock: Clock = UNTIM
     needs = np.arange(len(graphs) + 1) + (0 if budget.timed else graphs.row_starts)
     for first, stop in _chunks(graphs, budget):
         search = search_of(problem.between(first, stop), budget, method)
-        coordinator = Coordinator(budget, len(search.problem.graphs.weight))
+        # Graphs that pool their time limits get the initial search, and no more.
+        pooled = (stop - first) * (budget.time_limit or 0) if stop - first > 1 else 0
+        given = budget.model_copy(update={"time_limit": pooled}) if pooled else budget
+        coordinator = Coordinator(given, len(search.problem.graphs.weight))
         own = clock.share((needs[stop] - needs[first]) / (needs[-1] - needs[first]))
         coordinator.allow(own.seconds_left())
-        while task := coordinator.take():
+        while not (pooled and coordinator.outcomes) and (task := coordinator.take()):
             coordinator.accept(task.slot, task.perform(search, clock))
-        results.append(conclude(search, coordinator.outcomes, method, own, coordinator.cut_short))
+        cut_short = coordinator.rushed if pooled else coordinator.cut_short
+        results.append(conclude(search, coordinator.outcomes, method, own, cut_short))
     return joined(results)
 
 
@@ -143,9 +149,19 @@ def _stop_reasons(
 
 
 def _chunks(graphs: GraphBatch, budget: Budget) -> Iterator[tuple[int, int]]:
-    """Runs of graphs to solve together. A clock or a target needs each graph on its own."""
+    """Runs of graphs to solve together."""
     # The restarts' values are held by graph and restart, used or not.
     rows = max(_CHUNK_ROWS // (1 + (budget.restarts or 0) // 4096), 1)
-    alone = (graphs.row_counts > rows) | budget.timed | budget.targeted
+    alone = graphs.row_counts > (rows if not budget.time_limit else _SMALL_ROWS)
+    alone |= _needs_each_alone(budget)
     ends_chunk = alone[:-1] | alone[1:] | (np.diff(graphs.row_starts[:-1] // rows) > 0)
     return pairwise([0, *(np.flatnonzero(ends_chunk) + 1).tolist(), len(graphs)])
+
+
+def _needs_each_alone(budget: Budget) -> bool:
+    """Whether each graph has an end of its own, after the initial search or as a frustration."""
+    if budget.targeted and budget.target is None:
+        return True
+    if budget.restarts:
+        return budget.timed or budget.targeted
+    return bool(budget.prove) or (budget.time_limit or 0) > _LEAST_SECONDS_ALONE

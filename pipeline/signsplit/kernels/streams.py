@@ -27,3 +27,9 @@ def mix(word: np.uint64) -> np.uint64:
 def scramble(seed: np.uint64, position: int) -> np.uint64:
     """64 random bits: the SplitMix64 generator's output at `position`."""
     return mix(seed + np.uint64(position + 1) * GOLDEN)
+
+
+@leaf
+def advanced(state: np.uint64) -> np.uint64:
+    """One step of a linear congruential generator, which is cheaper. Use its top bits alone."""
+    return state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)

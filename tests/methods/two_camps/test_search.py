@@ -19,14 +19,16 @@ from signsplit.model.solver_settings import SolverSettings
 
 HARD_ROWS = random_rows(np.random.default_rng(0), 400, 2400)
 HARD = batch_of(HARD_ROWS)
+# So hard that restarts end at different values.
+HARDER = batch_of(random_rows(np.random.default_rng(0), 2400, 7000, "reals"))
 
 
 def shipped(result):
     return pickle.loads(pickle.dumps(result))
 
 
-def new_search(settings):
-    return method_for(settings).search(problem_of(HARD), settings)
+def new_search(settings, graph=HARD):
+    return method_for(settings).search(problem_of(graph), settings)
 
 
 @pytest.mark.parametrize("solver", ["auto", "gradient"])
@@ -47,12 +49,14 @@ def test_a_graphs_result_does_not_depend_on_its_batch(solver, restarts):
 @pytest.mark.parametrize("solver", ["auto", "gradient"])
 def test_any_cut_of_the_batches_gives_the_same_result(solver):
     settings = SolverSettings(restarts=64 * 22 - 9, seed=3, solver=solver)
-    whole = solved(HARD, settings)
-    initial = shipped(new_search(settings).initial(Clock()))
+    whole = solved(HARDER, settings)
+    initial = shipped(new_search(settings, HARDER).initial(Clock()))
     cuts = [range(1), range(1, 7), range(7, 21), range(7, 21), range(21, 22)]
-    later = [shipped(new_search(settings).restart([initial], each, Clock())) for each in cuts]
+    later = [
+        shipped(new_search(settings, HARDER).restart([initial], each, Clock())) for each in cuts
+    ]
     random.Random(0).shuffle(later)
-    cut = new_search(settings).finish([initial, *later], Clock())
+    cut = new_search(settings, HARDER).finish([initial, *later], Clock())
     assert (cut.scores.camp == whole.scores.camp).all()
     assert cut.restart_frustration.tolist() == whole.restart_frustration.tolist()
     assert cut.restarts == len(cut.restart_frustration) == settings.restarts
@@ -61,7 +65,7 @@ def test_any_cut_of_the_batches_gives_the_same_result(solver):
 
 
 def test_seeds_give_other_restarts():
-    one, other = (solved(HARD, SolverSettings(restarts=64, seed=seed)) for seed in (0, 1))
+    one, other = (solved(HARDER, SolverSettings(restarts=64, seed=seed)) for seed in (0, 1))
     assert one.restart_frustration.tolist() != other.restart_frustration.tolist()
 
 
@@ -180,3 +184,21 @@ def test_a_target_that_is_met_at_once_does_not_discard_a_better_start():
 def test_a_budget_that_would_never_end_is_refused(budget):
     with pytest.raises(ValueError, match="need a time limit"):
         SolverSettings(**budget)
+
+
+@pytest.mark.parametrize("budget", [{"target": 12.0}, {"time_limit": 0.002}])
+def test_small_graphs_are_solved_together_under_a_target_or_a_tiny_limit(budget, monkeypatch):
+    rng, searches, begin = np.random.default_rng(1), [], search.FullSearch.initial
+    graphs = [random_rows(rng, 10 + k % 30, 30 + 3 * (k % 30)) for k in range(300)]
+    settings = SolverSettings(**budget)
+    alone = [solved(batch_of(rows), SolverSettings(target=settings.target)) for rows in graphs[:30]]
+    monkeypatch.setattr(
+        search.FullSearch, "initial", lambda *given: searches.append(given) or begin(*given)
+    )
+    together = solved(batch_of(*graphs), settings)
+    assert len(searches) == 1
+    other = StopReason.TARGET if settings.target else StopReason.TIME
+    assert set(together.stop_reason) - {StopReason.EFFORT} == {StopReason.OPTIMAL, other}
+    if settings.target:
+        for field in ("lower_bound", "stop_reason"):
+            assert getattr(together, field)[:30].tolist() == [getattr(it, field) for it in alone]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from signsplit.kernels.anneal.lanes import replace_laggards
+from signsplit.kernels.anneal.schedule import Schedule, heat_at, local_heat, variates
 from signsplit.kernels.graph.couplings import Couplings
 from signsplit.kernels.jit import Int8s, Int32s, Int64s, Words, kernel, leaf
 from signsplit.kernels.simd.prefetching import prefetch
@@ -16,7 +16,7 @@ from signsplit.kernels.simd.vectors import (
     flips_in_16_bits,
     flips_in_32_bits,
 )
-from signsplit.kernels.streams import GOLDEN, mix, scramble
+from signsplit.kernels.streams import advanced, scramble
 
 # Temperatures come in levels this far apart in their logarithm, from `_COLDEST` rounded units up.
 _LEVELS, _LEVEL_STEP, _COLDEST = 256, 0.022, 0.25
@@ -24,12 +24,7 @@ _WINDOW_BITS = 10
 _ROW = 2**_WINDOW_BITS + LANES
 # A wide node is scaled so that its typical field comes to between half of this and all of it.
 _WIDE_FIELD = 100 << WIDE_SHIFT
-# A node's temperature is the heat times its own field, and a little more where that field is
-# large for its component: hubs would otherwise freeze first, and at random.
-_HUB_HEAT = 0.25
 _CACHED_NODES, _ARCS_AHEAD = 300_000, 96
-# Selection replaces this many lanes each time, and waits at least this many sweeps between times.
-_LAGGARDS, _SELECTION_SWEEPS, _MOST_SELECTIONS = 6, 30, 150
 
 
 class RoundedCouplings(NamedTuple):
@@ -45,30 +40,13 @@ class RoundedCouplings(NamedTuple):
     levels: Int32s
 
 
-class Schedule(NamedTuple):
-    """Heat falls evenly from `hot` to `cold` over a component's sweeps; the last two have none."""
-
-    sweeps: Int64s
-    hot: float
-    cold: float
-    selecting: bool
-    """Whether the best lanes replace the worst on the way, which trades breadth for depth."""
-    seed: np.uint64
-
-
 def limit_table() -> Int8s:
-    """By level, the most that a move may cost: random variates times the temperature.
-
-    Exponential variates would be the Metropolis rule. Shifted up, they let cheap moves through
-    always and dear ones less often, which ends lower in the same number of sweeps.
-    """
-    size = 2**_WINDOW_BITS
-    positions = np.arange(1, size + 1, dtype=np.uint64)
-    shuffled = np.argsort(mix.py_func(positions * GOLDEN))  # type: ignore[attr-defined]
-    variates = 0.8 - 0.6 * np.log((shuffled[np.arange(_ROW) % size] + 0.5) / size)
+    """By level, the most that a move may cost: random variates times the temperature."""
     temperatures = _COLDEST * np.exp(_LEVEL_STEP * np.arange(_LEVELS))
     temperatures[0] = 0
-    limits: Int8s = np.outer(temperatures, variates).clip(max=127).astype(np.int8)
+    limits: Int8s = (
+        np.outer(temperatures, variates(2**_WINDOW_BITS, _ROW)).clip(max=127).astype(np.int8)
+    )
     return limits.ravel()
 
 
@@ -130,8 +108,9 @@ def round_couplings(
             log_fields[node] = math.log(field / per_base)
             typical += log_fields[node] / (stop - first)
         for node in range(first, stop):
-            above = min(max(log_fields[node] - typical, -1.0), 2.0)
-            rounded.levels[node] += int(np.rint(_HUB_HEAT * above / _LEVEL_STEP))
+            rounded.levels[node] += int(
+                np.rint(local_heat(log_fields[node] - typical) / _LEVEL_STEP)
+            )
 
 
 @kernel
@@ -155,22 +134,16 @@ def cool(
     """Run a range of each component's sweeps. Ranges add up to the same however they are cut."""
     starts, neighbours, _ = couplings
     pulls, totals, bits, levels = rounded
-    sweeps, hot, cold, selecting, seed = schedule
-    sums = np.empty(LANES)
+    sweeps, seed = schedule.sweeps, schedule.seed
     for component in range(len(sweeps)):
         first, last = component_starts[component], component_starts[component + 1]
         nodes = range(np.uint64(first), np.uint64(last))
-        warm_sweeps, beyond_cache = sweeps[component] - 2, last - first > _CACHED_NODES
-        interval = max(_SELECTION_SWEEPS, sweeps[component] // _MOST_SELECTIONS)
+        beyond_cache = last - first > _CACHED_NODES
         for sweep in range(chosen[0], min(chosen[1], sweeps[component])):
-            heat_level = -4 * _LEVELS
-            if sweep < warm_sweeps:
-                heat_level = int(math.log(hot + (cold - hot) * sweep / warm_sweeps) / _LEVEL_STEP)
-                if selecting and (sweep + 1) % interval == 0:
-                    replace_laggards(couplings, words, first, last, _LAGGARDS, sums)
+            heat_level = int(math.log(heat_at(schedule, component, sweep)) / _LEVEL_STEP)
             state = scramble(~seed, sweep)
             for node in nodes:
-                state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+                state = advanced(state)
                 level = min(max(levels[node] + heat_level, 0), _LEVELS - 1)
                 window = level * _ROW + np.int64(state >> np.uint64(64 - _WINDOW_BITS))
                 start, stop = starts[node], starts[node + np.uint64(1)]

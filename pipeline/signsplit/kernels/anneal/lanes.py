@@ -1,9 +1,10 @@
 """Exact work on 64 partitions at once: scoring, descent, enumeration and agreement."""
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from signsplit.kernels.graph.couplings import Couplings
-from signsplit.kernels.jit import Flags, Floats, Int64s, Words, kernel, leaf, unsigned
+from signsplit.kernels.jit import Flags, Floats, Int8s, Int64s, Words, kernel, leaf
 from signsplit.kernels.simd.vectors import LANES, add_frustrated_weight
 from signsplit.kernels.streams import scramble
 
@@ -50,25 +51,39 @@ def score_lanes(
             values[component, lane] = sums[lane] / 2
 
 
-@leaf
-def replace_laggards(
-    couplings: Couplings, words: Words, first: int, stop: int, count: int, sums: Floats
+@kernel
+def choose_parents(
+    couplings: Couplings,
+    component_starts: Int64s,
+    words: Words,
+    camps: Int8s,
+    limits: tuple[int, float],
+    parents: Words,
 ) -> None:
-    """Overwrite the `count` worst lanes of a component with copies of its `count` best."""
-    _sum_frustrated(couplings, words, first, stop, sums)
-    for _ in range(count):
-        leader = laggard = unsigned(0)
-        least, most = np.inf, -np.inf
-        for lane in range(np.uint64(LANES)):
-            if sums[lane] < least:
-                leader, least = lane, sums[lane]
-            if sums[lane] >= most:
-                laggard, most = lane, sums[lane]
-        # NaN fails both comparisons, so no lane is drawn twice.
-        sums[leader] = sums[laggard] = np.nan
-        for node in range(np.uint64(first), np.uint64(stop)):
-            word = words[node]
-            words[node] = word ^ ((word >> leader ^ word >> laggard) & np.uint64(1)) << laggard
+    """Mask each component's first lanes, as many as `limits` allow: a number, and a share of nodes.
+
+    Those are the nodes that a contraction would leave alone, as on each of their edges some
+    parent differs from `camps`.
+    """
+    starts, neighbours, _ = couplings
+    most, lone_share = limits
+    lone_from = np.empty(LANES + 1, np.int64)
+    for component in range(len(parents)):
+        first, stop = component_starts[component], component_starts[component + 1]
+        for lane in range(LANES + 1):
+            lone_from[lane] = 0
+        for node in range(first, stop):
+            own, agreeing = words[node] ^ np.uint64(np.int64(camps[node]) >> 1), np.uint64(0)
+            for arc in range(np.uint64(starts[node]), np.uint64(starts[node + 1])):
+                other = neighbours[arc]
+                differing = own ^ words[other] ^ np.uint64(np.int64(camps[other]) >> 1)
+                agreeing |= (differing - np.uint64(1)) & ~differing
+            lone_from[trailing_zeros(~agreeing)] += 1
+        count, lone = 1, lone_from[0] + lone_from[1]
+        while count < most and lone <= lone_share * (stop - first):
+            count += 1
+            lone += lone_from[count]
+        parents[component] = ALL_LANES >> np.uint64(LANES - count)
 
 
 @kernel

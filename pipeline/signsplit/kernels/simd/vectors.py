@@ -1,7 +1,7 @@
 """Loops over a node's edges for 64 partitions at once, written as LLVM vectors.
 
 Bit `r` of a node's word is set when the node is in camp -1 in lane `r`. LLVM lowers the vectors
-to whatever the processor has, so nothing here names an instruction set.
+to whatever the processor has.
 """
 
 from collections.abc import Callable, Iterator
@@ -17,16 +17,22 @@ LANES = 64
 # Wide lanes hold weights this many bits finer than the table of limits.
 WIDE_SHIFT = 4
 
-_I32, _I64 = ir.IntType(32), ir.IntType(64)
+_I8, _I32, _I64 = ir.IntType(8), ir.IntType(32), ir.IntType(64)
 _MASK = ir.VectorType(ir.IntType(1), LANES)
 _DOUBLES = ir.VectorType(ir.DoubleType(), LANES)
 
 
-class _Emitter:
+def has_mask_registers(context: Any) -> bool:
+    _, _, features = context.codegen().magic_tuple()
+    return "+avx512bw" in features
+
+
+class Emitter:
     """An IR builder, with the few vector idioms that the intrinsics share."""
 
     def __init__(self, context: Any, builder: Any, signature: Any, values: Any) -> None:
         self.builder = builder
+        self._has_mask_registers = has_mask_registers(context)
         self.arguments = [
             context.make_array(kind)(context, builder, value).data
             if isinstance(kind, types.Array)
@@ -46,7 +52,18 @@ class _Emitter:
         return self.builder.shuffle_vector(first, first, everywhere)
 
     def where(self, word: Any, chosen: Any, otherwise: Any) -> Any:
-        return self.builder.select(self.builder.bitcast(word, _MASK), chosen, otherwise)
+        return self.builder.select(self._mask(word), chosen, otherwise)
+
+    def _mask(self, word: Any) -> Any:
+        """A word's bits as lanes. Without mask registers, LLVM would move them one by one."""
+        build = self.builder
+        if self._has_mask_registers:
+            return build.bitcast(word, _MASK)
+        octets = build.bitcast(word, ir.VectorType(_I8, LANES // 8))
+        eight_times = ir.Constant(ir.VectorType(_I32, LANES), [lane // 8 for lane in range(LANES)])
+        bits = ir.Constant(ir.VectorType(_I8, LANES), [1 << lane % 8 for lane in range(LANES)])
+        own_bit = build.and_(build.shuffle_vector(octets, octets, eight_times), bits)
+        return build.icmp_unsigned("!=", own_bit, ir.Constant(bits.type, None))
 
     @contextmanager
     def edges(self, words: Any, neighbours: Any, start: Any, stop: Any) -> Iterator[Any]:
@@ -59,7 +76,7 @@ def _accepted_flips(bits: int) -> Callable[..., Any]:
     lanes = ir.VectorType(ir.IntType(bits), LANES)
 
     def emit(*call: Any) -> Any:
-        code = _Emitter(*call)
+        code = Emitter(*call)
         build = code.builder
         words, neighbours, pulls, start, stop, word, total, limits, offset = code.arguments
 
@@ -107,7 +124,7 @@ flips_in_8_bits, flips_in_16_bits, flips_in_32_bits = map(_accepted_flips, (8, 1
 
 
 def _emit_frustrated_weight(*call: Any) -> Any:
-    code = _Emitter(*call)
+    code = Emitter(*call)
     build = code.builder
     words, neighbours, weights, start, stop, word, sums = code.arguments
     stored = build.bitcast(sums, _DOUBLES.as_pointer())

@@ -1,4 +1,4 @@
-"""Anneal 64 restarts of every component."""
+"""Anneal 64 independent lanes of every component."""
 
 import functools
 
@@ -6,24 +6,24 @@ import numpy as np
 
 from signsplit.kernels.anneal.annealing import (
     RoundedCouplings,
-    Schedule,
     cool,
     limit_table,
     round_couplings,
     scatter,
 )
 from signsplit.kernels.anneal.lanes import enumerate_components
-from signsplit.kernels.jit import Flags, Int64s, Words
+from signsplit.kernels.anneal.schedule import Schedule
+from signsplit.kernels.jit import Flags, Words
+from signsplit.kernels.simd.vectors import LANES
 from signsplit.methods.two_camps.components import Components, Incumbent
+from signsplit.methods.two_camps.cooling import Heats, measured_heats, paced, steady
+from signsplit.methods.two_camps.effort import lane_sweep_work
 from signsplit.methods.two_camps.population import Population, in_every_lane, with_lanes
-from signsplit.model.clock import Clock, working_time
+from signsplit.model.camps import Camps
+from signsplit.model.clock import Clock
 
-# Temperatures as a share of a node's typical field, the root of its summed squared weights.
-_HOT, _COLD = 0.40, 0.06
 # Trying every partition of a component may visit this many arcs: about the cost of annealing it.
 _ENUMERATION_ARCS = 8192
-# Arcs between two looks at the clock: about half a millisecond.
-_ARCS_PER_CALL = 2**20
 
 _limits = functools.cache(limit_table)
 
@@ -36,6 +36,7 @@ def enumerable(components: Components) -> Flags:
 class Annealer:
     def __init__(self, components: Components) -> None:
         self.components = components
+        self._sweep_work = lane_sweep_work(components.node_counts, components.arc_counts)
         self._exact = enumerable(components)
         self._rounded = RoundedCouplings(
             np.empty(len(components.couplings.weights), np.int32),
@@ -45,41 +46,46 @@ class Annealer:
         )
         round_couplings(components.couplings, components.starts, self._rounded)
 
-    def restart(
+    def anneal(
         self,
-        sweeps: Int64s,
-        seed: np.uint64,
+        start: Incumbent | None,
+        schedule: Schedule,
         clock: Clock,
-        *,
-        selecting: bool,
-        guess: Incumbent | None = None,
+        guess: Camps | None = None,
     ) -> Population:
-        """Cool from random camps, but for lane 0, which starts from `guess`."""
+        """Cool copies of `start`, or random camps. Lane 0 may start from a `guess` instead."""
+        components = self.components
+        words = in_every_lane(start.camps) if start else self._scattered(schedule.seed)
+        words = with_lanes(words, [] if guess is None else [guess])
+        enumerate_components(components.couplings, components.starts, self._exact, words)
+        schedule = schedule._replace(sweeps=np.where(self._exact, 0, schedule.sweeps))
+        for chosen in paced(schedule.sweeps, self._sweep_work, clock):
+            self._run(words, schedule, chosen)
+        return Population.scored(components, words)
+
+    def heats(self, seed: np.uint64, clock: Clock) -> Heats:
+        words = self._scattered(seed)
+
+        def changed(heat: float, chosen: tuple[int, int]) -> float:
+            before = words.copy()
+            self._run(words, steady(heat, len(self.components), seed), chosen)
+            return int(np.bitwise_count(before ^ words).sum()) / LANES / len(words)
+
+        return measured_heats(changed, clock)
+
+    def _scattered(self, seed: np.uint64) -> Words:
         words = np.empty(self.components.nodes, np.uint64)
         scatter(self.components.starts, seed, words)
-        if guess is not None:
-            words = with_lanes(words, [guess.camps])
-        return self._cool(words, Schedule(sweeps, _HOT, _COLD, selecting, seed), clock)
+        return words
 
-    def reheat(
-        self, partition: Incumbent, heat: float, sweeps: Int64s, seed: np.uint64, clock: Clock
-    ) -> Population:
-        """Melt copies of a partition partly, and cool them again."""
-        return self._cool(
-            in_every_lane(partition.camps), Schedule(sweeps, heat, _COLD, True, seed), clock
+    def _run(self, words: Words, schedule: Schedule, chosen: tuple[int, int]) -> None:
+        components = self.components
+        cool(
+            components.couplings,
+            self._rounded,
+            components.starts,
+            _limits(),
+            words,
+            schedule,
+            chosen,
         )
-
-    def _cool(self, words: Words, schedule: Schedule, clock: Clock) -> Population:
-        """Short of time, skip sweeps evenly rather than stop while hot."""
-        components, couplings = self.components, self.components.couplings
-        enumerate_components(couplings, components.starts, self._exact, words)
-        schedule = schedule._replace(sweeps=np.where(self._exact, 0, schedule.sweeps))
-        last = int(schedule.sweeps.max(initial=0))
-        began, allowed, done = working_time(), clock.seconds_left(), 0
-        while done < last:
-            arcs = int(components.arc_counts[schedule.sweeps > done].sum())
-            chosen = done, done + 1 + _ARCS_PER_CALL // arcs
-            cool(couplings, self._rounded, components.starts, _limits(), words, schedule, chosen)
-            spent = 1 if clock.expired() else (working_time() - began) / allowed
-            done = max(chosen[1], min(int(spent * last), last - 1))
-        return Population.scored(components, words)

@@ -41,7 +41,8 @@ class Components:
 
     @cached_property
     def arc_counts(self) -> Int64s:
-        return np.diff(self.couplings.starts[self.starts])
+        arc_starts = self.couplings.starts[self.starts]
+        return arc_starts[1:] - arc_starts[:-1]
 
     def per_node(self, per_component: NDArray[_Value]) -> NDArray[_Value]:
         return per_component.repeat(self.node_counts)
@@ -78,7 +79,7 @@ class Incumbent:
             descend(couplings, components.starts, order, camps, values)
         return cls(camps, values)
 
-    @property
+    @cached_property
     def total(self) -> float:
         return float(self.values.sum())
 

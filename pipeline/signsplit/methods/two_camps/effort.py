@@ -1,4 +1,8 @@
-"""How much work a graph gets, and what that costs."""
+"""How much work a graph gets, and what that costs.
+
+Work is counted and never timed, so that a search repeats. Its unit is about a nanosecond of a fast
+core.
+"""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -7,39 +11,93 @@ from signsplit.methods.method import RESTARTS_PER_BATCH
 
 SECONDS_PER_ARC = 2.5e-8
 """Roughly what a step that cannot be cut short costs, such as a contraction or the last scoring."""
-BOUND_WORK_PER_SECOND = 2e8
-_SECONDS_PER_ARC_SWEEP = 6e-10
+SECONDS_PER_ROW = 2e-7
+"""Roughly what all that comes before a memetic search costs."""
+WORK_PER_VISIT = 4
+"""Of an arc, by the packing of cycles."""
+SPARE_VISITS = 200_000_000
+"""What a packing that gains fast may have beyond its share."""
+MOST_DEFAULT_WORK = 1.5e9
+DEEP_SWEEP_COST = 2.5
+"""Roughly what a sweep of 512 lanes costs, in sweeps of 64."""
+BATCH_LENGTH = 3
+"""The anneal behind a batch of restarts, in shortest deep ones."""
+MOST_DEEP_ARCS = 4_000_000
+"""Beyond this, population annealing could afford too few sweeps to be worth its memory."""
+
 _FEWEST_SWEEPS = 16
+_PATIENT_SWEEPS, _LEAST_PATIENCE, _MOST_PATIENCE = 15_000, 3e6, 3e8
 # Beyond this, a component gets so few sweeps that merely setting up a packing would pass its share.
 _MOST_BOUNDED_ARCS = 10_000_000
 
 _Counts = NDArray[np.int64]
+_Flags = NDArray[np.bool_]
+_Floats = NDArray[np.float64]
 
 
 def broad_sweeps(nodes: _Counts, arcs: _Counts) -> _Counts:
     """Sweeps of a short anneal, which leaves much to recombination."""
-    return _sweeps(np.minimum(nodes // 3, 300), 100_000_000 // np.maximum(arcs, 1))
+    return _sweeps(
+        np.minimum(nodes // 3, 50), np.where(dense(nodes, arcs), 4e6, 5e7).astype(int) // arcs
+    )
 
 
 def deep_sweeps(nodes: _Counts, arcs: _Counts) -> _Counts:
-    """Sweeps of a long anneal. More nodes need slower cooling, until a sweep costs too much."""
-    return _sweeps(nodes, 300_000_000 // np.maximum(arcs, 1))
+    """Sweeps of population annealing. More nodes need slower cooling, until it costs too much."""
+    return _sweeps(40 + nodes // 12, 150_000_000 // arcs)
 
 
 def _sweeps(wanted: _Counts, affordable: _Counts) -> _Counts:
     return np.maximum(np.minimum(wanted, affordable), _FEWEST_SWEEPS)
 
 
-def bound_work(arcs: _Counts, sweeps: _Counts) -> NDArray[np.float64]:
-    """Arcs that the packing of cycles may visit after an anneal of so many sweeps.
-
-    This comes to about a fifth of the search's time. Visits cost half as much within the cache.
-    """
-    work = arcs * (2 + sweeps / 40) + np.minimum(arcs * (4 + sweeps / 16), 7e5)
-    return np.where(arcs <= _MOST_BOUNDED_ARCS, work, 0)
+def dense(nodes: _Counts, arcs: _Counts) -> _Flags:
+    """Whether a full matrix has few enough zeros for a single chain to work on it."""
+    return nodes**2 <= 16 * arcs
 
 
-def estimated_seconds(nodes: _Counts, rows: _Counts, restarts: int) -> NDArray[np.float64]:
-    arcs, deep_anneals = 2 * rows, 1 + restarts / RESTARTS_PER_BATCH
-    sweeps = broad_sweeps(nodes, arcs) + deep_anneals * deep_sweeps(nodes, arcs)
-    return arcs * (2 * SECONDS_PER_ARC + _SECONDS_PER_ARC_SWEEP * sweeps)
+def crosses_well(nodes: _Counts, arcs: _Counts) -> _Flags:
+    """Where recombining short anneals tends to gain more than population annealing does."""
+    return (arcs <= 8 * nodes) & ~dense(nodes, arcs)
+
+
+def gets_second_pass(nodes: _Counts, arcs: _Counts) -> _Flags:
+    """Where it costs less than a memetic search needs to find the strategy that pays."""
+    work = deep_sweeps(nodes, arcs) * lane_sweep_work(nodes, arcs)
+    has_rival = crosses_well(nodes, arcs) | dense(nodes, arcs)
+    return work < np.where(has_rival, 2e6, 2e7)
+
+
+def lane_sweep_work(nodes: _Counts, arcs: _Counts) -> _Floats:
+    return 2.0 * nodes + 0.45 * arcs
+
+
+def crossing_work(nodes: _Counts, arcs: _Counts) -> float:
+    """Of one recombination of all these components."""
+    return float(5e5 + 100 * nodes.sum() + 15 * arcs.sum())
+
+
+def patience(nodes: _Counts, arcs: _Counts) -> float:
+    """The work without a gain after which the default search of these components may end."""
+    sweeping = _PATIENT_SWEEPS * float(lane_sweep_work(nodes, arcs).sum())
+    return min(_LEAST_PATIENCE + sweeping, _MOST_PATIENCE)
+
+
+def bound_visits(nodes: _Counts, arcs: _Counts) -> _Floats:
+    """Arcs that a packing of cycles may visit. Visits cost half as much within the cache."""
+    size = np.minimum(np.minimum(nodes // 3, 300), 100_000_000 // arcs)
+    visits = arcs * (2 + size / 40) + np.minimum(arcs * (4 + size / 16), 7e5)
+    return np.where(arcs <= _MOST_BOUNDED_ARCS, visits, 0)
+
+
+def estimated_seconds(nodes: _Counts, rows: _Counts, restarts: int) -> _Floats:
+    nodes, arcs = np.maximum(nodes, 1), np.maximum(2 * rows, 1)
+    sweep_work = lane_sweep_work(nodes, arcs)
+    # The larger a graph is, the likelier it needs a memetic search.
+    going_on = (
+        np.minimum(_PATIENT_SWEEPS * sweep_work, _MOST_PATIENCE) * (nodes / 1000).clip(0, 1) ** 2
+    )
+    batches = restarts / RESTARTS_PER_BATCH * BATCH_LENGTH * deep_sweeps(nodes, arcs)
+    sweeps = broad_sweeps(nodes, arcs) + DEEP_SWEEP_COST * batches
+    work: _Floats = sweeps * sweep_work + going_on / 2
+    return 3 * SECONDS_PER_ARC * arcs + 1e-9 * work

@@ -1,65 +1,157 @@
-"""The search that every graph gets, all components of a batch at once."""
+"""The search that every graph gets. It goes on only where it is in doubt, or still gains."""
+
+from collections.abc import Callable
 
 import numpy as np
 
-from signsplit.kernels.jit import Floats
+from signsplit.kernels.anneal.schedule import Schedule
+from signsplit.kernels.jit import Flags, Floats
+from signsplit.kernels.simd.vectors import LANES
 from signsplit.kernels.streams import stream
-from signsplit.methods.two_camps.annealer import Annealer, enumerable
-from signsplit.methods.two_camps.bounds.quick import quick_bounds
-from signsplit.methods.two_camps.components import Components, Incumbent, best_of
-from signsplit.methods.two_camps.effort import (
-    BOUND_WORK_PER_SECOND,
-    bound_work,
-    broad_sweeps,
-    deep_sweeps,
-)
-from signsplit.methods.two_camps.population import Population
-from signsplit.methods.two_camps.recombination import recombine, recombine_lanes
-from signsplit.model.clock import Clock
+from signsplit.methods.two_camps import effort
+from signsplit.methods.two_camps.annealer import Annealer
+from signsplit.methods.two_camps.bounds.around import bounds_around
+from signsplit.methods.two_camps.components import Incumbent, best_of
+from signsplit.methods.two_camps.cooling import USUAL_HEATS
+from signsplit.methods.two_camps.memetic import MemeticSearch
+from signsplit.methods.two_camps.population import Population, frustration_of
+from signsplit.methods.two_camps.population_annealer import PopulationAnnealer
+from signsplit.methods.two_camps.presolve import Presolved
+from signsplit.methods.two_camps.recombination import recombine_lanes
+from signsplit.model.camps import Camps
+from signsplit.model.clock import Clock, working_time
+from signsplit.model.solver_settings import Budget
 
-_REHEAT = 0.2
+# A second pass that finds nothing better ends the doubt if so many first restarts were as good.
+_SECONDED_LANES = 2
+# Heats that were not measured mislead both passes alike, above all where there are penalties. So a
+# dense component of more arcs than this, which can afford a memetic search, always gets one.
+_MOST_TRUSTED_ARCS = 1000
+# A packing is tight only around an optimum. Before more search it gets so many visits an arc,
+# and after it so many times the usual.
+_EARLY_VISITS, _LATE_VISITS = 8, 3
 
-
-def first_pass(
-    components: Components, guess: Incumbent, seed: np.uint64, clock: Clock
-) -> tuple[Incumbent, Population, Floats]:
-    """64 short, independent restarts; the best that can be made of them; and bounds."""
-    sweeps = broad_sweeps(components.node_counts, components.arc_counts)
-    restarts = Annealer(components).restart(
-        sweeps, seed, clock.share(0.4), selecting=False, guess=guess
-    )
-    best = recombine_lanes(components, restarts, seed, clock, guess)
-    # Where the restarts disagree, more search follows, and packing around its result does better.
-    work = bound_work(components.arc_counts, sweeps) * restarts.concurs_with(best)
-    return best, restarts, bounds_around(components, best, work, clock.share(0.3))
+Watcher = Callable[[Floats, Floats], None]
+"""Is told each component's frustration and each graph's gap, whenever a memetic search gains."""
 
 
-def second_pass(
-    components: Components, first: Incumbent, seed: np.uint64, clock: Clock
-) -> tuple[Incumbent, Floats]:
-    """Where the first pass left doubt: a deep anneal, a reheat, and their cross."""
-    annealer, sweeps = (
-        Annealer(components),
-        deep_sweeps(components.node_counts, components.arc_counts),
-    )
-    deep = recombine_lanes(
-        components, annealer.restart(sweeps, seed, clock, selecting=True), seed, clock
-    )
-    best, seed = recombine(components, [first, deep], stream(seed, 0), clock), stream(seed, 1)
-    reheated = annealer.reheat(best, _REHEAT, sweeps // 2, seed, clock)
-    best = best_of(components, [best, recombine_lanes(components, reheated, seed, clock)])
-    work = bound_work(
-        components.arc_counts,
-        broad_sweeps(components.node_counts, components.arc_counts) + 2 * sweeps,
-    )
-    return best, bounds_around(components, best, work, clock)
+class DefaultSearch:
+    """Two passes over all components of a batch at once, and then a memetic search by graph.
 
+    The first pass has 64 short, independent restarts. The second, of population annealing, is for
+    components that are not proved and on which few restarts agree.
+    """
 
-def bounds_around(components: Components, best: Incumbent, work: Floats, clock: Clock) -> Floats:
-    """Lower bounds from so much work, or less if time is short. Tight only near an optimum."""
-    exact = enumerable(components)
-    work = np.where(exact, 0, work)
-    work *= np.clip(clock.seconds_left() * BOUND_WORK_PER_SECOND / (work.sum() + 1), 0, 1)
-    return np.where(
-        exact, best.values, quick_bounds(components.couplings, components.starts, best.camps, work)
-    )
+    best: Incumbent
+    restarts: Population
+
+    def __init__(self, presolved: Presolved, budget: Budget, seed: np.uint64, clock: Clock) -> None:
+        self._presolved, self._budget, self._seed, self._clock = presolved, budget, seed, clock
+        components = self._components = presolved.components
+        self._counts = components.node_counts, components.arc_counts
+        self._last: tuple[Flags, MemeticSearch] | None = None
+        self.anneals = np.ones(len(presolved.graphs), np.int64)
+        self.memetic_seconds = np.zeros(len(presolved.graphs))
+        self.bounds = np.zeros(len(components))
+
+    def run(self, guess: Camps, watcher: Watcher | None) -> None:
+        """The result is no worse than `guess`."""
+        if not len(self._components):
+            self.restarts = Population(np.empty(0, np.uint64), np.empty((0, LANES)))
+            self.best = Incumbent(guess, np.empty(0))
+            return
+        seconded = effort.gets_second_pass(*self._counts)
+        self.restarts, self.best = self._first_pass(guess, seconded)
+        founders, doubtful = [self.best], ~(self.restarts.concurs_with(self.best) | self._reached())
+        if (seconded := seconded & doubtful).any() and not self._clock.expired():
+            founders.append(self._second_pass(seconded))
+            self.best = best_of(self._components, founders)
+            trusted = ~effort.dense(*self._counts) | (self._counts[1] <= _MOST_TRUSTED_ARCS)
+            doubtful &= ~(
+                seconded & trusted & self.restarts.concurs_with(self.best, _SECONDED_LANES)
+            )
+        self._bound_early(doubtful)
+        if not doubtful.any() or not (doubtful := doubtful & self._open()).any():
+            return
+        graph_of = self._presolved.graph_of_component
+        for graph in np.unique(graph_of[doubtful]):
+            chosen = doubtful & (graph_of == graph)
+            self._go_on(graph, chosen, founders[: 1 + seconded[chosen].any()], watcher)
+        if (doubtful := doubtful & self._open()).any():
+            self._bound_late(doubtful)
+
+    def memetic_of(self, chosen: Flags) -> MemeticSearch | None:
+        """The search of just these components, if there was one, so that it can go on."""
+        return self._last[1] if self._last and np.array_equal(self._last[0], chosen) else None
+
+    def _first_pass(self, guess: Camps, seconded: Flags) -> tuple[Population, Incumbent]:
+        components, (nodes, arcs), clock = self._components, self._counts, self._clock
+        schedule = Schedule(effort.broad_sweeps(nodes, arcs), *USUAL_HEATS, stream(self._seed, 0))
+        restarts = Annealer(components).anneal(None, schedule, clock.share(0.7), guess)
+        crossed = ~seconded | effort.crosses_well(nodes, arcs)
+        best = recombine_lanes(components, restarts, schedule.seed, clock, among=crossed)
+        if (better := frustration_of(components, guess) < best.values).any():
+            camps = np.where(components.per_node(better), guess, best.camps)
+            best = Incumbent.descended_from(components, camps)
+        return restarts, best
+
+    def _second_pass(self, chosen: Flags) -> Incumbent:
+        components, clock = self._components.select(chosen), self._clock
+        sweeps = effort.deep_sweeps(components.node_counts, components.arc_counts)
+        schedule = Schedule(sweeps, *USUAL_HEATS, stream(self._seed, 1))
+        population = PopulationAnnealer(components).anneal(None, schedule, clock.share(0.9))
+        self.anneals += self._presolved.per_graph(chosen.astype(float)) > 0
+        crossed = effort.crosses_well(components.node_counts, components.arc_counts)
+        found = recombine_lanes(components, population, schedule.seed, clock, among=crossed)
+        return self.best.replacing(self._components, chosen, found)
+
+    def _go_on(
+        self, graph: int, chosen: Flags, founders: list[Incumbent], watcher: Watcher | None
+    ) -> None:
+        """Search one graph's chosen components for as long as that gains."""
+        began, clock = working_time(), self._clock.within(self._budget.time_limit)
+        if clock.expired():
+            return
+        components = self._components
+        given = components.select(chosen), self.best.select(components, chosen), self.bounds[chosen]
+        memetic = MemeticSearch(*given, stream(self._seed, 2))
+        memetic.welcome([[each.select(components, chosen)] for each in founders])
+        self._last, standing = (chosen, memetic), None
+        while True:
+            if standing != (standing := memetic.standing):
+                self.best = self.best.replacing(components, chosen, memetic.best)
+                self.bounds[chosen] = memetic.bounds
+                if watcher:
+                    watcher(self.best.values, self._presolved.gaps(self.best.values, self.bounds))
+                if not self._open()[chosen].any():
+                    break
+            if memetic.exhausted or clock.expired():
+                break
+            memetic.step(clock)
+        self.anneals[graph] += memetic.steps
+        self.memetic_seconds[graph] = working_time() - began
+
+    def _bound_early(self, doubtful: Flags) -> None:
+        """A proof spares all further search, but is not to be hoped for in dense doubt."""
+        visits, reached = effort.bound_visits(*self._counts), self._reached()
+        brief = np.minimum(visits, _EARLY_VISITS * self._counts[1])
+        sure = self.restarts.concurs_with(self.best)
+        visits = np.where(doubtful, brief * ~effort.dense(*self._counts), visits) * (
+            sure | ~reached
+        )
+        spare = effort.SPARE_VISITS * ~reached
+        self.bounds = bounds_around(self._components, self.best, visits, self._clock, spare)
+
+    def _bound_late(self, chosen: Flags) -> None:
+        visits = effort.bound_visits(*self._counts)[chosen]
+        visits = np.maximum(visits, np.minimum(_LATE_VISITS * visits, 1e7))
+        given = self._components.select(chosen), self.best.select(self._components, chosen)
+        found = bounds_around(*given, visits, self._clock)
+        self.bounds[chosen] = np.maximum(self.bounds[chosen], found)
+
+    def _reached(self) -> Flags:
+        reached = self._presolved.reaches(self.best.values, self._budget.target)
+        return reached[self._presolved.graph_of_component]
+
+    def _open(self) -> Flags:
+        return self._presolved.open_components(self.best.values, self.bounds, self._budget.target)

@@ -1,131 +1,190 @@
-"""A memetic search: pools of partitions that improve for as long as they are given."""
+"""A memetic search: pools of partitions that improve for as long as they are given.
 
-import itertools
-from collections.abc import Iterator
-from dataclasses import dataclass
+It counts its work instead of timing it, so the same seed always takes the same steps.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from signsplit.kernels.jit import Int64s
-from signsplit.methods.two_camps.annealer import Annealer
+from signsplit.kernels.jit import Floats
+from signsplit.methods.two_camps import effort
+from signsplit.methods.two_camps.bounds.around import bounds_around
 from signsplit.methods.two_camps.components import Components, Incumbent, best_of
-from signsplit.methods.two_camps.effort import broad_sweeps, deep_sweeps
-from signsplit.methods.two_camps.recombination import recombine, recombine_lanes
-from signsplit.model.clock import Clock, working_time
+from signsplit.methods.two_camps.recombination import recombine
+from signsplit.methods.two_camps.strategies import Strategy, strategies_for
+from signsplit.model.clock import Clock
 
-_POOL_SIZE, _MIGRANTS = 16, 2
-# The pool that is behind still gets this share of the other's time, so it can catch up.
-_TRAILING_SHARE = 0.15
-# Partitions that differ in at most this share of the nodes count as one.
-_ALIKE = 0.02
-_PATIENCE = 100
-# The range of heats for a reheat: from barely melting a member to forgetting most of it.
-_REHEATS = 0.17, 0.32
+_POOL_SIZE, _MIGRANTS = 24, 2
+_MATES = 8, 20
+# What work costs a pool that ties with the best but has worse runners-up, and one that is behind.
+_TIED_PRICE, _TRAILING_PRICE = 3, 8
+_RUNNERS_UP = 4
+# Partitions count as one within this share of the nodes, and this share of their pool's spread.
+_ALIKE, _ALIKE_OF_SPREAD = 0.1, 1 / 3
+_STALLED_STEPS = 100
+# The shares of the measured heats that a fresh anneal goes through, and a reheat.
+_FRESH_MELTS = 0.95, 1.1
+_MELTS = 0.5, 0.95
+# The default search ends when so many fresh anneals have come back to its best partition.
+_CONFIRMATIONS = 3
+# Better bounds are sought each time the work has grown this much, with this share of it.
+_BOUND_SPACING, _BOUND_SHARE = 4, 0.04
 
-Leaders = tuple[list[Incumbent], list[Incumbent]]
-"""The best members of the broad pool and of the deep one."""
+Leaders = Sequence[Sequence[Incumbent]]
+"""The best members of each pool."""
+
+
+def _distance(one: Incumbent, other: Incumbent) -> float:
+    """The share of the nodes in which they differ, whichever way round the camps are."""
+    apart = int(np.count_nonzero(one.camps != other.camps)) / len(one.camps)
+    return min(apart, 1 - apart)
+
+
+def _no_better(one: Incumbent, other: Incumbent) -> bool:
+    return one.total >= other.total * (1 - 1e-13)
 
 
 @dataclass
 class _Pool:
-    members: list[Incumbent]
+    strategy: Strategy
+    members: list[Incumbent] = field(default_factory=list)
     """The best first."""
-    restart_sweeps: Iterator[Int64s]
-    reheat_sweeps: Iterator[Int64s]
-    deep: bool
-    seconds: float = 0.0
+    spread: float = 0.5
+    """How far from the best member a fresh anneal has tended to end."""
+    paid: float = 0.0
     steps: int = 0
-    stalls_at: int = _PATIENCE
-
-    @property
-    def least(self) -> float:
-        return self.members[0].total if self.members else np.inf
+    stalls_at: int = _STALLED_STEPS
 
     def admit(self, newcomer: Incumbent) -> None:
         """Of partitions that are nearly alike only the best stays, or they crowd out variety."""
-        nodes = len(newcomer.camps)
-        apart = [np.count_nonzero(newcomer.camps != member.camps) for member in self.members]
-        alike = [min(count, nodes - count) <= _ALIKE * nodes for count in apart]
-        if all(newcomer.total <= twin.total for twin in itertools.compress(self.members, alike)):
-            others = (member for member, twin in zip(self.members, alike, strict=True) if not twin)
-            self.members = sorted([newcomer, *others], key=lambda each: each.total)[:_POOL_SIZE]
+        others = []
+        for member in self.members:
+            if _distance(newcomer, member) > min(_ALIKE, _ALIKE_OF_SPREAD * self.spread):
+                others.append(member)
+            elif member.total < newcomer.total:
+                return
+        self.members = sorted([newcomer, *others], key=lambda each: each.total)[:_POOL_SIZE]
 
 
 class MemeticSearch:
-    """Two pools race for the time. Each restarts, reheats its members and crosses them.
+    """Each strategy has a pool, whose members it reheats and crosses, and the pools race.
 
-    The broad one has many short, independent anneals, which wins where good partitions differ in
-    small regions, as on lattices. The deep one has long anneals with selection, which wins where
-    they have little in common. A pool that stalls lets the other work on the best partition.
+    Every step goes to the pool that has paid least, and work is cheapest for the one that leads.
+    A pool that stalls lets the others work on the best partition.
     """
 
-    def __init__(self, components: Components, first: Incumbent, seed: np.uint64) -> None:
-        self._components, self._annealer = components, Annealer(components)
-        self._random = np.random.default_rng(seed)
-        short = itertools.repeat(broad_sweeps(components.node_counts, components.arc_counts))
-        long = deep_sweeps(components.node_counts, components.arc_counts)
-        self._broad = _Pool([first], short, short, deep=False)
-        self._deep = _Pool(
-            [],
-            _now_and_then_longer(long),
-            _now_and_then_longer(np.maximum(long // 8, 16)),
-            deep=True,
+    def __init__(
+        self, components: Components, best: Incumbent, bounds: Floats, seed: np.uint64
+    ) -> None:
+        self.best, self.bounds, self.steps = best, bounds, 0
+        self._components, self._random = components, np.random.default_rng(seed)
+        self._pools = [_Pool(each) for each in strategies_for(components, best)]
+        counts = components.node_counts, components.arc_counts
+        self._crossing_work = effort.crossing_work(*counts)
+        self._patience = effort.patience(*counts)
+        self._next_bound = effort.WORK_PER_VISIT * effort.bound_visits(*counts).sum()
+        self._next_bound *= _BOUND_SPACING / _BOUND_SHARE / 2
+        self._work = self._work_at_best = 0.0
+        self._confirmations = 0
+
+    @property
+    def exhausted(self) -> bool:
+        """Whether the search has stopped gaining, by the measure of the default effort."""
+        idle = self._work - self._work_at_best
+        return (
+            self._confirmations >= _CONFIRMATIONS
+            or idle > max(self._patience, self._work_at_best)
+            or self._work > effort.MOST_DEFAULT_WORK
         )
-        self.best = first
+
+    @property
+    def standing(self) -> tuple[float, float]:
+        return self.best.total, float(self.bounds.sum())
 
     def leaders(self) -> Leaders:
-        return self._broad.members[:_MIGRANTS], self._deep.members[:_MIGRANTS]
+        return [pool.members[:_MIGRANTS] for pool in self._pools]
 
     def welcome(self, leaders: Leaders) -> None:
-        """Take in another worker's best."""
-        for pool, migrants in zip((self._broad, self._deep), leaders, strict=True):
+        """Take in the best of an earlier search, or of another worker's."""
+        for pool, migrants in zip(self._pools, leaders, strict=False):
             for migrant in migrants:
                 pool.admit(migrant)
             self.best = best_of(self._components, [self.best, *migrants])
 
     def step(self, clock: Clock) -> None:
-        """Anneal one member, new or old, and cross it with some of its pool."""
-        began = working_time()
-        pool, rival = sorted((self._deep, self._broad), key=lambda pool: pool.seconds)
-        record, newest = pool.least, self._anneal(pool, clock)
-        drawn = self._random.permutation(len(pool.members))[: self._random.integers(2, 10)]
+        """Anneal one member, new or old, and cross it with some of its pool; or seek a bound."""
+        if self._work >= self._next_bound:
+            self._next_bound = _BOUND_SPACING * self._work
+            arcs = self._components.arc_counts
+            visits = arcs * (_BOUND_SHARE * self._work / effort.WORK_PER_VISIT / arcs.sum())
+            found = bounds_around(self._components, self.best, visits, clock)
+            self.bounds = np.maximum(self.bounds, found)
+            return
+        pool = min(reversed(self._pools), key=self._due)
+        before, earlier = pool.strategy.work, self.best
+        self.best = best_of(self._components, [self.best, self._breed(pool, clock)])
+        work = pool.strategy.work - before + self._crossing_work
+        pool.paid += work * self._price(pool)
+        self._work, self.steps = self._work + work, self.steps + 1
+        if not _no_better(self.best, earlier):
+            self._work_at_best, self._confirmations = self._work, 0
+        if pool.steps >= pool.stalls_at:
+            pool.stalls_at = 2 * pool.steps
+            for each in self._pools:
+                each.admit(self.best)
+
+    def _breed(self, pool: _Pool, clock: Clock) -> Incumbent:
+        record, newest = pool.members[:1], self._anneal(pool, clock)
+        drawn = self._random.permutation(len(pool.members))[: self._random.integers(*_MATES)]
         parents = [newest, *(pool.members[at] for at in drawn)]
-        child = recombine(self._components, parents, self._seed(), clock, deep=pool.deep)
+        child = recombine(self._components, parents, self._seed(), clock, deep=pool.strategy.deep)
         # The child is much like its best parent, and takes its place.
         elder = min(parents, key=lambda parent: parent.total)
         pool.members = [member for member in pool.members if member is not elder]
         for newcomer in [child] if elder is newest else [child, newest]:
             pool.admit(newcomer)
-        self.best = best_of(self._components, [self.best, child])
-
         pool.steps += 1
-        stalled = pool.steps >= pool.stalls_at
-        if stalled or pool.least < record:
-            pool.stalls_at = max(_PATIENCE, 2 * pool.steps)
-        if stalled:
-            rival.admit(self.best)
-        trailing = pool.least > rival.least * (1 + 1e-12)
-        pool.seconds += (working_time() - began) / (_TRAILING_SHARE if trailing else 1)
+        if record and not _no_better(child, record[0]):
+            pool.stalls_at = max(_STALLED_STEPS, 2 * pool.steps)
+        return child
 
     def _anneal(self, pool: _Pool, clock: Clock) -> Incumbent:
         """A fresh partition, or a member that is taken out of the pool and reheated."""
-        components, seed, cooling = self._components, self._seed(), clock.share(0.9)
-        if len(pool.members) > 1 and self._random.random() < (0.85 if pool.deep else 0.5):
-            member = pool.members.pop(int(len(pool.members) * self._random.random() ** 2))
-            heat, sweeps = self._random.uniform(*_REHEATS), next(pool.reheat_sweeps)
-            population = self._annealer.reheat(member, heat, sweeps, seed, cooling)
-            return best_of(
-                components, [recombine_lanes(components, population, seed, clock), member]
+        strategy, random = pool.strategy, self._random
+        if len(pool.members) > 1 and random.random() < strategy.reheating:
+            member = pool.members.pop(int(len(pool.members) * random.random() ** 2))
+            reheated = strategy.anneal(member, random.uniform(*_MELTS), self._seed(), clock)
+            return best_of(self._components, [reheated, member])
+        fresh = strategy.anneal(None, random.uniform(*_FRESH_MELTS), self._seed(), clock)
+        if pool.members:
+            pool.spread += (_distance(fresh, pool.members[0]) - pool.spread) / min(
+                pool.steps or 1, 4
             )
-        sweeps = next(pool.restart_sweeps)
-        population = self._annealer.restart(sweeps, seed, cooling, selecting=pool.deep)
-        return recombine_lanes(components, population, seed, clock)
+        self._confirmations += (
+            _no_better(self.best, fresh) and _distance(fresh, self.best) <= _ALIKE
+        )
+        return fresh
+
+    def _due(self, pool: _Pool) -> float:
+        """A pool that is behind or has nothing to show must also wait for what its step costs."""
+        return pool.paid + pool.strategy.step_work * (self._price(pool) - bool(pool.members))
+
+    def _price(self, pool: _Pool) -> int:
+        rivals = [each.members for each in self._pools if each.members and each is not pool]
+        if not pool.members or not rivals:
+            return 1
+        if any(not _no_better(theirs[0], pool.members[0]) for theirs in rivals):
+            return _TRAILING_PRICE
+        for theirs in rivals:
+            pairs = list(zip(theirs[:_RUNNERS_UP], pool.members, strict=False))
+            if (
+                _no_better(pool.members[0], theirs[0])
+                and sum(a.total - b.total for a, b in pairs) < 0
+            ):
+                return _TIED_PRICE
+        return 1
 
     def _seed(self) -> np.uint64:
         return self._random.integers(2**64, dtype=np.uint64)
-
-
-def _now_and_then_longer(sweeps: Int64s) -> Iterator[Int64s]:
-    """Each length comes half as often as the one before, since the best is not known."""
-    for turn in itertools.count(1):
-        yield (sweeps * (turn & -turn) ** (2 / 3)).astype(np.int64)

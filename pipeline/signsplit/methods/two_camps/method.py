@@ -27,7 +27,11 @@ class TwoCamps(Method):
 
     def memory(self, nodes: Int64s, rows: Int64s, budget: Budget) -> Int64s:
         proving = 300 * rows + 8 * np.minimum(nodes, 5_000) ** 2 if budget.prove else 0
-        return 72 * rows + 130 * nodes + proving
+        # Population annealing and a chain's matrix, each where it is used.
+        deep = np.where(2 * rows <= effort.MOST_DEEP_ARCS, 80 * rows + 64 * nodes, 0)
+        matrix = np.where(effort.dense(nodes, 2 * rows), 2 * nodes**2, 0)
+        needed: Int64s = 72 * rows + 130 * nodes + deep + matrix + proving
+        return needed
 
 
 class Gradient(TwoCamps):

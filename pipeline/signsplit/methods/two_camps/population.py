@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from signsplit.kernels.anneal.lanes import score_lanes
-from signsplit.kernels.jit import Flags, Floats, Int64s, Words
+from signsplit.kernels.jit import Flags, Floats, Words
 from signsplit.kernels.simd.vectors import LANES
 from signsplit.methods.two_camps.components import Components, Incumbent
 from signsplit.model.camps import Camps
@@ -32,28 +32,23 @@ class Population:
         lanes = components.per_node(_BITS[self.values.argmin(axis=1)])
         return Incumbent.descended_from(components, camps_in(self.words, lanes))
 
-    def select(self, components: Components, chosen: Flags) -> Self:
-        return type(self)(self.words[components.per_node(chosen)], self.values[chosen])
-
     def tied_with(self, partition: Incumbent) -> Words:
         """Each component's mask of the lanes that are as good as `partition`, but for rounding."""
         tied = self.values <= partition.values[:, None] * (1 + 1e-13)
         return np.packbits(tied, axis=1, bitorder="little").view("<u8").ravel()
 
-    def concurs_with(self, partition: Incumbent) -> Flags:
+    def concurs_with(self, partition: Incumbent, lanes: int = _CONSENSUS) -> Flags:
         """Where so many lanes reach `partition`'s value that a better one is unlikely."""
-        return np.bitwise_count(self.tied_with(partition)) >= _CONSENSUS
-
-
-def lane_mask(lanes: Int64s) -> Words:
-    """One word per row of lane numbers."""
-    mask: Words = _BITS[lanes].sum(axis=-1)
-    return mask
+        return np.bitwise_count(self.tied_with(partition)) >= lanes
 
 
 def camps_in(words: Words, lane_bit: Words | int = 1) -> Camps:
     camps: Camps = 1 - 2 * (words & lane_bit != 0).view(np.int8)
     return camps
+
+
+def frustration_of(components: Components, camps: Camps) -> Floats:
+    return Population.scored(components, in_every_lane(camps)).values[:, 0]
 
 
 def in_every_lane(camps: Camps) -> Words:

@@ -32,18 +32,17 @@ class Presolved:
         self.components = self._reduction.components
         a_node_of_each = self._reduction.kept[self.components.starts[:-1]]
         self.graph_of_component = np.searchsorted(graphs.node_starts, a_node_of_each, "right") - 1
+        self._firsts = np.flatnonzero(np.diff(self.graph_of_component, prepend=-1))
 
     def per_graph(self, per_component: Floats) -> Floats:
         """Sums over each graph's components, along the first axis."""
         sums = np.zeros((len(self.graphs), *per_component.shape[1:]))
-        firsts = np.flatnonzero(np.diff(self.graph_of_component, prepend=-1))
-        sums[self.graph_of_component[firsts]] = np.add.reduceat(per_component, firsts)
+        sums[self.graph_of_component[self._firsts]] = np.add.reduceat(per_component, self._firsts)
         return sums
 
-    def projected(self, camps: Camps) -> Incumbent:
-        """A partition of the components that is no worse than `camps` with the pins applied."""
-        kept = self._anchors.anchored(camps)[self._reduction.kept]
-        return Incumbent.descended_from(self.components, kept)
+    def projected(self, camps: Camps) -> Camps:
+        """Camps for the components that are no worse than `camps` with the pins applied."""
+        return self._anchors.anchored(camps)[self._reduction.kept]
 
     @cached_property
     def fixed_cost(self) -> Floats:

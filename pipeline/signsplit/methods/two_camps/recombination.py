@@ -4,25 +4,30 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from signsplit.kernels.anneal.lanes import choose_parents
 from signsplit.kernels.anneal.moves import contract
+from signsplit.kernels.anneal.schedule import Schedule
 from signsplit.kernels.graph.coalescing import coalesce_rows
-from signsplit.kernels.jit import Words
+from signsplit.kernels.jit import Flags, Words
 from signsplit.kernels.streams import stream
 from signsplit.methods.two_camps.annealer import Annealer, enumerable
 from signsplit.methods.two_camps.components import Components, Incumbent, best_of
+from signsplit.methods.two_camps.cooling import USUAL_HEATS
 from signsplit.methods.two_camps.effort import SECONDS_PER_ARC, broad_sweeps, deep_sweeps
 from signsplit.methods.two_camps.population import (
     Population,
     camps_in,
     in_every_lane,
-    lane_mask,
     with_lanes,
 )
+from signsplit.methods.two_camps.population_annealer import PopulationAnnealer
 from signsplit.methods.two_camps.reduction import reduce
 from signsplit.model.clock import Clock
 
-# The ranks of the lanes to cross. The very best are often copies of each other.
-_PARENT_RANKS = np.array([1, 3, 6, 10, 16, 24, 34])
+# More parents leave more to search, and contract less. They are added up to this number, until
+# this share of the nodes is contracted with no other.
+_MOST_PARENTS, _LONE_NODES = 20, 0.6
+_LEVELS = 7
 
 
 def recombine_lanes(
@@ -31,26 +36,19 @@ def recombine_lanes(
     seed: np.uint64,
     clock: Clock,
     rival: Incumbent | None = None,
-    depth: int = 2,
+    depth: int = _LEVELS,
+    among: Flags | bool = True,
 ) -> Incumbent:
     """The best of `rival` and the lanes, crossed with other lanes where they disagree."""
     best = population.best(components)
     if rival is not None:
         best = best_of(components, [rival, best])
-    unsure = ~(population.concurs_with(best) | enumerable(components))
+    unsure = among & ~(population.concurs_with(best) | enumerable(components))
     if depth == 0 or not unsure.any() or not _affordable(components, clock):
         return best
-    population = population.select(components, unsure)
-    parents = lane_mask(population.values.argsort(axis=1, kind="stable")[:, _PARENT_RANKS])
-    crossed = _cross(
-        components.select(unsure),
-        best.select(components, unsure),
-        population.words,
-        parents,
-        seed,
-        clock,
-        depth,
-    )
+    chosen = components.select(unsure), best.select(components, unsure)
+    words = population.words[components.per_node(unsure)]
+    crossed = _cross(*chosen, words, _MOST_PARENTS, seed, clock, depth)
     return best.replacing(components, unsure, crossed)
 
 
@@ -67,8 +65,7 @@ def recombine(
     if len(members) == 1 or not _affordable(components, clock):
         return best
     words = with_lanes(np.zeros(components.nodes, np.uint64), [member.camps for member in members])
-    parents = lane_mask(np.arange(len(members))).repeat(len(components))
-    return _cross(components, best, words, parents, seed, clock, depth=2, deep=deep)
+    return _cross(components, best, words, len(members), seed, clock, _LEVELS, deep)
 
 
 def _affordable(components: Components, clock: Clock) -> bool:
@@ -79,13 +76,15 @@ def _cross(
     components: Components,
     best: Incumbent,
     words: Words,
-    parents: Words,
+    lanes: int,
     seed: np.uint64,
     clock: Clock,
     depth: int,
     deep: bool = False,
 ) -> Incumbent:
-    """Contract the edges on which `best` and the parent lanes agree, and search what is left."""
+    """Contract the edges on which `best` and some of the first `lanes` agree; search the rest."""
+    parents, limits = np.empty(len(components), np.uint64), (lanes, _LONE_NODES)
+    choose_parents(components.couplings, components.starts, words, best.camps, limits, parents)
     edges = len(components.couplings.weights) // 2
     supernode = np.empty(components.nodes, np.int32)
     rows = np.empty(edges, np.int32), np.empty(edges, np.int32), np.empty(edges)
@@ -100,8 +99,10 @@ def _cross(
     small, seed = reduction.components, stream(seed)
     found = Incumbent.descended_from(small, np.ones(small.nodes, np.int8))
     if len(small):
+        deep &= not enumerable(small).all()
         sweeps = (deep_sweeps if deep else broad_sweeps)(small.node_counts, small.arc_counts)
-        population = Annealer(small).restart(sweeps, seed, clock.share(0.7), selecting=deep)
+        annealer = PopulationAnnealer(small) if deep else Annealer(small)
+        population = annealer.anneal(None, Schedule(sweeps, *USUAL_HEATS, seed), clock.share(0.7))
         found = recombine_lanes(small, population, seed, clock, found, depth - 1)
     flips = camps_in(reduction.restored(in_every_lane(found.camps)))
     # The new one first: moving on along a tie gives later steps something new to work on.

@@ -5,11 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from signsplit.kernels.anneal.schedule import Schedule
 from signsplit.kernels.jit import Floats
 from signsplit.kernels.streams import stream
 from signsplit.methods.two_camps.annealer import Annealer
 from signsplit.methods.two_camps.components import Components, Incumbent
-from signsplit.methods.two_camps.effort import deep_sweeps
+from signsplit.methods.two_camps.cooling import USUAL_HEATS
+from signsplit.methods.two_camps.effort import BATCH_LENGTH, MOST_DEEP_ARCS, deep_sweeps
+from signsplit.methods.two_camps.population_annealer import PopulationAnnealer
 from signsplit.methods.two_camps.recombination import recombine, recombine_lanes
 from signsplit.model.clock import Clock
 
@@ -28,12 +31,15 @@ class RestartTree:
     def __init__(self, components: Components, seed: np.uint64, clock: Clock) -> None:
         self._components, self._seed, self._clock = components, seed, clock
         self.subtrees: list[Subtree] = []
+        self._annealer: Annealer | PopulationAnnealer | None = None
 
-    def run_batch(self, annealer: Annealer, batch: int) -> Floats:
+    def run_batch(self, batch: int) -> Floats:
         """Add one batch, and return its restarts' frustration by component and lane."""
         components, seed, clock = self._components, stream(self._seed, batch), self._clock
-        sweeps = deep_sweeps(components.node_counts, components.arc_counts)
-        restarts = annealer.restart(sweeps, seed, clock.share(0.9), selecting=True)
+        sweeps = BATCH_LENGTH * deep_sweeps(components.node_counts, components.arc_counts)
+        kind = PopulationAnnealer if components.arc_counts.sum() <= MOST_DEEP_ARCS else Annealer
+        annealer = self._annealer = self._annealer or kind(components)
+        restarts = annealer.anneal(None, Schedule(sweeps, *USUAL_HEATS, seed), clock.share(0.9))
         self.add(
             [Subtree(range(batch, batch + 1), recombine_lanes(components, restarts, seed, clock))]
         )

@@ -10,10 +10,11 @@ from signsplit.kernels.jit import Flags, Floats
 from signsplit.kernels.simd.vectors import LANES
 from signsplit.kernels.streams import stream
 from signsplit.methods.method import RESTARTS_PER_BATCH, Known, PhaseResult, Search
-from signsplit.methods.two_camps.annealer import Annealer, enumerable
+from signsplit.methods.two_camps import effort
+from signsplit.methods.two_camps.annealer import enumerable
 from signsplit.methods.two_camps.components import Components, Incumbent, best_of
 from signsplit.methods.two_camps.gradient import GradientSearch
-from signsplit.methods.two_camps.initial import bounds_around, first_pass, second_pass
+from signsplit.methods.two_camps.initial import DefaultSearch
 from signsplit.methods.two_camps.memetic import MemeticSearch
 from signsplit.methods.two_camps.phases import (
     Improved,
@@ -28,7 +29,7 @@ from signsplit.methods.two_camps.presolve import Presolved
 from signsplit.methods.two_camps.recombination import recombine
 from signsplit.methods.two_camps.restarts import RestartTree
 from signsplit.model.camps import Camps
-from signsplit.model.clock import Clock, off_the_clock, working_time
+from signsplit.model.clock import Clock, off_the_clock
 from signsplit.model.problem import Problem
 from signsplit.model.result import Result
 from signsplit.model.solver_settings import Budget, SolverSettings
@@ -36,17 +37,12 @@ from signsplit.model.solver_settings import Budget, SolverSettings
 if TYPE_CHECKING:
     from signsplit.methods.two_camps.bounds.proof import Proof
 
-# A timed search looks for better bounds each time its age has grown this much, and gives that
-# this share of its age.
-_BOUND_SPACING, _BOUND_SHARE = 4, 0.04
 _MOST_PARENTS = 8
 _GIANT_ROWS = 4_000_000
-# What the second pass costs an arc, as a multiple of what all before it costs a row.
-_SECOND_PASS_WORK = 2
 
 
 class _Stream(IntEnum):
-    FIRST_PASS, SECOND_PASS, RESTARTS, MEMETIC, MERGING, START = range(6)
+    DEFAULT, RESTARTS, MEMETIC, MERGING, START = range(5)
 
 
 class _Remainder:
@@ -76,26 +72,19 @@ class FullSearch(Search):
         self._left: _Remainder | None = None
         self._memetic: MemeticSearch | None = None
         self._proof: Proof | None = None
-        self._age, self._next_bound_age = 0.0, 0.01
 
     def initial(self, clock: Clock) -> PhaseResult:
-        """The default search. Under a time limit alone, only its first pass."""
         presolved, guess = self._presolved_and_guessed(clock)
         components, budget = presolved.components, self.budget
-        seed = self._seed(_Stream.FIRST_PASS)
-        best, restarts, bounds = first_pass(components, presolved.projected(guess), seed, clock)
-
-        doubtful = presolved.open_components(best.values, bounds, budget.target)
-        doubtful &= ~restarts.concurs_with(best) & bool(budget.restarts or not budget.time_limit)
-        if doubtful.any() and not clock.expired():
-            chosen = components.select(doubtful), best.select(components, doubtful)
-            better, higher = second_pass(*chosen, self._seed(_Stream.SECOND_PASS), clock)
-            best = best.replacing(components, doubtful, better)
-            bounds[doubtful] = np.maximum(bounds[doubtful], higher)
+        default = DefaultSearch(presolved, budget, self._seed(_Stream.DEFAULT), clock)
+        default.run(presolved.projected(guess), self._mark if budget.traced else None)
+        best, bounds, restarts = default.best, default.bounds, default.restarts
         if self.problem.start:
             # The start comes in last, so that it cannot draw the search away from a better answer.
             start, unproved = (
-                presolved.projected(self.problem.start.over(guess)),
+                Incumbent.descended_from(
+                    components, presolved.projected(self.problem.start.over(guess))
+                ),
                 bounds < best.values,
             )
             members, seed = (
@@ -106,6 +95,7 @@ class FullSearch(Search):
             best = best.replacing(components, unproved, crossed)
 
         open_components = presolved.open_components(best.values, bounds, budget.target)
+        self._memetic = default.memetic_of(open_components)
         lane_values = np.empty((len(presolved.graphs), 0))
         if budget.restarts:
             exact = enumerable(components)[:, None]
@@ -116,12 +106,12 @@ class FullSearch(Search):
             best=best,
             bounds=bounds,
             settled=not open_components.any(),
-            work=presolved.graphs.row_counts + _SECOND_PASS_WORK * self._arcs_in(doubtful),
+            work=presolved.graphs.row_counts + default.memetic_seconds / effort.SECONDS_PER_ROW,
             open_components=open_components,
             ties=restarts.words,
             tied_lanes=restarts.tied_with(best),
             lane_values=lane_values,
-            anneals=1 + 2 * (self._arcs_in(doubtful) > 0),
+            anneals=default.anneals,
         )
         if (budget.traced or budget.prove) and not initial.settled:
             self._note([initial], None)
@@ -130,10 +120,10 @@ class FullSearch(Search):
     def restart(self, known: Known, batches: range, clock: Clock) -> PhaseResult:
         left, presolved = self._remainder(known), self._presolved
         tree = RestartTree(left.components, self._seed(_Stream.RESTARTS), clock)
-        annealer, best, values = Annealer(left.components), left.best, []
+        best, values = left.best, []
         closed = left.initial.best.values[:, None].repeat(RESTARTS_PER_BATCH, axis=1)
         for batch in batches:
-            found = tree.run_batch(annealer, batch)
+            found = tree.run_batch(batch)
             values.append(presolved.per_graph(left.among_all(found, closed)))
             best = best_of(left.components, [best, tree.subtrees[-1].best])
             self._note(known, best)
@@ -151,35 +141,27 @@ class FullSearch(Search):
         )
 
     def improve(self, known: Known, stream: int, clock: Clock) -> PhaseResult:
-        born, left = working_time() - self._age, self._remainder(known)
-        seed = self._seed(_Stream.MEMETIC, stream)
-        memetic = self._memetic = self._memetic or MemeticSearch(left.components, left.best, seed)
-        bounds, anneals = left.highest_bounds(known), 0
+        left, seed = self._remainder(known), self._seed(_Stream.MEMETIC, stream)
+        bounds = left.highest_bounds(known)
+        memetic = self._memetic or MemeticSearch(left.components, left.best, bounds, seed)
+        self._memetic, memetic.bounds, before = memetic, bounds, memetic.steps
         for each in known:
             if isinstance(each, Improved):
                 memetic.welcome(each.leaders)
-        standing = None
-        while not (settled := self._settles(left, memetic.best, bounds)) and not clock.paused():
-            age = working_time() - born
-            if age < self._next_bound_age:
-                memetic.step(clock)
-                anneals += 1
-            else:
-                self._next_bound_age = _BOUND_SPACING * age
-                ample = np.multiply(left.components.arc_counts, 1e6)
-                brief = clock.within(_BOUND_SHARE * age)
-                found = bounds_around(left.components, memetic.best, ample, brief)
-                bounds = np.maximum(bounds, found)
-            if standing != (standing := (memetic.best.total, bounds.sum())):
-                self._note(known, memetic.best, bounds)
-        self._age = working_time() - born
-        best, leaders = memetic.best, memetic.leaders()
+        standing, settled = None, False
+        while True:
+            if standing != (standing := memetic.standing):
+                self._note(known, memetic.best, memetic.bounds)
+                settled = self._settles(left, memetic)
+            if settled or clock.paused():
+                break
+            memetic.step(clock)
         return Improved(
-            best=best,
-            bounds=bounds,
+            best=memetic.best,
+            bounds=memetic.bounds,
             settled=settled,
-            leaders=leaders,
-            restarts=RESTARTS_PER_BATCH * anneals,
+            leaders=memetic.leaders(),
+            restarts=RESTARTS_PER_BATCH * (memetic.steps - before),
         )
 
     def prove(self, known: Known, share: int, shares: int, clock: Clock) -> PhaseResult:
@@ -229,9 +211,13 @@ class FullSearch(Search):
 
     def _note(self, known: Known, best: Incumbent | None, bounds: Floats | None = None) -> None:
         """`best` and `bounds` are those of the open components."""
-        presolved, values = self._presolved, initial_of(known).best.values
+        values = initial_of(known).best.values
         values = self._remainder(known).among_all(best.values, values) if best else values
-        searched, gaps = presolved.per_graph(values), self._gaps(known, values, bounds)
+        self._mark(values, self._gaps(known, values, bounds))
+
+    def _mark(self, values: Floats, gaps: Floats) -> None:
+        presolved = self._presolved
+        searched = presolved.per_graph(values)
         frustration = presolved.fixed_cost + searched
         self.note(frustration, presolved.precision.certified(frustration, gaps, searched)[0])
 
@@ -268,9 +254,9 @@ class FullSearch(Search):
         self._left = self._left or _Remainder(self._presolved.components, initial_of(known))
         return self._left
 
-    def _settles(self, left: _Remainder, best: Incumbent, bounds: Floats) -> bool:
-        values = left.among_all(best.values, left.initial.best.values)
-        bounds = left.among_all(bounds, left.initial.bounds)
+    def _settles(self, left: _Remainder, memetic: MemeticSearch) -> bool:
+        values = left.among_all(memetic.best.values, left.initial.best.values)
+        bounds = left.among_all(memetic.bounds, left.initial.bounds)
         return not self._presolved.open_components(values, bounds, self.budget.target).any()
 
     def _arcs_in(self, chosen: Flags) -> Floats:

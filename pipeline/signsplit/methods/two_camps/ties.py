@@ -5,10 +5,12 @@ A pull toward that camp, far lighter than any edge, makes it the best partition 
 
 import numpy as np
 
+from signsplit.kernels.anneal.schedule import Schedule
 from signsplit.kernels.graph.coalescing import coalesce_rows
 from signsplit.kernels.jit import Floats, Int32s
 from signsplit.methods.two_camps.annealer import Annealer
 from signsplit.methods.two_camps.components import Incumbent
+from signsplit.methods.two_camps.cooling import USUAL_HEATS
 from signsplit.methods.two_camps.effort import broad_sweeps
 from signsplit.methods.two_camps.population import camps_in, in_every_lane
 from signsplit.methods.two_camps.recombination import recombine, recombine_lanes
@@ -83,13 +85,10 @@ def _best_moves(source: Int32s, target: Int32s, weight: Floats, back: Camps) -> 
     starts = np.ones(components.nodes, np.int8), back[reduction.kept]
     best, returned = (Incumbent.descended_from(components, camps) for camps in starts)
     if len(components):
-        annealer, sweeps = (
-            Annealer(components),
-            broad_sweeps(components.node_counts, components.arc_counts),
-        )
+        annealer = Annealer(components)
+        sweeps = broad_sweeps(components.node_counts, components.arc_counts)
         for heat in _REHEATS:
             best = recombine(components, [best, returned], seed, clock)
-            best = recombine_lanes(
-                components, annealer.reheat(best, heat, sweeps, seed, clock), seed, clock, best
-            )
+            reheated = annealer.anneal(best, Schedule(sweeps, heat, USUAL_HEATS.cold, seed), clock)
+            best = recombine_lanes(components, reheated, seed, clock, best)
     return camps_in(reduction.restored(in_every_lane(best.camps)))

@@ -123,7 +123,7 @@ def test_the_exact_check_confirms_an_optimum_of_real_weights_and_nothing_less():
 
 
 def test_a_packing_that_is_cut_into_many_calls_still_proves(monkeypatch):
-    monkeypatch.setattr("signsplit.methods.two_camps.bounds.greedy._WORK_PER_CALL", 500)
+    monkeypatch.setattr("signsplit.methods.two_camps.bounds.greedy.WORK_PER_CALL", 500)
     rng = np.random.default_rng(12)
     upper = np.triu(rng.random((500, 500)) < 0.04, 1) * rng.choice(
         [1.0, -1.0], (500, 500), p=[0.95, 0.05]

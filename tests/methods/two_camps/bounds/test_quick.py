@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from signed_matrices import KINDS, as_couplings, frustration_of, random_matrix, ranked_partitions
+from signsplit.kernels.graph.coalescing import coalesce_rows
 from signsplit.methods.two_camps.bounds.quick import quick_bounds
 
 
@@ -66,3 +67,15 @@ def test_a_large_graph_with_little_noise_is_proved():
 def test_no_components_give_no_bounds():
     couplings = as_couplings(np.zeros((0, 0)))
     assert not len(quick_bounds(couplings, np.zeros(1, int), np.empty(0, np.int8), np.empty(0)))
+
+
+def test_a_packing_that_gains_fast_goes_on_beyond_its_work():
+    random, nodes = np.random.default_rng(0), 20_000
+    ends = (nodes * random.random((2, 10 * nodes)) ** 2).astype(np.int32)
+    weights = np.where(random.random(10 * nodes) < 0.05, -1.0, 1.0)
+    spans = np.array([0, nodes]), np.array([0, len(weights)])
+    couplings = coalesce_rows(*spans, *ends, weights)
+    given = couplings, spans[0], np.ones(nodes, np.int8), np.array([2.0 * len(couplings.weights)])
+    frustration = -couplings.weights.clip(max=0).sum() / 2
+    assert quick_bounds(*given) < 0.5 * frustration
+    assert 0.95 * frustration < quick_bounds(*given, spare=10**9) <= frustration

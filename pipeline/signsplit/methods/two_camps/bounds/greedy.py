@@ -10,7 +10,7 @@ from signsplit.kernels.bounds.packing import FIRST_EVICTING_LAP, pack_components
 from signsplit.kernels.graph.couplings import Couplings
 from signsplit.kernels.jit import Int8s
 
-_WORK_PER_CALL = 5_000_000
+WORK_PER_CALL = 5_000_000
 # Evictions get this much work per arc. The method of multipliers does better from there.
 _EVICTING_WORK = 30
 
@@ -44,7 +44,7 @@ class GreedyPacking:
         """Go on until each demand has had its turn, and a little longer. Yield the gaps."""
         evicting = _EVICTING_WORK * len(self.edges.head)
         while self._progress.budget <= 0 < evicting:
-            budget = _WORK_PER_CALL
+            budget = WORK_PER_CALL
             if self._progress.lap >= FIRST_EVICTING_LAP:
                 budget, evicting = min(budget, evicting), evicting - budget
             progress = self._progress._replace(budget=budget)

@@ -1,0 +1,148 @@
+"""One Metropolis chain on a dense matrix. With the fields kept, a refused move is cheap."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.extending import intrinsic
+from numpy.typing import NDArray
+
+from signsplit.kernels.anneal.schedule import Schedule, heat_at
+from signsplit.kernels.graph.couplings import Couplings
+from signsplit.kernels.jit import Floats, kernel, leaf, signed
+from signsplit.kernels.simd.vectors import Emitter
+from signsplit.kernels.streams import scramble
+
+SCAN = 32
+"""Nodes that are tried at once, up to the first that moves."""
+NOISE_BITS = 13
+Singles = NDArray[np.float32]
+
+
+class Matrix(NamedTuple):
+    """One component's couplings in a common unit. Rows and `rough_bias` are padded to whole scans.
+
+    A node that far outweighs the others stays in camp +1, and its edges are their `bias`. That
+    keeps a model's linear terms exact, however large they are beside the rest.
+    """
+
+    rows: NDArray[np.int16]
+    bias: Floats
+    rough_bias: Singles
+    """NaN where there is no node to move."""
+
+
+class Chain(NamedTuple):
+    spins: Singles
+    fields: Singles
+    best: Singles
+    """The best spins seen."""
+    above_best: Floats
+    """One number: by how much `spins` are worse than `best`."""
+
+
+@kernel
+def measure_rows(couplings: Couplings, first: int, hub: int, norms: Floats) -> float:
+    """Without the hub's edges, fill in the rows' norms, and return the largest weight."""
+    starts, neighbours, weights = couplings
+    largest = 0.0
+    for node in range(len(norms)):
+        start, stop = starts[first + node], starts[first + node + 1]
+        squares, per_first = 0.0, 1 / max(abs(weights[start]), 1e-300)
+        for arc in range(np.uint64(start), np.uint64(start if node == hub else stop)):
+            size = abs(weights[arc]) if neighbours[arc] != first + hub else 0.0
+            largest, squares = max(largest, size), squares + min(size * per_first, 1e100) ** 2
+        norms[node] = np.sqrt(squares) / per_first
+    return largest
+
+
+@kernel
+def fill_rows(couplings: Couplings, first: int, hub: int, unit: float, matrix: Matrix) -> None:
+    starts, neighbours, weights = couplings
+    for node in range(len(matrix.rows)):
+        row = matrix.rows[node]
+        for arc in range(np.uint64(starts[first + node]), np.uint64(starts[first + node + 1])):
+            other = np.int64(neighbours[arc]) - first
+            if node == hub:
+                matrix.bias[other] = weights[arc] / unit
+            elif other != hub:
+                row[np.uint64(other)] = np.rint(weights[arc] / unit)
+
+
+def _emit_accepted(*call: Any) -> Any:
+    code = Emitter(*call)
+    build = code.builder
+    spins, fields, bias, noise, node, offset, temperature = code.arguments
+    singles = ir.VectorType(ir.FloatType(), SCAN).as_pointer()
+
+    def load(array: Any, index: Any) -> Any:
+        return build.load(build.bitcast(build.gep(array, [index]), singles), align=4)
+
+    cost = build.fmul(load(spins, node), build.fadd(load(fields, node), load(bias, node)))
+    limit = build.fmul(load(noise, build.add(node, offset)), code.splat(temperature, SCAN))
+    return build.bitcast(build.fcmp_ordered("<=", cost, limit), ir.IntType(SCAN))
+
+
+def _accepted(
+    context: Any,
+    spins: Any,
+    fields: Any,
+    bias: Any,
+    noise: Any,
+    node: Any,
+    offset: Any,
+    temperature: Any,
+) -> Any:
+    """A bit for each of the nodes from `node` on whose move costs no more than its noise allows."""
+    return types.uint32(spins, fields, bias, noise, node, offset, types.float32), _emit_accepted
+
+
+accepted: Callable[..., int] = intrinsic(_accepted)
+
+
+@leaf
+def _add_row(matrix: Matrix, fields: Singles, node: int, times: float) -> None:
+    for other in range(np.uint64(matrix.rows.shape[1])):
+        fields[other] += np.float32(times) * np.float32(matrix.rows[np.uint64(node), other])
+
+
+@leaf
+def _remember(chain: Chain) -> None:
+    for node in range(np.uint64(len(chain.best))):
+        chain.best[node] = chain.spins[node]
+
+
+@kernel
+def walk(
+    matrix: Matrix, noise: Singles, chain: Chain, schedule: Schedule, chosen: tuple[int, int]
+) -> int:
+    """Run a range of the sweeps, with heats in the matrix's unit. Returns the moves made."""
+    spins, fields, nodes = chain.spins, chain.fields, len(matrix.rows)
+    for node in range(nodes if chosen[0] == 0 else 0):
+        _add_row(matrix, fields, node, spins[node])
+    moves, above_best = 0, chain.above_best[0]
+    for sweep in range(chosen[0], min(chosen[1], schedule.sweeps[0])):
+        offset = np.int64(scramble(~schedule.seed, sweep) >> np.uint64(64 - NOISE_BITS))
+        node, temperature = 0, np.float32(heat_at(schedule, 0, sweep))
+        while node < nodes:
+            mask = accepted(spins, fields, matrix.rough_bias, noise, node, offset, temperature)
+            if not mask:
+                node += SCAN
+                continue
+            node += signed(trailing_zeros(mask))
+            spin = spins[node]
+            cost = spin * (fields[node] + matrix.bias[node])
+            if cost > 0 > above_best:
+                _remember(chain)
+                above_best = 0.0
+            above_best += cost
+            spins[node] = -spin
+            _add_row(matrix, fields, node, -2 * spin)
+            node, moves = node + 1, moves + 1
+    if above_best < 0:
+        _remember(chain)
+    chain.above_best[0] = max(above_best, 0.0)
+    return moves

@@ -1,0 +1,194 @@
+"""Population annealing of 512 lanes, in bit planes."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from signsplit.kernels.anneal.schedule import Schedule, heat_at, variates
+from signsplit.kernels.anneal.terms import COLDEST, OCTAVE, Terms
+from signsplit.kernels.jit import Int64s, Words, kernel, leaf, signed, unsigned
+from signsplit.kernels.simd.bitplanes import (
+    NOISE_BITS,
+    NOISE_PLANES,
+    NOISE_ROW,
+    WIDE_LANES,
+    WORDS,
+    adopt,
+    sum_edges,
+    update_huge,
+    update_large,
+    update_small,
+    update_tiny,
+)
+from signsplit.kernels.simd.vectors import LANES
+from signsplit.kernels.streams import advanced, scramble
+
+# Hotter nodes use the table's top octave, shifted by whole digits.
+_LEVELS = 9 * OCTAVE
+_NOISE_BLOCK = (NOISE_PLANES + 1) * NOISE_ROW
+_MOST_PLANES = 64
+# Lanes are compared about this often in an anneal, within these numbers of sweeps apart.
+_SELECTIONS, _SHORTEST_WAIT, _LONGEST_WAIT = 80, 4, 16
+# A lane is replaced about once in so many sweeps, within these numbers of times in an anneal.
+_SWEEPS_PER_TURNOVER, _LEAST_TURNOVER, _MOST_TURNOVER = 50, 8, 50
+_ONE = np.uint64(1)
+
+Bytes = NDArray[np.uint8]
+
+
+class Replicas(NamedTuple):
+    """The state of an anneal."""
+
+    camps: Words
+    """`WORDS` for each node."""
+    words: Words
+    """One for each node. Lane 0 has the best partition seen, and the others are filled last."""
+    least: Int64s
+    """By component, the rounded frustration of lane 0."""
+
+
+def noise_table() -> Bytes:
+    """By level and by the parity of a node's summed weight, planes of half of what a move may cost.
+
+    A plane of zeros follows, which stands for all other digits.
+    """
+    temperatures = COLDEST * 2 ** (np.arange(_LEVELS, dtype=np.float32) / OCTAVE)
+    temperatures[0] = 0
+    draws = variates(8 << NOISE_BITS, 8 * NOISE_ROW).astype(np.float32)
+    limits = np.outer(temperatures, draws).astype(np.uint16)
+    halves = (np.stack([limits, limits + 1], axis=1) >> 1).astype(np.uint8)
+    table = np.zeros((_LEVELS, 2, NOISE_PLANES + 1, NOISE_ROW), np.uint8)
+    for plane in range(NOISE_PLANES):
+        table[:, :, plane] = np.packbits(halves & (1 << plane), axis=-1, bitorder="little")
+    return table.ravel()
+
+
+@kernel
+def cool_replicas(
+    terms: Terms,
+    component_starts: Int64s,
+    noise: Bytes,
+    replicas: Replicas,
+    schedule: Schedule,
+    chosen: tuple[int, int],
+) -> None:
+    """Run a range of each component's sweeps, with selection between them."""
+    planes, masks = np.empty(_MOST_PLANES * WORDS, np.uint64), np.empty(WORDS, np.uint64)
+    values = np.empty(WIDE_LANES, np.int64)
+    for component in range(len(schedule.sweeps)):
+        span, sweeps = (
+            (component_starts[component], component_starts[component + 1]),
+            schedule.sweeps[component],
+        )
+        wait = min(max(sweeps // _SELECTIONS, _SHORTEST_WAIT), _LONGEST_WAIT)
+        turnover = min(max(sweeps / _SWEEPS_PER_TURNOVER, _LEAST_TURNOVER), _MOST_TURNOVER)
+        # A lead of so many standard deviations is about as rare as a replacement should be.
+        lead = 0.75 * math.log(max(sweeps / wait / turnover, 2.0))
+        for sweep in range(chosen[0], min(chosen[1], sweeps)):
+            level = int(math.log2(heat_at(schedule, component, sweep)) * OCTAVE)
+            state = scramble(~schedule.seed, sweep)
+            _sweep(terms, noise, replicas.camps, span, terms.node_sums[component], level, state)
+            if (sweeps - 1 - sweep) % wait:
+                continue
+            _read_out(
+                planes,
+                sum_edges(replicas.camps, terms.sums, terms.edge_sums[component], planes),
+                values,
+            )
+            _keep_best(replicas, component, span, values)
+            if sweep < sweeps - 1:
+                turn = 1 + signed(state % np.uint64(LANES - 1))
+                _select(replicas.camps, span, values, lead, turn, masks)
+            else:
+                _fold(replicas, span, values, masks)
+
+
+@leaf
+def _sweep(
+    terms: Terms,
+    noise: Bytes,
+    camps: Words,
+    span: tuple[int, int],
+    at: int,
+    heat_level: int,
+    state: np.uint64,
+) -> None:
+    sums, adders, levels = terms.sums, terms.adders, terms.levels
+    for node in range(unsigned(span[0]), unsigned(span[1])):
+        state, adder = advanced(state), adders[node]
+        level = max(levels[node] + heat_level, 0)
+        lowest = signed(unsigned(max(level - (_LEVELS - OCTAVE), 0)) // unsigned(OCTAVE))
+        window = (2 * (level - lowest * OCTAVE) + (adder & 1)) * _NOISE_BLOCK
+        window += signed(state >> np.uint64(64 - NOISE_BITS))
+        if adder < 2:
+            at = update_tiny(camps, sums, at, node, noise, window, lowest)
+        elif adder < 4:
+            at = update_small(camps, sums, at, node, noise, window, lowest)
+        elif adder < 6:
+            at = update_large(camps, sums, at, node, noise, window, lowest)
+        else:
+            at = update_huge(camps, sums, at, node, noise, window, lowest)
+
+
+@leaf
+def _read_out(planes: Words, count: int, values: Int64s) -> None:
+    for lane in range(WIDE_LANES):
+        values[lane] = 0
+    for at in range(count * WORDS):
+        bits, first = planes[at], unsigned(at % WORDS * LANES)
+        for lane in range(unsigned(LANES if bits else 0)):
+            values[first + lane] += signed(bits >> lane & _ONE) << at // WORDS
+
+
+@leaf
+def _keep_best(replicas: Replicas, component: int, span: tuple[int, int], values: Int64s) -> None:
+    least = replicas.least[component]
+    for lane in range(WIDE_LANES):
+        least = min(least, values[lane])
+    if least < replicas.least[component]:
+        replicas.least[component], best = least, 0
+        while values[best] > least:
+            best += 1
+        for node in range(span[0], span[1]):
+            word = replicas.camps[unsigned(node * WORDS + best // LANES)]
+            replicas.words[unsigned(node)] = word >> unsigned(best % LANES) & _ONE
+
+
+@leaf
+def _select(
+    camps: Words, span: tuple[int, int], values: Int64s, lead: float, turn: int, masks: Words
+) -> None:
+    """A tournament: each lane becomes a copy of its rival, if that one leads by enough."""
+    total = size = 0
+    for lane in range(WIDE_LANES):
+        total += values[lane]
+    for lane in range(WIDE_LANES):
+        size += abs(values[lane] - total // WIDE_LANES)
+    # The mean deviation is four fifths of the standard one, and cannot overflow.
+    enough = int(lead * 1.25 * size / WIDE_LANES)
+    for word in range(WORDS):
+        losers, rivals = np.uint64(0), (word + 1) % WORDS * LANES
+        for lane in range(LANES):
+            rival = values[unsigned(rivals + ((lane + turn) & (LANES - 1)))]
+            behind = values[unsigned(word * LANES + lane)] - rival
+            losers |= np.uint64(behind > enough) << np.uint64(lane)
+        masks[word] = losers
+    for node in range(span[0], span[1]):
+        adopt(camps, node, masks, turn)
+
+
+@leaf
+def _fold(replicas: Replicas, span: tuple[int, int], values: Int64s, masks: Words) -> None:
+    """Of the lanes that have the same place in their words, keep the best."""
+    for word in range(WORDS):
+        masks[word] = 0
+    for lane in range(1, LANES):
+        best = 0
+        for word in range(WORDS):
+            best = word if values[word * LANES + lane] < values[best * LANES + lane] else best
+        masks[best] |= _ONE << np.uint64(lane)
+    for node in range(span[0], span[1]):
+        for word in range(WORDS):
+            replicas.words[node] |= replicas.camps[unsigned(node * WORDS + word)] & masks[word]

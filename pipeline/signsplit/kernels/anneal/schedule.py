@@ -1,0 +1,60 @@
+"""Temperatures and the rule that accepts a move, for every kind of anneal.
+
+A *heat* is a temperature as a share of a node's typical field, the root of its summed squared
+weights.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from signsplit.kernels.jit import Floats, Int64s, leaf
+from signsplit.kernels.streams import GOLDEN, mix
+
+_COLD_SWEEPS = 2
+FROZEN = 1e-30
+# The last share of an anneal goes on from its cold end to zero.
+_TAIL = 0.06
+_HUB_HEAT = 0.25
+
+
+class Schedule(NamedTuple):
+    """Heat falls from `hot` to `cold` over each component's sweeps, and then quickly to zero."""
+
+    sweeps: Int64s
+    hot: float
+    cold: float
+    seed: np.uint64
+
+
+@leaf
+def heat_at(schedule: Schedule, component: int, sweep: int) -> float:
+    warm_sweeps = schedule.sweeps[component] - _COLD_SWEEPS
+    if sweep >= warm_sweeps:
+        return FROZEN
+    done: float = sweep / warm_sweeps
+    heat: float = schedule.hot * (schedule.cold / schedule.hot) ** done
+    return heat * min((1 - done) / _TAIL, 1.0)
+
+
+@leaf
+def local_heat(log_field: float) -> float:
+    """The log of a node's extra heat, from that of its field over its component's typical one.
+
+    Hubs would otherwise freeze first, and at random.
+    """
+    return _HUB_HEAT * min(max(log_field, -1.0), 2.0)
+
+
+def variates(period: int, count: int) -> Floats:
+    """What a move may cost at a temperature of 1: evenly spaced quantiles, shuffled and repeated.
+
+    Exponential variates would be the Metropolis rule. Shifted up, they let cheap moves through
+    always and dear ones less often, which ends lower in the same number of sweeps. A lane that
+    sees only every eighth variate still gets an even sample.
+    """
+    keys = mix.py_func(np.arange(1, period + 1, dtype=np.uint64) * GOLDEN)  # type: ignore[attr-defined]
+    ranks = np.argsort(keys.reshape(-1, 8), axis=0)
+    ranks = np.resize(8 * ranks + (ranks + np.arange(8)) % 8, count)
+    limits: Floats = 0.8 - 0.6 * np.log((ranks + 0.5) / period)
+    return limits

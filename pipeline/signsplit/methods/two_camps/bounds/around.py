@@ -1,0 +1,27 @@
+"""Bounds for the components of a search."""
+
+import numpy as np
+
+from signsplit.kernels.jit import Floats, Int64s
+from signsplit.methods.two_camps import effort
+from signsplit.methods.two_camps.annealer import enumerable
+from signsplit.methods.two_camps.bounds.quick import quick_bounds
+from signsplit.methods.two_camps.components import Components, Incumbent
+from signsplit.model.clock import Clock
+
+
+def bounds_around(
+    components: Components, best: Incumbent, visits: Floats, clock: Clock, spare: Int64s | int = 0
+) -> Floats:
+    """Lower bounds from visiting so many arcs, or fewer if time is short.
+
+    They are tight only near an optimum. A packing that gains fast may have `spare` visits more.
+    """
+    exact = enumerable(components)
+    visits = np.where(exact, 0, visits)
+    affordable = clock.share(0.5).seconds_left() * 1e9 / effort.WORK_PER_VISIT
+    visits *= min(max(affordable / (visits.sum() + 1), 0), 1)
+    if not visits.any():
+        return np.where(exact, best.values, 0)
+    given = components.couplings, components.starts, best.camps
+    return np.where(exact, best.values, quick_bounds(*given, visits, clock, spare))

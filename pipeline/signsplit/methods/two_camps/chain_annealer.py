@@ -1,0 +1,89 @@
+"""Anneal one chain of a dense component, for many more sweeps than lanes could afford."""
+
+import numpy as np
+
+from signsplit.kernels.anneal.chain import (
+    NOISE_BITS,
+    SCAN,
+    Chain,
+    Matrix,
+    fill_rows,
+    measure_rows,
+    walk,
+)
+from signsplit.kernels.anneal.schedule import Schedule, variates
+from signsplit.methods.two_camps.components import Components
+from signsplit.methods.two_camps.cooling import (
+    Heats,
+    aligned_zeros,
+    measured_heats,
+    paced,
+    steady,
+)
+from signsplit.model.camps import Camps
+from signsplit.model.clock import Clock
+
+# A node whose field is this many times the median would hardly ever move.
+_HUB_FIELD = 4
+_LARGEST_ENTRY = 2**14
+# One chain gives a noisy measure, so probes are repeated until they have seen this many nodes.
+_PROBED_NODES = 3000
+
+
+class ChainAnnealer:
+    def __init__(self, components: Components, component: int) -> None:
+        first, nodes = int(components.starts[component]), int(components.node_counts[component])
+        self._nodes, self._width = nodes, -(-nodes // SCAN) * SCAN
+        norms, hub = np.empty(nodes), -1
+        largest = measure_rows(components.couplings, first, hub, norms)
+        if norms.max() > _HUB_FIELD * np.median(norms):
+            hub = int(norms.argmax())
+            largest = measure_rows(components.couplings, first, hub, norms)
+        # A power of two keeps whole weights whole.
+        unit = max(np.ldexp(1 / _LARGEST_ENTRY, np.frexp(largest)[1]), 5e-324)
+        self._hub, self._field = hub, float(np.mean(norms / unit))
+        self._matrix = Matrix(
+            aligned_zeros((nodes, self._width), np.int16),
+            np.zeros(nodes),
+            np.full(self._width + SCAN, np.nan, np.float32),
+        )
+        fill_rows(components.couplings, first, hub, unit, self._matrix)
+        self._matrix.rough_bias[:nodes] = np.where(
+            np.arange(nodes) == hub, np.nan, self._matrix.bias
+        )
+        period = 2**NOISE_BITS
+        self._noise = variates(period, period + self._width + SCAN).astype(np.float32)
+        self.work = 3.0 * components.arc_counts[component]
+
+    def anneal(self, start: Camps | None, schedule: Schedule, clock: Clock) -> Camps:
+        """The best camps on the way from `start`, or from random ones."""
+        chain = self._chain(start, schedule.seed)
+        for chosen in paced(schedule.sweeps, np.array([self._sweep_work(self._nodes / 8)]), clock):
+            self._run(chain, schedule, chosen)
+        return chain.best[: self._nodes].astype(np.int8)
+
+    def heats(self, seed: np.uint64, clock: Clock) -> Heats:
+        chain = self._chain(None, seed)
+
+        def changed(heat: float, chosen: tuple[int, int]) -> float:
+            before = chain.spins.copy()
+            self._run(chain, steady(heat, 1, seed), chosen)
+            return int(np.count_nonzero(before != chain.spins)) / self._nodes
+
+        return measured_heats(changed, clock, min(1 + _PROBED_NODES // self._nodes, 8))
+
+    def _chain(self, start: Camps | None, seed: np.uint64) -> Chain:
+        spins, fields, best = aligned_zeros((3, self._width + SCAN), np.float32)
+        if start is None:
+            start = np.random.default_rng(seed).choice(np.array([-1, 1], np.int8), self._nodes)
+        spins[: self._nodes] = best[: self._nodes] = start * start[self._hub]
+        return Chain(spins, fields, best, np.zeros(1))
+
+    def _run(self, chain: Chain, schedule: Schedule, chosen: tuple[int, int]) -> None:
+        scaled = schedule._replace(hot=schedule.hot * self._field, cold=schedule.cold * self._field)
+        moves = walk(self._matrix, self._noise, chain, scaled, chosen)
+        sweeps = min(chosen[1], schedule.sweeps[0]) - chosen[0]
+        self.work += sweeps * self._sweep_work(moves / sweeps)
+
+    def _sweep_work(self, moves: float) -> float:
+        return 30 + 0.06 * self._width + moves * (25 + 0.03 * self._width)

@@ -1,0 +1,88 @@
+"""What all annealers share: the range of heats, how to measure it, and keeping to the clock."""
+
+import math
+from collections.abc import Callable, Iterator
+from itertools import accumulate, pairwise
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from signsplit.kernels.anneal.schedule import FROZEN, Schedule
+from signsplit.kernels.jit import Floats, Int64s
+from signsplit.model.clock import Clock, working_time
+
+# Work between two looks at the clock: about a millisecond.
+_CALL_WORK = 1e6
+_CACHE_LINE = 64
+_Value = TypeVar("_Value", bound=np.generic)
+
+_SETTLING_SWEEPS, _PROBING_SWEEPS = 6, 16
+# The shares of the nodes that change camp during a probe, at the two ends of a good anneal.
+_MELTED, _FROZEN = 0.41, 0.015
+_HOTTEST_PROBE, _PROBE_RATIO, _MOST_PROBES = 0.8, 0.7, 24
+
+
+class Heats(NamedTuple):
+    hot: float
+    cold: float
+
+    def coldest(self, share: float) -> "Heats":
+        """The colder end of the range: none of it at 0, and all of it at 1."""
+        return Heats(self.cold * (self.hot / self.cold) ** share, self.cold)
+
+
+USUAL_HEATS = Heats(0.38, 0.09)
+
+
+def steady(heat: float, components: int, seed: np.uint64) -> Schedule:
+    return Schedule(np.full(components, 2**40), heat, heat, seed)
+
+
+def measured_heats(
+    changed: Callable[[float, tuple[int, int]], float], clock: Clock, repeats: int = 1
+) -> Heats:
+    """From where a partition forgets itself within a few sweeps, to where it hardly changes.
+
+    `changed` runs a range of sweeps at a heat, and returns the share of the nodes that end in the
+    other camp. Moves that cost nothing never stop, so where the share levels off, the share
+    at no heat at all is measured and counts as none.
+    """
+    done = 0
+
+    def mobility(heat: float) -> float:
+        nonlocal done
+        ends = list(accumulate([done, _SETTLING_SWEEPS, *[_PROBING_SWEEPS] * repeats]))
+        done, measured = ends[-1], [changed(heat, chosen) for chosen in pairwise(ends)]
+        return sum(measured[1:]) / repeats
+
+    heats, shares, floor = [_HOTTEST_PROBE], [mobility(_HOTTEST_PROBE)], 0.0
+    while len(heats) < _MOST_PROBES and shares[-1] > floor + _FROZEN / 3:
+        if clock.expired():
+            return USUAL_HEATS
+        heats.append(_PROBE_RATIO * heats[-1])
+        shares.append(mobility(heats[-1]))
+        if shares[-1] < _MELTED / 2 and shares[-1] > _PROBE_RATIO * shares[-2]:
+            floor = mobility(FROZEN)
+    rising = np.maximum.accumulate(shares[::-1]) + 1e-9 * np.arange(len(shares))
+    wanted = min(_MELTED, 0.9 * rising[-1]), floor + _FROZEN
+    hot, cold = np.exp(np.interp(wanted, rising, np.log(heats[::-1])))
+    return Heats(float(hot), float(min(cold, _PROBE_RATIO * hot)))
+
+
+def paced(sweeps: Int64s, sweep_work: Floats, clock: Clock) -> Iterator[tuple[int, int]]:
+    """Ranges of sweeps. Short of time, skip sweeps evenly rather than stop while hot."""
+    last, done = int(sweeps.max(initial=0)), 0
+    began, allowed = working_time(), clock.seconds_left()
+    while done < last:
+        chosen = done, done + 1 + int(_CALL_WORK / sweep_work[sweeps > done].sum())
+        yield chosen
+        spent = 1 if clock.expired() else (working_time() - began) / allowed
+        done = max(chosen[1], min(int(spent * last), last - 1))
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: type[_Value]) -> NDArray[_Value]:
+    """An array that starts a cache line, so that no whole vector of it spans two."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    room = np.zeros(size + _CACHE_LINE, np.uint8)
+    return room[-room.ctypes.data % _CACHE_LINE :][:size].view(dtype).reshape(shape)

@@ -1,0 +1,159 @@
+"""The ways in which a memetic search gets a new partition. Each counts the work that it does."""
+
+import itertools
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+
+import numpy as np
+
+from signsplit.kernels.anneal.schedule import Schedule
+from signsplit.kernels.jit import Int64s
+from signsplit.methods.two_camps import effort
+from signsplit.methods.two_camps.annealer import Annealer
+from signsplit.methods.two_camps.chain_annealer import ChainAnnealer
+from signsplit.methods.two_camps.components import Components, Incumbent
+from signsplit.methods.two_camps.cooling import USUAL_HEATS, Heats
+from signsplit.methods.two_camps.population_annealer import PopulationAnnealer
+from signsplit.methods.two_camps.recombination import recombine_lanes
+from signsplit.model.clock import Clock
+
+_CHAIN_SWEEPS, _MOST_CHAINS = 1500, 16
+# Measuring heats takes about 200 sweeps, which are spared where one costs more than this.
+_MOST_PROBED_WORK = 2e5
+# Lanes pay for every arc in every sweep. Beside a chain, they are left out beyond this many.
+_MOST_ARCS_BESIDE_CHAINS = 1_000_000
+
+
+class Strategy(ABC):
+    deep = False
+    """Whether crosses are searched by population annealing."""
+    reheating: float
+    """The share of the steps that start from an earlier partition."""
+    step_work: float
+    """Roughly what the first step will cost."""
+    work = 0.0
+
+    @abstractmethod
+    def anneal(
+        self, start: Incumbent | None, melt: float, seed: np.uint64, clock: Clock
+    ) -> Incumbent:
+        """Cool from `start` or from random camps, through the coldest share `melt` of the heats."""
+
+
+class _Lanes:
+    """What the strategies that anneal in lanes share. It is made when first needed."""
+
+    def __init__(self, components: Components) -> None:
+        self.components = components
+        self.counts = components.node_counts, components.arc_counts
+        self.sweep_work = effort.lane_sweep_work(*self.counts)
+        self.crossing_work = effort.crossing_work(*self.counts)
+        self._ready: tuple[Annealer, Heats] | None = None
+
+    def ready(self, seed: np.uint64, clock: Clock) -> tuple[Annealer, Heats]:
+        if self._ready is None:
+            annealer, probed = Annealer(self.components), self.sweep_work.sum() < _MOST_PROBED_WORK
+            self._ready = annealer, annealer.heats(seed, clock) if probed else USUAL_HEATS
+        return self._ready
+
+
+class Broad(Strategy):
+    """Short, independent anneals, crossed level by level. Wins where partitions differ locally."""
+
+    reheating = 0.4
+
+    def __init__(self, lanes: _Lanes) -> None:
+        self._lanes, self._sweeps = lanes, effort.broad_sweeps(*lanes.counts)
+        self.step_work = float(self._sweeps @ lanes.sweep_work) + 2 * lanes.crossing_work
+
+    def anneal(
+        self, start: Incumbent | None, melt: float, seed: np.uint64, clock: Clock
+    ) -> Incumbent:
+        annealer, heats = self._lanes.ready(seed, clock)
+        schedule = Schedule(self._sweeps, *heats.coldest(melt), seed)
+        self.work += self.step_work
+        population = annealer.anneal(start, schedule, clock.share(0.8))
+        return recombine_lanes(annealer.components, population, seed, clock)
+
+
+class Deep(Strategy):
+    """Population annealing. Wins where good partitions have little in common."""
+
+    deep, reheating = True, 0.6
+
+    def __init__(self, lanes: _Lanes) -> None:
+        self._lanes = lanes
+        self._annealer: PopulationAnnealer | None = None
+        sweeps, sweep_work = (
+            effort.deep_sweeps(*lanes.counts),
+            effort.DEEP_SWEEP_COST * lanes.sweep_work,
+        )
+        # On a small graph, the anneal must still outweigh the fixed cost of a step.
+        sweeps *= max(int(2.0 * lanes.crossing_work / (sweeps @ sweep_work)), 1)
+        self._restarts, self._reheats = (
+            _now_and_then_longer(3 * sweeps // 2),
+            _now_and_then_longer(sweeps),
+        )
+        self.step_work = 1.5 * float(sweeps @ sweep_work)
+
+    def anneal(
+        self, start: Incumbent | None, melt: float, seed: np.uint64, clock: Clock
+    ) -> Incumbent:
+        components, (_, heats) = self._lanes.components, self._lanes.ready(seed, clock)
+        annealer = self._annealer = self._annealer or PopulationAnnealer(components, heats.cold)
+        sweeps = next(self._reheats if start else self._restarts)
+        schedule = Schedule(sweeps, *heats.coldest(melt), seed)
+        self.work += float(sweeps @ annealer.sweep_work)
+        population = annealer.anneal(start, schedule, clock.share(0.9))
+        return recombine_lanes(components, population, seed, clock)
+
+
+class Chains(Strategy):
+    """One long chain for each of the largest dense components. Wins where few moves are made."""
+
+    reheating = 0.6
+
+    def __init__(self, lanes: _Lanes, dense: list[int], others: Incumbent) -> None:
+        self._components, self._dense, self._others = lanes.components, dense, others
+        self._chains: list[tuple[ChainAnnealer, Heats]] = []
+        self._sweeps = _now_and_then_longer(np.array([_CHAIN_SWEEPS]))
+        self.step_work = 0.0
+
+    def anneal(
+        self, start: Incumbent | None, melt: float, seed: np.uint64, clock: Clock
+    ) -> Incumbent:
+        components, camps = self._components, (start or self._others).camps.copy()
+        if not self._chains:
+            annealers = (ChainAnnealer(components, each) for each in self._dense)
+            self._chains = [(each, each.heats(seed, clock.share(0.3))) for each in annealers]
+        sweeps = next(self._sweeps)
+        for component, (annealer, heats) in zip(self._dense, self._chains, strict=True):
+            own = camps[components.starts[component] : components.starts[component + 1]]
+            schedule = Schedule(sweeps, *heats.coldest(melt), seed)
+            own[:] = annealer.anneal(own if start else None, schedule, clock.share(0.8))
+        self.work = sum(annealer.work for annealer, _ in self._chains)
+        return Incumbent.descended_from(components, camps)
+
+
+def strategies_for(components: Components, best: Incumbent) -> list[Strategy]:
+    """Those that suit the components' size and density, the most specialised last."""
+    lanes, arcs = _Lanes(components), components.arc_counts
+    strategies: list[Strategy] = [Broad(lanes)]
+    if arcs.sum() <= effort.MOST_DEEP_ARCS:
+        strategies.append(Deep(lanes))
+    dense = np.flatnonzero(effort.dense(*lanes.counts))
+    dense = dense[np.argsort(-arcs[dense], kind="stable")[:_MOST_CHAINS]]
+    if arcs[dense].sum() > _MOST_ARCS_BESIDE_CHAINS and len(dense) == len(components):
+        strategies = []
+    if 2 * arcs[dense].sum() > arcs.sum():
+        strategies.append(Chains(lanes, dense.tolist(), best))
+    return strategies
+
+
+def _now_and_then_longer(sweeps: Int64s) -> Iterator[Int64s]:
+    """Each length comes half as often as the one before, since the best is not known.
+
+    All lengths grow slowly, as short anneals have less and less to add.
+    """
+    for turn in itertools.count(1):
+        yield (sweeps * (turn & -turn) ** (2 / 3) * turn**0.3).astype(np.int64)

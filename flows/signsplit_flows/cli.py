@@ -43,7 +43,7 @@ _out_file = click.option("--out", required=True, metavar="FILE", help="Parquet f
 )
 @click.version_option(package_name="signsplit")
 def signsplit() -> None:
-    """Split signed graphs into two camps with the least frustration.
+    """Split signed graphs into camps with the least frustration.
 
     Exit status: 0 when every graph is ok, 3 when the run was published with some that are not,
     2 for a wrong call or unusable input, 1 for any other failure.

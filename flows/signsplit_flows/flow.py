@@ -34,7 +34,7 @@ _CANCEL_POLL_SECONDS = 3.0
 
 
 def _partition_graphs(*arguments: Any, **named: Any) -> RunSummary | State[Any]:
-    """Split each signed graph in `inputs` into two camps, and publish the result under `out`.
+    """Split each signed graph in `inputs` into camps, and publish the result under `out`.
 
     The other parameters are the options of `signsplit run`. Returns a `RunSummary`.
     """

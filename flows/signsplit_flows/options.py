@@ -55,7 +55,8 @@ def _options(name: str, field: FieldInfo) -> list[Callable[[_Command], _Command]
         ]
     kind = field.annotation
     if get_origin(kind) in (Union, UnionType):
-        *_, kind = (member for member in get_args(kind) if member is not NoneType)
+        *others, kind = (member for member in get_args(kind) if member is not NoneType)
+        kind = str if others and get_origin(kind) is Literal else kind
     if kind is bool:
         negation = f"/--no-{flag(name)[2:]}" if field.default is None else ""
         names = flag(name) + negation

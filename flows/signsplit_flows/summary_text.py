@@ -30,6 +30,12 @@ def run_lines(summary: RunSummary) -> list[str]:
         ("optimal", f"proved for {summary.optimal:,} of {summary.ok:,}"),
         ("energy", f"{summary.energy:,.10g}"),
     ]
+    if summary.max_camps != 2:
+        rows.append(
+            ("camps", f"{summary.camp_count:,} in all, with --max-camps {summary.max_camps}")
+        )
+    elif summary.frustration:
+        rows.append(("camps", "two; --max-camps any shows whether more would fit better"))
     if summary.joined or summary.left or summary.switched:
         changes = f"{summary.joined:,} joined, {summary.left:,} left, {summary.switched:,} switched"
         rows.append(("changes", changes))

@@ -274,7 +274,7 @@ def test_pins_without_a_graph_hold_in_every_graph_and_strays_are_reported(tmp_pa
         ("node,camp\nLee, Ann,1", "line 2 .* has 3 fields"),
         ('node,camp\n"a,1\nb,1', "line 2 opens a quote"),
         ("", "needs the columns"),
-        ("node,camp\na,1\na,-1", "pins node 'a' to both camps"),
+        ("node,camp\na,1\na,-1", "pins node 'a' to two camps"),
     ],
 )
 def test_unusable_pins_are_refused(tmp_path, text, message):

@@ -1,6 +1,7 @@
 """`signsplit.partition` and `signsplit.balance_partition`."""
 
 from collections.abc import Hashable, Mapping
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,8 @@ from signsplit.api.tables import ChosenColumns, is_instance
 from signsplit.engine.null_model import null_frustrations
 from signsplit.engine.samples import samples_of
 from signsplit.engine.solving import method_for, solve, started_from
-from signsplit.model.camps import PartialCamps
+from signsplit.io.input.fields import FIELDS_NEED_TWO_CAMPS
+from signsplit.model.camps import CampLabels, PartialCamps
 from signsplit.model.clock import UNTIMED
 from signsplit.model.errors import InputError
 from signsplit.model.problem import Problem
@@ -23,14 +25,16 @@ from signsplit.model.solver_settings import SolverSettings
 
 
 def partition(graph: Any, **options: Any) -> Partition:
-    """Split a signed graph into the two camps with the least frustration that can be found.
+    """Split a signed graph into the camps with the least frustration that can be found.
 
     Args:
         graph: A NetworkX or igraph graph, a square NumPy or SciPy matrix, a pandas, polars or Arrow
             table of edges, or (source, target, weight) tuples. Each edge or row counts once, and
             so does each pair of a symmetric matrix. Or a dimod model, whose value is the energy.
         fields: For chosen nodes, a pull toward camp +1, or toward -1 if it is negative.
-        pins: Camps, +1 or -1, that chosen nodes must have.
+        max_camps: The most camps to use, or "any". Two camps, the default, are +1 and -1. More are
+            numbered from 0.
+        pins: Camps that chosen nodes must have.
         previous: An earlier result's `camps`, to start from and to keep wherever that ties.
         start: Other camps to start from. The result is no worse than either.
         keep: How many distinct good partitions to give in `samples`, at most.
@@ -64,6 +68,8 @@ def balance_partition(
     """
     if not is_instance(G, "networkx", "Graph"):
         raise TypeError(f"G must be a NetworkX graph; for a {type(G).__name__}, call partition.")
+    if options.get("max_camps", 2) != 2:
+        raise InputError("a sign has two values; for more camps, call partition.")
     step_size = lr if alpha is None else alpha
     result = _solve(G, 1.0, steps=steps, step_size=step_size, decay=beta, **options)
     for node, attributes in G.nodes(data=True):
@@ -95,14 +101,19 @@ def _solve(
     }
     named = named_graph(graph, chosen, usual_weight, fields)
     graphs, nodes, method = named.batch, named.nodes, method_for(settings)
+    if not settings.labels.signs and graphs.is_field is not None and graphs.is_field.any():
+        raise InputError(f"{FIELDS_NEED_TWO_CAMPS}; drop them or max_camps.")
     problem = Problem(
-        graphs, _camps_of(pins, nodes, "pins"), _camps_of(previous, nodes, "previous")
+        graphs,
+        _camps_of(pins, nodes, "pins", settings.labels),
+        # An earlier result may have had more camps.
+        _camps_of(previous, nodes, "previous", CampLabels(2 if settings.labels.signs else None)),
     )
     if pins is not None and problem.pins.known.sum() < len(pins):
         stranger = next(iter(dict(pins).keys() - nodes))
         raise InputError(f"pins has {stranger!r}, which is not a node of the graph.")
 
-    problem = started_from(problem, _camps_of(start, nodes, "start"), method)
+    problem = started_from(problem, _camps_of(start, nodes, "start", settings.labels), method)
     result = solve(problem, settings, method)
     columns = result.columns()
     if analyses.null_samples:
@@ -118,18 +129,23 @@ def _solve(
         values["_samples"] = samples_of(
             problem, scores, analyses.keep, settings.seed, method, UNTIMED
         )
-    by_node = nodes, scores.camp, scores.margin, result.agreement
+    by_node = nodes, scores.camp, scores.margin, result.agreement if settings.labels.signs else None
     return Partition(*by_node, _graph=graphs, _frustrated=scores.frustrated, **values)
 
 
-def _camps_of(given: Mapping[Any, int] | None, nodes: list[Hashable], name: str) -> PartialCamps:
+def _camps_of(
+    given: Mapping[Any, int] | None, nodes: list[Hashable], name: str, labels: CampLabels
+) -> PartialCamps:
     if given is None:
         return PartialCamps.none(len(nodes))
     if not hasattr(given, "keys"):
         raise TypeError(f"{name} must map nodes to camps, as a result's `camps` does.")
     camps = dict(given)
-    for node, camp in camps.items():
-        if camp not in (1, -1):
-            raise InputError(f"{name} gives node {node!r} the camp {camp!r}; a camp is +1 or -1.")
+    numbers = np.array(
+        [camp if isinstance(camp, Real) else np.nan for camp in camps.values()], float
+    )
+    for bad in np.flatnonzero(~labels.admit(numbers))[:1]:
+        node, camp = list(camps.items())[bad]
+        raise InputError(f"{name} gives node {node!r} the camp {camp!r}; a camp is {labels}.")
     known = np.array([node in camps for node in nodes], bool)
-    return PartialCamps(np.array([camps.get(node, 0) for node in nodes], np.int8), known)
+    return PartialCamps(np.array([camps.get(node, 0) for node in nodes], labels.dtype), known)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from signsplit.analysis.components import components_of
 from signsplit.engine.samples import Samples
-from signsplit.model.camps import Camps
+from signsplit.model.camps import Camps, are_signs
 from signsplit.model.graph import GraphBatch
 from signsplit.model.wording import balance_text
 
@@ -23,7 +23,7 @@ _NODES_SHOWN = 5
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Partition:
-    """Two camps and their scores. Names mean what they do in a run's tables.
+    """Camps and their scores. Names mean what they do in a run's tables.
 
     `camp`, `margin`, `agreement` and `component` have a value for each of `nodes`, in that order.
     """
@@ -31,15 +31,14 @@ class Partition:
     nodes: list[Hashable]
     camp: Camps
     margin: NDArray[np.float64]
-    agreement: NDArray[np.float32]
+    agreement: NDArray[np.float32] | None
     frustration: float
     energy: float
     cut: float
     balance: float
     lower_bound: float
     optimal: bool
-    size_plus: int
-    size_minus: int
+    camp_count: int
     restarts: int
     stop_reason: str
     seconds: float
@@ -48,6 +47,9 @@ class Partition:
     # With `time_limit` or `restarts`: the seconds, frustration and lower bound at each improvement.
     trace: list[tuple[float, float, float]] = field(kw_only=True)
     _samples: Samples | None = field(default=None, kw_only=True)
+    # With two camps.
+    size_plus: int | None = None
+    size_minus: int | None = None
     # With `null_samples`.
     null_mean: float | None = None
     null_std: float | None = None
@@ -59,8 +61,16 @@ class Partition:
 
     @cached_property
     def camps(self) -> dict[Hashable, int]:
-        """Each node's camp, +1 or -1."""
+        """Each node's camp: +1 or -1, or beyond two camps a number from 0."""
         return dict(zip(self.nodes, self.camp.tolist(), strict=True))
+
+    @cached_property
+    def members(self) -> dict[int, list[Hashable]]:
+        """The nodes of each camp that is in use."""
+        members: dict[int, list[Hashable]] = {camp: [] for camp in np.unique(self.camp).tolist()}
+        for node, camp in self.camps.items():
+            members[camp].append(node)
+        return members
 
     @cached_property
     def component(self) -> NDArray[np.int32]:
@@ -70,12 +80,12 @@ class Partition:
     @cached_property
     def plus(self) -> list[Hashable]:
         """The nodes of camp +1."""
-        return list(compress(self.nodes, (self.camp > 0).tolist()))
+        return self._side(1)
 
     @cached_property
     def minus(self) -> list[Hashable]:
         """The nodes of camp -1."""
-        return list(compress(self.nodes, (self.camp < 0).tolist()))
+        return self._side(-1)
 
     @cached_property
     def frustrated_edges(self) -> list[tuple[Hashable, Hashable, float]]:
@@ -111,14 +121,22 @@ class Partition:
         )
         return [(f, dict(zip(self.nodes, camps, strict=True))) for f, camps in pairs if f < np.inf]
 
+    def _side(self, sign: int) -> list[Hashable]:
+        if not are_signs(self.camp):
+            raise AttributeError("only two camps are plus and minus; use `members`.")
+        return list(compress(self.nodes, (self.camp == sign).tolist()))
+
     def __repr__(self) -> str:
         proof = "optimal" if self.optimal else f"lower_bound={self.lower_bound:.10g}"
         balance = balance_text(self.balance, self.frustration)
         chance = "" if self.p_value is None else f", p_value={self.p_value:.3g}"
+        camps = f"camp_count={self.camp_count}"
+        if are_signs(self.camp):
+            camps = f"plus={_abridged(self.plus)}, minus={_abridged(self.minus)}"
         energy = f", energy={self.energy:.10g}" if self._is_field.any() else ""
         return (
             f"Partition(frustration={self.frustration:.10g}, {proof}, balance={balance}"
-            f"{energy}{chance}, plus={_abridged(self.plus)}, minus={_abridged(self.minus)})"
+            f"{energy}{chance}, {camps})"
         )
 
 

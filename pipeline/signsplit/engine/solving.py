@@ -12,7 +12,7 @@ from signsplit.engine.coordinator import Coordinator
 from signsplit.engine.tasks import Outcome
 from signsplit.engine.trace import with_times
 from signsplit.methods.method import Known, Method, Search
-from signsplit.model.camps import Camps, PartialCamps
+from signsplit.model.camps import Camps, PartialCamps, are_signs
 from signsplit.model.clock import UNTIMED, Clock, working_time
 from signsplit.model.errors import InputError
 from signsplit.model.graph import GraphBatch
@@ -24,6 +24,7 @@ _METHODS = {
     "auto": "signsplit.methods.two_camps.method:TwoCamps",
     "gradient": "signsplit.methods.two_camps.method:Gradient",
 }
+_MANY_CAMPS = "signsplit.methods.many_camps.method:ManyCamps"
 # Rows solved together: enough to hide Python's share, and few enough to stay in the cache.
 _CHUNK_ROWS = 100_000
 # A graph that is solved alone takes about this long, however small it is.
@@ -32,8 +33,9 @@ _TIED_PARTITIONS = 64
 
 
 def method_for(settings: SolverSettings) -> Method:
+    methods = _METHODS if settings.labels.signs else {"auto": _MANY_CAMPS}
     try:
-        found = pkgutil.resolve_name(_METHODS.get(settings.solver, settings.solver))
+        found = pkgutil.resolve_name(methods.get(settings.solver, settings.solver))
     except (ImportError, AttributeError, ValueError) as error:
         raise InputError(f"cannot load the solver {settings.solver}: {error}.") from error
     if not (isinstance(found, type) and issubclass(found, Method)):
@@ -99,6 +101,7 @@ def conclude(
 
 def better_of(problem: Problem, scores: Scores, rival: PartialCamps, method: Method) -> Camps:
     """For each graph the scored camps, or those with `rival` and the pins laid over them."""
+    rival = method.settings.labels.admitted(rival)
     other = method.score(problem.graphs, problem.pins.over(rival.over(scores.camp)))
     better = (other.frustration < scores.frustration).repeat(problem.graphs.node_counts)
     return np.where(better, other.camp, scores.camp)
@@ -106,7 +109,8 @@ def better_of(problem: Problem, scores: Scores, rival: PartialCamps, method: Met
 
 def started_from(problem: Problem, given: PartialCamps, method: Method) -> Problem:
     """Start from `given` too. The result still keeps the earlier start's camps where that ties."""
-    earlier, filler = problem.start, np.ones(len(given.known), np.int8)
+    earlier = method.settings.labels.admitted(problem.start)
+    filler = np.ones(len(given.known), np.int8)
     if not (given and earlier):
         return replace(problem, start=given or earlier)
     scores = method.score(problem.graphs, problem.pins.over(given.over(earlier.over(filler))))
@@ -118,11 +122,13 @@ def moved_to(camps: Camps, result: Result, problem: Problem, method: Method) -> 
     """`result` with other camps, which are no worse."""
     if np.array_equal(camps, result.scores.camp):
         return result
-    wanted = replace(problem, start=PartialCamps(camps, np.ones(len(camps), bool)))
-    moved = method.relabel(wanted, result.scores.camp) != camps
-    # The new camps take the place of the old among the tied partitions.
-    agreement = np.where(moved, 1 + 1 / _TIED_PARTITIONS - result.agreement, result.agreement)
-    result = replace(result, scores=method.score(problem.graphs, camps), agreement=agreement)
+    if are_signs(camps):
+        wanted = replace(problem, start=PartialCamps(camps, np.ones(len(camps), bool)))
+        moved = method.relabel(wanted, result.scores.camp) != camps
+        # The new camps take the place of the old among the tied partitions.
+        agreement = np.where(moved, 1 + 1 / _TIED_PARTITIONS - result.agreement, result.agreement)
+        result = replace(result, agreement=agreement)
+    result = replace(result, scores=method.score(problem.graphs, camps))
     return with_bounds(result, result.lower_bound)
 
 

@@ -16,9 +16,9 @@ _OF_FRUSTRATION, _OF_LIGHT_WEIGHT = 1e-9, 1e-3
 class Precision:
     """Every array has one value per graph."""
 
-    def __init__(self, graphs: GraphBatch, couplings: Couplings) -> None:
+    def __init__(self, graphs: GraphBatch, couplings: Couplings, *, two_camps: bool = True) -> None:
         steps, grains, lights = np.empty((3, len(graphs)))
-        frustration_steps(couplings, graphs.node_starts, steps)
+        frustration_steps(couplings, graphs.node_starts, two_camps, steps)
         measure_weights(graphs.row_starts, graphs.weight, grains, lights)
         self.steps = np.maximum(steps, grains)
         """Any two frustrations differ by a multiple of this, or it is 0."""
@@ -27,7 +27,7 @@ class Precision:
         # Each addition changes a partition's cost by a share of that cost, and these are the most
         # that follow one another: along parallel rows, merged nodes and the final sums.
         edges = np.diff(couplings.starts[graphs.node_starts]) // 2
-        additions = graphs.node_counts + graphs.row_counts - edges + 8
+        additions = graphs.node_counts + (graphs.row_counts - edges).clip(0) + 8
         self._rounding = np.where(grains > 0, 0, 2.0**-50 * additions)
 
     def tolerance(self, searched: Floats) -> Floats:

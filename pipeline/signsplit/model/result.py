@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from signsplit.model.camps import Camps
 
-SCORES = ("frustration", "energy", "cut", "balance", "size_plus", "size_minus")
+SCORES = ("frustration", "energy", "cut", "balance", "camp_count", "size_plus", "size_minus")
 SEARCH_FACTS = ("lower_bound", "optimal", "restarts", "stop_reason", "seconds")
 
 
@@ -41,8 +41,10 @@ class Scores:
     energy: NDArray[np.float64]
     cut: NDArray[np.float64]
     balance: NDArray[np.float64]
-    size_plus: NDArray[np.int64]
-    size_minus: NDArray[np.int64]
+    camp_count: NDArray[np.int64]
+    # None beyond two camps.
+    size_plus: NDArray[np.int64] | None
+    size_minus: NDArray[np.int64] | None
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,8 @@ class Result:
     """The best partition found for each graph in a batch, and how the search went."""
 
     scores: Scores
-    # Per node: the share of the tied best partitions that put it in the same camp.
+    # Per node: the share of the tied best partitions that put it in the same camp. It is
+    # published for two camps only.
     agreement: NDArray[np.float32]
     # One value per graph.
     lower_bound: NDArray[np.float64]
@@ -87,6 +90,7 @@ class Result:
     def columns(self) -> dict[str, NDArray[Any]]:
         """What it has of the `graphs` table, by name."""
         scored = {name: getattr(self.scores, name) for name in SCORES}
+        scored = {name: values for name, values in scored.items() if values is not None}
         return scored | {name: getattr(self, name) for name in SEARCH_FACTS}
 
 
@@ -98,6 +102,10 @@ def joined(records: Sequence[_Record]) -> _Record:
     if len(records) == 1:
         return records[0]
     columns = ([getattr(record, each.name) for record in records] for each in fields(records[0]))
-    return type(records[0])(
-        *(joined(each) if isinstance(each[0], Scores) else np.concatenate(each) for each in columns)  # type: ignore[arg-type]
-    )
+    return type(records[0])(*map(_joined_field, columns))
+
+
+def _joined_field(values: list[Any]) -> Any:
+    if values[0] is None:
+        return None
+    return joined(values) if isinstance(values[0], Scores) else np.concatenate(values)

@@ -1,10 +1,11 @@
 """What a user may ask of the solvers."""
 
 from collections.abc import Mapping
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, ValidationInfo, field_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
+from signsplit.model.camps import CampLabels
 from signsplit.model.settings import Metavar, Settings
 
 # More would take days on the smallest graph, unless a clock or a target ends them.
@@ -71,12 +72,33 @@ class Budget(Settings):
 class SolverSettings(Budget):
     """A budget, and the method that spends it."""
 
+    max_camps: Annotated[int | Literal["any"], Metavar("K|any")] = Field(
+        default=2, description="The most camps in a graph. any: as many as lower the frustration."
+    )
     solver: Annotated[str, Metavar("auto|gradient")] = Field(
         default="auto", description="auto: the full search. gradient: gradient descent alone."
     )
     steps: int = Field(default=10, ge=1, lt=2**62, description="Steps of gradient descent.")
     step_size: float = Field(default=0.001, gt=0, description="RMSProp's step size.")
     decay: float = Field(default=0.9, ge=0, lt=1, description="RMSProp's decay.")
+
+    @property
+    def labels(self) -> CampLabels:
+        return CampLabels(None if self.max_camps == "any" else self.max_camps)
+
+    @field_validator("max_camps", mode="before")
+    @classmethod
+    def _check_max_camps(cls, most: object) -> object:
+        if most != "any" and not (str(most).isdecimal() and 2 <= int(str(most)) < 2**31):
+            raise ValueError("it should be 'any', or a whole number from 2 up")
+        return most if most == "any" else int(str(most))
+
+    @model_validator(mode="after")
+    def _check_two_camp_options(self) -> Self:
+        changed = self.model_dump(include={"steps", "step_size", "decay"}, exclude_defaults=True)
+        if self.max_camps != 2 and (changed or self.solver == "gradient"):
+            raise ValueError("gradient descent finds two camps; drop its options or --max-camps")
+        return self
 
     @field_validator("solver")
     @classmethod

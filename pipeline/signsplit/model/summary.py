@@ -29,6 +29,7 @@ class RunSummary:
 
     run_id: str
     path: str
+    max_camps: int | str
     graphs: int
     ok: int
     invalid: int
@@ -44,6 +45,7 @@ class RunSummary:
     # Summed over the `ok` graphs.
     nodes: int
     edges: int
+    camp_count: int
     # Rows from a node to itself with a weight, in graphs without fields.
     self_loops: int
     frustration: float

@@ -13,8 +13,10 @@ BOUND_VERSION = 2
 """Raised when stored bounds may be false. Every graph then counts as changed."""
 
 
-def fingerprint_salt() -> bytes:
-    return hashlib.sha256(f"bounds {BOUND_VERSION}".encode()).digest()[:16]
+def fingerprint_salt(settings: RunSettings) -> bytes:
+    """A bound holds for one limit on the camps."""
+    described = f"bounds {BOUND_VERSION} {settings.search.max_camps}"
+    return hashlib.sha256(described.encode()).digest()[:16]
 
 
 def search_key(settings: RunSettings) -> int:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from signsplit.io.arrays import take, to_arrow, to_numpy
 from signsplit.io.canonical import canonical_graphs, fingerprint
 from signsplit.io.ids import find_by_graph
-from signsplit.io.input.fields import IS_FIELD, not_a_field
+from signsplit.io.input.fields import FIELDS_NEED_TWO_CAMPS, IS_FIELD, not_a_field
 from signsplit.io.input.input_file import EDGE_ROLES, FAULT
 from signsplit.io.input.pins import PinsFile
 from signsplit.io.input.rows import read_all
@@ -123,7 +123,7 @@ def load(job: Job, shard: Shard) -> LoadedShard:
         pins,
         np.unique(pins_used).tolist(),
         start,
-        fingerprint(graphs, node_ids, pins, fingerprint_salt()),
+        fingerprint(graphs, node_ids, pins, fingerprint_salt(job.settings)),
         read_stored(shard.earlier, job.past_node_type, salvage=True) if shard.earlier else None,
         unchanged=nowhere,
         damaged=nowhere,
@@ -178,6 +178,12 @@ def _read(job: Job, shard: Shard, faults: Faults) -> tuple[GraphBatch, pa.Array]
     table = read_all(shard.extents, EDGE_ROLES)
     weight = to_numpy(table["weight"], np.float64)
     faults |= {graph: ("invalid", why) for graph, why in _flaws(table, weight, shard).items()}
+    if marks_fields and not job.settings.search.labels.signs:
+        pulled = starts_of(shard.rows).searchsorted(
+            np.flatnonzero(to_numpy(table[IS_FIELD])), "right"
+        )
+        reason = f"{FIELDS_NEED_TWO_CAMPS}; drop them or --max-camps"
+        faults |= dict.fromkeys(np.unique(pulled - 1).tolist(), ("invalid", reason))
     counts = shard.rows
     if faults:
         good = np.ones(len(counts), bool)

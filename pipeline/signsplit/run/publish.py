@@ -71,7 +71,14 @@ def publish(
     manifest = _description(job, dataset, counts, timings)
     manifest["sha256"] = checksums
     run = retried(draft.publish, urls, manifest)
-    return RunSummary(run.run_id, run.url, errors=tuple(errors), timings=timings, **counts)
+    return RunSummary(
+        run.run_id,
+        run.url,
+        job.settings.search.max_camps,
+        errors=tuple(errors),
+        timings=timings,
+        **counts,
+    )
 
 
 def _require_tiling(parts: Sequence[Part], graphs: int) -> None:

@@ -12,7 +12,7 @@ from signsplit.io.input.fields import IS_FIELD
 from signsplit.io.results import parts
 from signsplit.io.results.parts import Part, repeated
 from signsplit.io.results.schemas import KEPT, STATE
-from signsplit.model.camps import Camps
+from signsplit.model.camps import Camps, are_signs
 from signsplit.model.result import Result, Scores
 from signsplit.model.segments import owners, spans, starts_of
 from signsplit.run.answers import STOP_REASONS, Answers
@@ -66,7 +66,7 @@ def nodes_table(loaded: LoadedShard, scores: Scores, agreement: NDArray[np.float
             "node": loaded.node_ids,
             "camp": to_arrow(scores.camp),
             "margin": to_arrow(scores.margin),
-            "agreement": to_arrow(agreement),
+            "agreement": to_arrow(agreement, np.full(len(agreement), are_signs(scores.camp))),
             "component": to_arrow(components_of(loaded.graphs)),
         }
     )
@@ -161,7 +161,8 @@ def _graphs(job: Job, loaded: LoadedShard, answers: Answers) -> pa.Table:
         "error": take(texts(messages), error),
         "edges": to_arrow(shard.rows),
     }
-    return pa.table({f.name: columns[f.name].cast(f.type) for f in schema})
+    nothing = pa.nulls(len(place))
+    return pa.table({f.name: columns.get(f.name, nothing).cast(f.type) for f in schema})
 
 
 def _restarts(loaded: LoadedShard, result: Result) -> pa.Table:
@@ -202,7 +203,8 @@ def _totals(loaded: LoadedShard, tables: Mapping[str, pa.Table]) -> dict[str, fl
     statuses = [status for status, _ in loaded.faults.values()]
     totals: dict[str, float] = {"graphs": len(loaded.shard.rows), "ok": len(loaded.good)}
     totals |= {status: statuses.count(status) for status in ("invalid", "failed")}
-    for name in ("reused", "optimal", "nodes", "edges", "frustration", "energy", "lower_bound"):
+    counts = "reused", "optimal", "nodes", "edges", "camp_count"
+    for name in (*counts, "frustration", "energy", "lower_bound"):
         totals[name] = to_numpy(tables["graphs"][name])[loaded.good].sum().item()
     totals["self_loops"] = len(loaded.graphs.weighted_loops())
     totals["damaged"] = int(loaded.damaged.sum())

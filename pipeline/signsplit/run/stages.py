@@ -1,13 +1,16 @@
 """The order of a run's stages, which the flow and `--direct` share."""
 
 import hashlib
+import logging
 import math
 import time
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 from signsplit.io.input.dataset import Dataset, check_input, with_absolute_paths
+from signsplit.io.results.history import check_manifest, max_camps_of
 from signsplit.io.results.parts import Part
+from signsplit.io.results.published import PublishedRun
 from signsplit.io.retries import retried
 from signsplit.io.store.run_store import RunStore
 from signsplit.methods.method import SOLVER_VERSION
@@ -23,6 +26,8 @@ from signsplit.runtime.executor import Executor, Progress
 from signsplit.runtime.pool import checked_pool, version
 
 _Result = TypeVar("_Result")
+
+_log = logging.getLogger(__name__)
 
 StageRunner = Callable[[str, Callable[[], Any]], Any]
 """Calls a named stage and gives its result. It may call a stage again after an error."""
@@ -54,7 +59,7 @@ def run_stages(
         return cast(_Result, result)
 
     with RunStore(settings.out).begin(fresh=settings.fresh) as draft:
-        previous = None if settings.fresh else draft.previous
+        previous = None if settings.fresh else _comparable(draft.previous, settings)
         scratch = retried(draft.scratch, _work_key(settings, checked))
         pool = checked_pool(executor, progress, checked, scratch)
         job = job_for(settings, checked, executor, previous, draft.run_id, scratch)
@@ -68,6 +73,19 @@ def run_stages(
         solving = stage("solve", lambda: Solving(planned, pool, ends, draft.stop_asked).solve())
         parts = stage("keep the best", keep_the_best)
         return stage("publish", lambda: publish(planned, checked, parts, draft, timings))
+
+
+def _comparable(previous: PublishedRun | None, settings: RunSettings) -> PublishedRun | None:
+    """Camps +1 and -1 say nothing of numbered camps, nor those of them."""
+    if previous:
+        check_manifest(previous)
+        if (max_camps_of(previous) == 2) != settings.search.labels.signs:
+            _log.info(
+                "The last run had --max-camps %s, so this one starts afresh.",
+                max_camps_of(previous),
+            )
+            return None
+    return previous
 
 
 def dry_run(

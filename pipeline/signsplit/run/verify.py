@@ -24,6 +24,7 @@ from signsplit.model.errors import SignsplitError
 from signsplit.model.result import SCORES
 from signsplit.model.run_settings import InputSettings, RunSettings
 from signsplit.model.segments import owners
+from signsplit.model.solver_settings import SolverSettings
 from signsplit.run.ingest import ingest
 from signsplit.run.job import Job, Shard, job_for
 from signsplit.run.last_run import LastRun
@@ -48,7 +49,8 @@ def verify(settings: RunSettings, executor: Executor, *, progress: Progress | No
     _refuse_stray_files(run)
     given = settings.model_dump(include=set(InputSettings.model_fields), exclude_defaults=True)
     as_run = {n: v for n, v in run.manifest["settings"].items() if n in InputSettings.model_fields}
-    settings = with_absolute_paths(RunSettings(**as_run | given, out=settings.out))
+    search = SolverSettings(max_camps=history.max_camps_of(run))
+    settings = with_absolute_paths(RunSettings(**as_run | given, out=settings.out, search=search))
     with reading(run) as scratch:
         dataset = check_input(settings)
         pool = checked_pool(executor, progress, dataset, None)
@@ -110,16 +112,21 @@ def _verify_partitions(
     skipped, rows = ~published.ok[loaded.good], take(published.records, loaded.good)
     camp = loaded.previous.camp
     placed = np.logical_and.reduceat(
-        loaded.previous.known & (np.abs(camp) == 1), graphs.node_starts[:-1]
+        loaded.previous.known & job.settings.search.labels.admit(camp), graphs.node_starts[:-1]
     )
     same_count = to_numpy(rows["nodes"]) == graphs.node_counts
     _require(skipped | (placed & same_count), ids, "has other nodes than its input")
 
     scores = job.method.score(graphs, camp)
     slack = _TOLERANCE * np.add.reduceat(np.abs(graphs.weight), graphs.row_starts[:-1])
+    parts = [files for files in places.parts.values() if not isinstance(files, Spill)]
+    # Format 1, which has no checksums, has no components or counts of camps either.
+    is_format_1 = not parts[0]["nodes"].checksum
     for name in SCORES:
-        allowed = {"balance": _TOLERANCE, "size_plus": 0, "size_minus": 0}.get(name, slack)
-        close = np.abs(to_numpy(rows[name]) - getattr(scores, name)) <= allowed
+        if (values := getattr(scores, name)) is None or (is_format_1 and name == "camp_count"):
+            continue
+        allowed = 0 if values.dtype == np.int64 else _TOLERANCE if name == "balance" else slack
+        close = np.abs(to_numpy(rows[name]) - values) <= allowed
         _require(skipped | close, ids, f"has a published {name} that its camps do not give")
     bounded = to_numpy(rows["lower_bound"]) <= scores.frustration + slack
     _require(skipped | bounded, ids, "has a lower bound above its frustration")
@@ -127,9 +134,7 @@ def _verify_partitions(
     claimed = to_numpy(rows["optimal"])
     _require(skipped | closed | ~claimed, ids, "is called optimal, but its bound leaves a gap")
 
-    parts = [files for files in places.parts.values() if not isinstance(files, Spill)]
-    # Format 1, which has no checksums, has no components either.
-    component = ["component"] if parts[0]["nodes"].checksum else []
+    component = [] if is_format_1 else ["component"]
     expected = {
         "nodes": nodes_table(loaded, scores, np.zeros(len(camp), np.float32)).select(
             ["graph_id", "node", *component, "margin"]

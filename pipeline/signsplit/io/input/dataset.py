@@ -76,9 +76,9 @@ def check_input(settings: InputSettings) -> Dataset:
     """Find the files and check each one's columns. Raises `InputError` for unusable input."""
     pins = start = None
     if isinstance(settings, RunSettings) and settings.pins:
-        pins = check_pins(settings.pins, settings.graph_column)
+        pins = check_pins(settings.pins, settings.graph_column, settings.search.labels)
     if isinstance(settings, RunSettings) and settings.start:
-        start = check_pins(settings.start, settings.graph_column)
+        start = check_pins(settings.start, settings.graph_column, settings.search.labels)
     try:
         folders = retried(listing.list_files, settings.inputs)
         urls = [url for url in folders if url not in (pins and pins.url, start and start.url)]

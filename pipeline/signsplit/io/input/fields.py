@@ -12,6 +12,7 @@ from signsplit.io.arrays import to_numpy
 from signsplit.model.errors import InputError
 
 IS_FIELD = "is_field"
+FIELDS_NEED_TWO_CAMPS = "fields pull toward camp +1 or -1, so they need two camps"
 
 
 def field_column(names: Sequence[str], where: str) -> str | None:

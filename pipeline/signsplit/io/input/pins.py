@@ -16,7 +16,7 @@ from signsplit.io.input.columns import candidates, find_column, plain_type
 from signsplit.io.input.id_columns import plain_ids
 from signsplit.io.input.input_file import open_parquet
 from signsplit.io.input.stamps import stamp_of
-from signsplit.model.camps import Camps
+from signsplit.model.camps import CampLabels, Camps
 from signsplit.model.errors import InputError, SignsplitError
 from signsplit.model.redaction import without_secrets
 
@@ -63,18 +63,19 @@ class PinsFile:
     url: str
     stamp: str
     graph_column: str | None
+    labels: CampLabels
     rows: int
 
     def read(self) -> Pins:
-        return _read(self.url, self.stamp, self.graph_column)
+        return _read(self.url, self.stamp, self.graph_column, self.labels)
 
 
-def check_pins(url: str, graph_column: str | None) -> PinsFile:
+def check_pins(url: str, graph_column: str | None, labels: CampLabels) -> PinsFile:
     """`graph_column` is the input's own name for that column, which the pins may use too."""
     url = storage.absolute(url)
     try:
         stamp = _stamp(url)
-        pins = _read(url, stamp, graph_column)
+        pins = _read(url, stamp, graph_column, labels)
     except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
         raise InputError(f"cannot read the camps in {url}: {error}.") from error
     if pins.graph_ids is None:
@@ -82,10 +83,10 @@ def check_pins(url: str, graph_column: str | None) -> PinsFile:
             "%s has no graph column, so each row holds in every graph with that node.",
             without_secrets(url),
         )
-    return PinsFile(url, stamp, graph_column, len(pins.camp))
+    return PinsFile(url, stamp, graph_column, labels, len(pins.camp))
 
 
-def _pins_from(table: pa.Table, where: str, graph_column: str | None) -> Pins:
+def _pins_from(table: pa.Table, where: str, graph_column: str | None, labels: CampLabels) -> Pins:
     names = {name.lower().strip(): name for name in table.column_names}
     if not {"node", "camp"} <= names.keys():
         raise InputError(
@@ -108,42 +109,41 @@ def _pins_from(table: pa.Table, where: str, graph_column: str | None) -> Pins:
             pin = table.slice(column.to_pylist().index(None), 1).to_pylist()[0]
             raise InputError(f"{where} has an empty cell in {pin}; each pin needs all its values.")
     node_ids = joined([nodes], TEXT)
-    camp = np.array(list(map(_camp_in, camps.to_pylist())), np.int8)
-    for bad in np.flatnonzero(camp == 0)[:1]:
+    numbers = np.array(list(map(_number_in, camps.to_pylist())), float)
+    for bad in np.flatnonzero(~labels.admit(numbers))[:1]:
         raise InputError(
             f"{where} gives node {node_ids[bad].as_py()!r} the camp {camps[bad].as_py()!r}; "
-            "each camp must be +1 or -1."
+            f"with --max-camps {labels.most or 'any'} each camp must be {labels}."
         )
+    camp = numbers.astype(labels.dtype)
 
     first_rows: dict[tuple[str | None, str], int] = {}
     graph_names = [None] * len(camp) if graphs is None else graphs.to_pylist()
     for row, (graph, node) in enumerate(zip(graph_names, node_ids.to_pylist(), strict=True)):
         if camp[first_rows.setdefault((graph, node), row)] != camp[row]:
             within = f" of graph {graph!r}" if graph else ""
-            raise InputError(f"{where} pins node {node!r}{within} to both camps; keep one.")
+            raise InputError(f"{where} pins node {node!r}{within} to two camps; keep one.")
     rows = np.fromiter(first_rows.values(), np.int64)
     graph_ids = None if graphs is None else take(graphs, rows)
     return Pins(graph_ids, take(node_ids, rows), camp[rows])
 
 
-def _camp_in(cell: object) -> int:
-    """+1 or -1, or 0 for anything else."""
+def _number_in(cell: object) -> float:
     try:
-        value = float(str(cell).replace("\u2212", "-"))
+        return float(str(cell).replace("\u2212", "-"))
     except ValueError:
-        return 0
-    return int(value) if abs(value) == 1 else 0
+        return np.nan
 
 
 @functools.lru_cache(maxsize=2)
-def _read(url: str, stamp: str, graph_column: str | None) -> Pins:
+def _read(url: str, stamp: str, graph_column: str | None, labels: CampLabels) -> Pins:
     if listing.is_parquet((files := _files(url))[0]):
         table = pa.concat_tables(map(_read_parquet, files), promote_options="permissive")
     else:
         table = _read_text(url)
     if _stamp(url) != stamp:
         raise SignsplitError(f"{url} changed during the run, so nothing was published.")
-    return _pins_from(table, url, graph_column)
+    return _pins_from(table, url, graph_column, labels)
 
 
 def _files(url: str) -> list[str]:

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 import pyarrow as pa
@@ -68,6 +68,11 @@ def check_manifest(run: PublishedRun) -> None:
     if not usable:
         url = without_secrets(f"{run.url}/{MANIFEST}")
         raise InputError(f"{url} is damaged; restore it, or run with --fresh.")
+
+
+def max_camps_of(run: PublishedRun) -> int | Literal["any"]:
+    most: int | Literal["any"] = run.manifest["settings"]["search"].get("max_camps", 2)
+    return most
 
 
 def parts_of(run: PublishedRun) -> list[PartFiles]:

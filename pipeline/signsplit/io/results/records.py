@@ -27,9 +27,14 @@ class StoredResults:
         self.ok = _is_ok(records)
         halves = [self.column(f"fingerprint_{half}") for half in ("high", "low")]
         self.fingerprints = np.column_stack(halves)
+        numbered = (self.column("camp_count") > 0).any() and not (
+            self.column("size_plus") + self.column("size_minus")
+        ).any()
         # The last good partitions, end to end.
         self.node_starts, self.node_ids = _flattened(records["node"])
-        self.camp: Camps = to_numpy(_flattened(records["camp"])[1])
+        self.camp: Camps = to_numpy(
+            _flattened(records["camp"])[1], np.int32 if numbered else np.int8
+        )
         self.agreement: NDArray[np.float32] = to_numpy(_flattened(records["agreement"])[1])
         self.restart_starts, restarts = _flattened(records["restart_frustration"])
         self.restart_frustration: NDArray[np.float64] = to_numpy(restarts)

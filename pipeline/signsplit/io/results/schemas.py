@@ -13,14 +13,14 @@ STATE = "_state"
 # The last good record of each graph that is bad or absent. A run without any has no such table.
 KEPT = "_kept"
 
-_REAL, _COUNT, _FLAG, _CAMP = pa.float64(), pa.int64(), pa.bool_(), pa.int8()
+_REAL, _COUNT, _FLAG = pa.float64(), pa.int64(), pa.bool_()
 
 
 @dataclass(frozen=True)
 class Column:
     name: str
-    # A word stands for a type that follows from the input, or from it and the last run.
-    kind: "pa.DataType | Literal['node', 'past node']"
+    # A word stands for a type that follows from the input, the last run or the settings.
+    kind: "pa.DataType | Literal['node', 'past node', 'camp']"
     meaning: str
     # The setting without which a run lacks the column.
     needs: str | None = None
@@ -30,7 +30,7 @@ def _changes(node: Literal["node", "past node"]) -> list[Column]:
     return [
         Column("node", node, "its id"),
         Column("change", TEXT, "`joined`, `left` or `switched`"),
-        Column("camp", _CAMP, "its camp, or the last one if it left"),
+        Column("camp", "camp", "its camp, or the last one if it left"),
     ]
 
 
@@ -53,8 +53,9 @@ TABLES = {
         Column("balance", _REAL, "1 if no row is frustrated"),
         Column("lower_bound", _REAL, "no partition has less frustration"),
         Column("optimal", _FLAG, "whether this partition is proved best"),
-        Column("size_plus", _COUNT, "nodes in camp +1"),
-        Column("size_minus", _COUNT, "nodes in camp -1"),
+        Column("camp_count", _COUNT, "camps in use"),
+        Column("size_plus", _COUNT, "nodes in camp +1; null beyond two camps"),
+        Column("size_minus", _COUNT, "nodes in camp -1; null beyond two camps"),
         Column("restarts", _COUNT, "restarts that ran"),
         Column("stop_reason", TEXT, "what ended the search; see below"),
         Column("seconds", _REAL, "solver time, summed over workers"),
@@ -68,9 +69,13 @@ TABLES = {
     ],
     "nodes": [
         Column("node", "node", "its id"),
-        Column("camp", _CAMP, "+1 or -1"),
+        Column("camp", "camp", "+1 or -1 as int8; beyond two camps, an int32 from 0"),
         Column("margin", _REAL, "the rise in frustration if it alone changed camp"),
-        Column("agreement", pa.float32(), "the share of the tied partitions that agree on it"),
+        Column(
+            "agreement",
+            pa.float32(),
+            "the share of the tied partitions that agree on it; null beyond two camps",
+        ),
         Column("component", pa.int32(), "its connected component"),
     ],
     "frustrated_edges": [
@@ -89,7 +94,7 @@ TABLES = {
         Column("sample", _COUNT, "0 is the answer, and the others follow by their frustration"),
         Column("frustration", _REAL, "of this partition"),
         Column("node", "node", "its id"),
-        Column("camp", _CAMP, "its camp in this partition"),
+        Column("camp", "camp", "its camp in this partition"),
     ],
     "changes": _changes("past node"),
     "series_changes": _changes("node"),
@@ -99,7 +104,12 @@ TABLES = {
 
 def record_schema(node: pa.DataType) -> dict[str, pa.DataType]:
     """All that a run can say about one graph, as one row."""
-    lists = {"node": node, "camp": _CAMP, "agreement": pa.float32(), "restart_frustration": _REAL}
+    lists = {
+        "node": node,
+        "camp": pa.int32(),
+        "agreement": pa.float32(),
+        "restart_frustration": _REAL,
+    }
     return {
         **{column.name: column.kind for column in (*TABLES["graphs"], *_KEYS)},
         **{name: pa.large_list(kind) for name, kind in lists.items()},
@@ -118,7 +128,9 @@ def result_schemas(
     *,
     marks_fields: bool = False,
 ) -> dict[str, pa.Schema]:
-    kinds, asked = {"node": node, "past node": past_node}, settings.model_dump() | {None: True}
+    camp = pa.from_numpy_dtype(settings.search.labels.dtype)
+    kinds = {"node": node, "past node": past_node, "camp": camp}
+    asked = settings.model_dump() | {None: True}
     return {
         table: pa.schema(
             {"graph_id": graph}

@@ -3,7 +3,8 @@
 An edge's *level* is 1 if it is frustrated and 0 if not; relaxations allow what lies between. Its
 *literals* are `2 * edge`, worth the level, and `2 * edge + 1`, worth one less the level. Round a
 cycle, choose one literal of each edge so that the hostile edges and the odd literals are together
-odd in number. Under every partition those literals are then worth at least 1.
+odd in number. Under every partition those literals are then worth at least 1. With more than
+two camps that holds only if just one literal is 1 when its ends are together.
 """
 
 from typing import NamedTuple
@@ -22,6 +23,7 @@ class Edges(NamedTuple):
     lower: UInt32s
     upper: UInt32s
     hostile: Flags
+    two_camps: bool
 
 
 class Cycles(NamedTuple):

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from signsplit.kernels.graph.couplings import Couplings
-from signsplit.kernels.jit import Floats, Int8s, Int64s, UInt32s, helper
+from signsplit.kernels.jit import Floats, Int8s, Int32s, Int64s, UInt32s, helper, leaf
 
 _FRUSTRATION_BITS = 50
 
@@ -32,6 +32,7 @@ class Network(NamedTuple):
     spare: Int64s  # what may pass through without starving the node's own frustrated edges
     seen: Int64s  # with one more node at the end, which is always shut
     queue: UInt32s
+    camp: Int32s | None  # None for two camps, which compiles its tests away
     # Per arc.
     head: UInt32s
     edge: UInt32s
@@ -49,7 +50,7 @@ class Network(NamedTuple):
     amounts: Int64s
 
 
-def network_for(nodes: int, arcs: int) -> Network:
+def network_for(nodes: int, arcs: int, *, two_camps: bool) -> Network:
     """Room for any component with at most so many nodes and arcs."""
     edges = arcs // 2 + 1
     return Network(
@@ -58,6 +59,7 @@ def network_for(nodes: int, arcs: int) -> Network:
         spare=np.empty(nodes, np.int64),
         seen=np.full(nodes + 1, SHUT),
         queue=np.empty(2 * nodes + 4, np.uint32),
+        camp=None if two_camps else np.zeros(nodes + 1, np.int32),
         head=np.empty(arcs, np.uint32),
         edge=np.empty(arcs, np.uint32),
         lower=np.empty(edges, np.uint32),
@@ -73,18 +75,44 @@ def network_for(nodes: int, arcs: int) -> Network:
     )
 
 
+@leaf
+def may_enter(camp: Int32s | None, node: int, tail: int, goal: int) -> bool:
+    """Whether a path to `goal` may go from `tail` to `node`.
+
+    With many camps a frustrated cycle has just one hostile edge, so a path changes camp once.
+    """
+    if camp is None:
+        return True
+    return bool((camp[node] == camp[tail]) | (camp[node] == camp[goal]))
+
+
+@leaf
+def _are_two(camp: Int32s | None) -> bool:
+    return camp is None
+
+
+@leaf
+def _note_camps(camp: Int32s | None, camps: Int8s | Int32s) -> None:
+    if camp is not None:
+        for node in range(len(camps)):
+            camp[node] = camps[node]
+
+
 @helper
-def list_edges(couplings: Couplings, first: int, stop: int, camps: Int8s, net: Network) -> float:
+def list_edges(
+    couplings: Couplings, first: int, stop: int, camps: Int8s | Int32s, net: Network
+) -> float:
     """List the edges among nodes `first` to `stop - 1`, and return their frustration."""
     starts, neighbours, weights = couplings
     edges = 0
+    _note_camps(net.camp, camps[first:stop])
     for node in range(first, stop):
         net.begin[node - first] = starts[node] - starts[first]
         for arc in range(starts[node], starts[node + 1]):
             # Writing every arc and keeping half of them saves a branch that cannot be predicted.
             other = neighbours[arc]
             net.lower[edges], net.upper[edges] = node - first, other - first
-            net.cost[edges] = weights[arc] * (camps[node] * camps[other])
+            net.cost[edges] = weights[arc] * (2 * (camps[node] == camps[other]) - 1)
             edges += other > node
     net.begin[stop - first] = 2 * edges
     frustration = 0.0
@@ -104,7 +132,8 @@ def lay_out(net: Network, nodes: int, root: float) -> tuple[int, int]:
     """Fill in the arcs and capacities. Return the frustration and the step, in units.
 
     The step divides the difference in frustration between any two partitions. The weights'
-    greatest common divisor does that. So does twice the divisor if it goes an even number of
+    greatest common divisor does that. With two camps, so does twice the divisor if it goes
+    an even number of
     times into each node's summed weight, since every cut is then even.
     """
     back = net.queue
@@ -130,7 +159,7 @@ def lay_out(net: Network, nodes: int, root: float) -> tuple[int, int]:
             net.spare[end] = margin - _AMPLE if margin > 2 * _AMPLE else margin
             end, other = other, end
 
-    grain, odd = bits & -bits, 0
+    grain, odd = bits & -bits, int(not _are_two(net.camp))
     for node in range(nodes):
         odd |= net.spare[node] & grain
         # A path through a node uses two of its edges. Keeping to the grain avoids crumbs.

@@ -9,10 +9,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from signsplit.kernels.bounds.network import SHUT, Network, lay_out, list_edges, root_scale
+from signsplit.kernels.bounds.network import (
+    SHUT,
+    Network,
+    lay_out,
+    list_edges,
+    may_enter,
+    root_scale,
+)
 from signsplit.kernels.bounds.paths import LOW_HALF, carry, find_bridge, find_obstacle, write_cycle
 from signsplit.kernels.graph.couplings import Couplings
-from signsplit.kernels.jit import Floats, Int8s, Int64s, helper, lean_kernel, signed
+from signsplit.kernels.jit import Floats, Int8s, Int32s, Int64s, helper, lean_kernel, signed
 
 FIRST_EVICTING_LAP = 2
 # Packing ends after this many laps without a gain.
@@ -42,7 +49,7 @@ class Progress(NamedTuple):
 def pack_components(
     couplings: Couplings,
     component_starts: Int64s,
-    camps: Int8s,
+    camps: Int8s | Int32s,
     work: Floats,
     net: Network,
     bounds: Floats,
@@ -97,7 +104,7 @@ def _pack_triangles(net: Network, nodes: int, gap: int, budget: int) -> Progress
                 budget -= 1
                 offset = offset + 1 if offset + 1 < degree else 0
                 apex = head[np.uint64(first + offset)]
-                if net.seen[apex] >> 32 != mark:
+                if net.seen[apex] >> 32 != mark or not may_enter(net.camp, apex, node, other):
                     continue
                 near, far = np.uint32(net.seen[apex] & LOW_HALF), edge[np.uint64(first + offset)]
                 amount = min(min(room[demand], net.spare[apex]), min(room[near], room[far]))

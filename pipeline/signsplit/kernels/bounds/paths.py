@@ -6,7 +6,7 @@ half. Marks only grow, so nothing is cleared between searches.
 
 import numpy as np
 
-from signsplit.kernels.bounds.network import SHUT, Network
+from signsplit.kernels.bounds.network import SHUT, Network, may_enter
 from signsplit.kernels.jit import helper, leaf, signed
 
 LOW_HALF = (1 << 32) - 1
@@ -61,15 +61,17 @@ def find_bridge(net: Network, demand: int, mark: int) -> tuple[int, int, int]:
             this_next, that_next, this_end, that_end = that_next, this_next, that_end, this_end
             this_cost, that_cost, node = that_cost, this_cost, rival
         own, theirs = mark + (this_next & 1) << 32, mark + (that_next & 1)
+        goal = queue[that_next & 1]
         this_next += 2
         for arc in range(np.uint64(begin[node]), np.uint64(middle[node])):
             this_cost += 1
             other = net.head[arc]
             word = seen[other]
-            if word >> 32 == theirs:
+            allowed = may_enter(net.camp, other, node, goal)
+            if word >> 32 == theirs and allowed:
                 return signed(net.edge[arc]), this_end, this_cost + that_cost
             # Always writing, and keeping only new nodes, saves a branch that cannot be predicted.
-            new = word < mark << 32
+            new = (word < mark << 32) & allowed
             seen[other] = word + new * ((own | net.edge[arc]) - word)
             queue[np.uint64(this_end)] = other
             this_end += 2 * new

@@ -81,6 +81,13 @@ def find_violated(
                     if length >= best:
                         break
                     parity = (label >> 1 ^ literal ^ edges.hostile[edge]) & 1
+                    # With many camps the parity changes once, be that at the source.
+                    if (
+                        not edges.two_camps
+                        and parity != label >> 1 & 1
+                        and (parity == side or not goal & 1)
+                    ):
+                        continue
                     onward = 4 * edges.head[arc] + 2 * parity + side
                     if seen[onward] == mark and distance[onward] <= length:
                         continue

@@ -89,7 +89,9 @@ def _add_up_repeats(starts: Int64s, neighbours: UInt32s, weights: Floats, place:
 
 
 @kernel
-def frustration_steps(couplings: Couplings, node_starts: Int64s, steps: Floats) -> None:
+def frustration_steps(
+    couplings: Couplings, node_starts: Int64s, two_camps: bool, steps: Floats
+) -> None:
     """Per graph, a number that divides the difference between any two frustrations, or 0."""
     starts, _, weights = couplings
     for graph in range(len(steps)):
@@ -107,7 +109,7 @@ def frustration_steps(couplings: Couplings, node_starts: Int64s, steps: Floats) 
                 divisor = 0.0
                 break
         # Where every node's move changes frustration by an even multiple, so does any set's.
-        even = divisor > 0
+        even = two_camps and divisor > 0
         for node in range(first, stop):
             for_node = 0.0
             for arc in range(starts[node], starts[node + 1] if even else 0):

@@ -11,7 +11,7 @@ def score_rows(
     row_starts: Int64s,
     rows: tuple[Int32s, Int32s, Floats],
     is_field: Flags,
-    camps: Int8s,
+    camps: Int8s | Int32s,
     margin: Floats,
     frustrated: Flags,
     sums: Floats,
@@ -27,7 +27,7 @@ def score_rows(
         against = lost = content = cut = 0.0
         for row in range(np.uint64(row_starts[graph]), np.uint64(row_starts[graph + 1])):
             one, other = np.uint64(first + source[row]), np.uint64(first + target[row])
-            together = camps[one] * camps[other]
+            together = 2 * (camps[one] == camps[other]) - 1
             agreement = weight[row] * together
             if one == other and len(is_field) and is_field[row]:
                 agreement = weight[row] * camps[one]

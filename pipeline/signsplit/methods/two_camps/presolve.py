@@ -7,9 +7,10 @@ from numpy.typing import NDArray
 
 from signsplit.kernels.anneal.lanes import face_lane_zero, wander
 from signsplit.kernels.graph.coalescing import couplings_of
-from signsplit.kernels.jit import Flags, Floats, Words
+from signsplit.kernels.jit import Floats, Words
 from signsplit.kernels.simd.vectors import LANES
 from signsplit.methods.precision import Precision
+from signsplit.methods.presolved import PresolvedGraphs
 from signsplit.methods.two_camps.anchors import Anchors
 from signsplit.methods.two_camps.components import Incumbent
 from signsplit.methods.two_camps.population import camps_in, in_every_lane
@@ -20,7 +21,7 @@ from signsplit.model.problem import Problem
 from signsplit.model.result import Scores
 
 
-class Presolved:
+class Presolved(PresolvedGraphs):
     """A batch of graphs with their pins applied, their rows coalesced and their reductions made."""
 
     def __init__(self, problem: Problem) -> None:
@@ -32,13 +33,6 @@ class Presolved:
         self.components = self._reduction.components
         a_node_of_each = self._reduction.kept[self.components.starts[:-1]]
         self.graph_of_component = np.searchsorted(graphs.node_starts, a_node_of_each, "right") - 1
-        self._firsts = np.flatnonzero(np.diff(self.graph_of_component, prepend=-1))
-
-    def per_graph(self, per_component: Floats) -> Floats:
-        """Sums over each graph's components, along the first axis."""
-        sums = np.zeros((len(self.graphs), *per_component.shape[1:]))
-        sums[self.graph_of_component[self._firsts]] = np.add.reduceat(per_component, self._firsts)
-        return sums
 
     def projected(self, camps: Camps) -> Camps:
         """Camps for the components that are no worse than `camps` with the pins applied."""
@@ -46,31 +40,11 @@ class Presolved:
 
     @cached_property
     def fixed_cost(self) -> Floats:
-        """Each graph's frustration beyond that of its components."""
         partition = Incumbent.descended_from(
             self.components, np.ones(self.components.nodes, np.int8)
         )
         words = self._anchors.released(self._reduction.restored(in_every_lane(partition.camps)))
         return score(self.graphs, camps_in(words)).frustration - self.per_graph(partition.values)
-
-    def gaps(self, values: Floats, bounds: Floats) -> Floats:
-        """How far each graph may lie above its optimum."""
-        return self.per_graph((values - bounds).clip(0))
-
-    def open_components(self, values: Floats, bounds: Floats, target: float | None) -> Flags:
-        """The components worth more search."""
-        gaps, searched = self.gaps(values, bounds), self.per_graph(values)
-        unsettled = ~self.precision.closed(gaps, searched) & ~self.reaches(values, target)
-        tolerance = self.precision.tolerance(searched)[self.graph_of_component]
-        worth_more: Flags = unsettled[self.graph_of_component] & (
-            values - bounds > tolerance * values
-        )
-        return worth_more
-
-    def reaches(self, values: Floats, target: float | None) -> Flags:
-        if target is None:
-            return np.zeros(len(self.graphs), np.bool_)
-        return self.fixed_cost + self.per_graph(values) <= target + self.precision.leeway(target)
 
     def restored(self, ties: Words) -> tuple[Scores, NDArray[np.float32]]:
         """Score lane 0 of equally good partitions, and give each node's agreement with it.

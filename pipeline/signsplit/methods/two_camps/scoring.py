@@ -26,6 +26,7 @@ def score(graphs: GraphBatch, camps: Camps) -> Scores:
         frustration - content,
         cut,
         balance,
+        np.sign(plus) + (plus < graphs.node_counts),
         plus,
         graphs.node_counts - plus,
     )

@@ -6,21 +6,23 @@ from scipy.sparse.csgraph import connected_components
 
 from signed_matrices import KINDS, as_couplings, frustration_of, random_matrix, ranked_partitions
 from signsplit.kernels.bounds.inequalities import Cycles
-from signsplit.methods.two_camps.bounds.block import Block
-from signsplit.methods.two_camps.bounds.branching import branch_and_bound
+from signsplit.methods.bounds.branching import branch_and_bound
+from signsplit.methods.bounds.cycles import Separator
+from signsplit.methods.bounds.greedy import GreedyPacking
+from signsplit.methods.bounds.linear import LinearRelaxation
+from signsplit.methods.bounds.multipliers import improve_packing
 from signsplit.methods.two_camps.bounds.certifier import Certifier
-from signsplit.methods.two_camps.bounds.cycles import Separator
-from signsplit.methods.two_camps.bounds.greedy import GreedyPacking
-from signsplit.methods.two_camps.bounds.linear import LinearRelaxation
-from signsplit.methods.two_camps.bounds.multipliers import improve_packing
 from signsplit.methods.two_camps.bounds.semidefinite import SemidefiniteRelaxation
+from signsplit.methods.two_camps.bounds.signed import SignedBlock, SignedTies
 from signsplit.model.clock import Clock
 
 METHODS = {
     "multipliers": improve_packing,
-    "linear": lambda block: branch_and_bound(block, LinearRelaxation(block), block.by_cycles),
+    "linear": lambda block: branch_and_bound(
+        block, SignedTies.none(block), LinearRelaxation(block), block.by_cycles
+    ),
     "semidefinite": lambda block: branch_and_bound(
-        block, SemidefiniteRelaxation(block), block.by_vectors
+        block, SignedTies.none(block), SemidefiniteRelaxation(block), block.by_vectors
     ),
 }
 
@@ -36,7 +38,9 @@ def poorly_started_blocks(kind, count):
             camps = ranked[rng.choice([3, 10, -1])].copy()
             couplings = as_couplings(matrix)
             yield (
-                Block(couplings, camps, GreedyPacking(couplings, camps, 1e5), Clock(), 2.5e-10),
+                SignedBlock(
+                    couplings, camps, GreedyPacking(couplings, camps, 1e5), Clock(), 2.5e-10
+                ),
                 optimum,
                 matrix,
             )
@@ -54,7 +58,7 @@ def result_of(steps):
 @pytest.mark.parametrize("method", METHODS)
 def test_every_bound_on_the_way_is_true_and_branching_finds_the_optimum(method, kind, monkeypatch):
     # Without rounding, only a branch that is wrongly cut off can lose the optimum.
-    monkeypatch.setattr(Block, "offer", lambda *_: None)
+    monkeypatch.setattr(SignedBlock, "offer", lambda *_: None)
     for block, optimum, matrix in poorly_started_blocks(kind, 4):
         for _ in METHODS[method](block):
             assert block.true_bound() <= optimum * (1 + 1e-13)
@@ -64,8 +68,8 @@ def test_every_bound_on_the_way_is_true_and_branching_finds_the_optimum(method, 
 
 
 def test_branching_goes_depth_first_when_too_many_branches_wait(monkeypatch):
-    monkeypatch.setattr(Block, "offer", lambda *_: None)
-    monkeypatch.setattr("signsplit.methods.two_camps.bounds.branching._WAITING_SIZE", 100)
+    monkeypatch.setattr(SignedBlock, "offer", lambda *_: None)
+    monkeypatch.setattr("signsplit.methods.bounds.branching._WAITING_SIZE", 100)
     for block, optimum, _ in poorly_started_blocks("hostile", 6):
         for _ in METHODS["linear"](block):
             assert block.true_bound() <= optimum
@@ -90,7 +94,7 @@ def test_any_amounts_at_all_give_a_true_bound_for_every_partition():
 
 
 def test_unsettled_vectors_do_not_get_past_the_eigenvalue_check(monkeypatch):
-    monkeypatch.setattr(Block, "offer", lambda *_: None)
+    monkeypatch.setattr(SignedBlock, "offer", lambda *_: None)
     monkeypatch.setattr("signsplit.methods.two_camps.bounds.semidefinite._SETTLING_SWEEPS", 1)
     monkeypatch.setattr("signsplit.methods.two_camps.bounds.semidefinite._STEPS_PER_ROUND", 0)
     for block, optimum, _ in poorly_started_blocks("reals", 5):
@@ -102,7 +106,7 @@ def test_the_semidefinite_bound_on_a_large_random_graph_is_within_a_tenth():
     """Cycles cannot pass a third of the weight, about four fifths of the frustration here."""
     matrix = random_matrix(np.random.default_rng(10), 300, 0.3, "signs")
     couplings, camps = as_couplings(matrix), np.ones(300, np.int8)
-    block = Block(couplings, camps, GreedyPacking(couplings, camps, 0), Clock(), 2.5e-10)
+    block = SignedBlock(couplings, camps, GreedyPacking(couplings, camps, 0), Clock(), 2.5e-10)
     steps = METHODS["semidefinite"](block)
     while not block.by_vectors.bound:
         next(steps)
@@ -115,7 +119,9 @@ def test_the_exact_check_confirms_an_optimum_of_real_weights_and_nothing_less():
         upper = np.triu(rng.normal(0.5, 1, (10, 10)), 1)
         couplings = as_couplings(upper + upper.T)
         for rank, camps in enumerate(ranked_partitions(upper + upper.T)[0][:3]):
-            block = Block(couplings, camps, GreedyPacking(couplings, camps, 300), Clock(), 2.5e-10)
+            block = SignedBlock(
+                couplings, camps, GreedyPacking(couplings, camps, 300), Clock(), 2.5e-10
+            )
             if Certifier(block).confirms_best(block.cycles):
                 assert rank == 0
                 confirmed += 1
@@ -123,7 +129,7 @@ def test_the_exact_check_confirms_an_optimum_of_real_weights_and_nothing_less():
 
 
 def test_a_packing_that_is_cut_into_many_calls_still_proves(monkeypatch):
-    monkeypatch.setattr("signsplit.methods.two_camps.bounds.greedy.WORK_PER_CALL", 500)
+    monkeypatch.setattr("signsplit.methods.bounds.greedy.WORK_PER_CALL", 500)
     rng = np.random.default_rng(12)
     upper = np.triu(rng.random((500, 500)) < 0.04, 1) * rng.choice(
         [1.0, -1.0], (500, 500), p=[0.95, 0.05]

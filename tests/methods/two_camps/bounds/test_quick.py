@@ -3,7 +3,7 @@ import pytest
 
 from signed_matrices import KINDS, as_couplings, frustration_of, random_matrix, ranked_partitions
 from signsplit.kernels.graph.coalescing import coalesce_rows
-from signsplit.methods.two_camps.bounds.quick import quick_bounds
+from signsplit.methods.bounds.quick import quick_bounds
 
 
 def bounds_of(matrices, camps, work=1e6):

@@ -3,9 +3,9 @@
 import numpy as np
 
 from signsplit.kernels.jit import Floats, Int64s
+from signsplit.methods.bounds.quick import quick_bounds
 from signsplit.methods.two_camps import effort
 from signsplit.methods.two_camps.annealer import enumerable
-from signsplit.methods.two_camps.bounds.quick import quick_bounds
 from signsplit.methods.two_camps.components import Components, Incumbent
 from signsplit.model.clock import Clock
 

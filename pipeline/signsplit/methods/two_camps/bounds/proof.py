@@ -6,9 +6,10 @@ import numpy as np
 
 from signsplit.kernels.graph.couplings import Couplings
 from signsplit.kernels.jit import Int8s
+from signsplit.methods.bounds.by_cycles import affordable_work
+from signsplit.methods.bounds.quick import quick_bounds
 from signsplit.methods.two_camps.bounds.block_tree import BlockTree
-from signsplit.methods.two_camps.bounds.prover import Prover, affordable_work
-from signsplit.methods.two_camps.bounds.quick import quick_bounds
+from signsplit.methods.two_camps.bounds.prover import Prover
 from signsplit.methods.two_camps.components import Incumbent
 from signsplit.model.clock import Clock, working_time
 

@@ -2,10 +2,11 @@
 
 from signsplit.kernels.graph.couplings import Couplings
 from signsplit.kernels.jit import Int8s
-from signsplit.methods.two_camps.bounds.block import Block, Steps
-from signsplit.methods.two_camps.bounds.branching import branch_and_bound
-from signsplit.methods.two_camps.bounds.greedy import GreedyPacking
-from signsplit.methods.two_camps.bounds.multipliers import improve_packing
+from signsplit.methods.bounds.block import Steps
+from signsplit.methods.bounds.branching import branch_and_bound
+from signsplit.methods.bounds.by_cycles import affordable_work, by_cycles
+from signsplit.methods.bounds.greedy import GreedyPacking
+from signsplit.methods.two_camps.bounds.signed import SignedBlock, SignedTies
 from signsplit.model.clock import Clock, off_the_clock, working_time
 
 MOST_SEMIDEFINITE_NODES = 5_000
@@ -15,13 +16,6 @@ MOST_SEMIDEFINITE_NODES = 5_000
 _LEAD = 8.0
 # Cycles alone settle most real networks, so they start ahead by so many seconds.
 _HEAD_START, _HEAD_START_PER_ARC = 0.004, 1e-6
-_ARCS_PER_SECOND = 3e7
-
-
-def affordable_work(arcs: int, clock: Clock, per_arc: float) -> float:
-    """Visits per arc for a greedy packing, which cannot be paused: at most `per_arc`."""
-    seconds = min(max(clock.seconds_left(), 0.0), 3.0)
-    return min(per_arc, seconds * _ARCS_PER_SECOND / max(arcs, 1))
 
 
 class Prover:
@@ -62,8 +56,11 @@ class Prover:
     def _begin(self, couplings: Couplings, camps: Int8s) -> None:
         arcs = len(couplings.weights)
         packing = GreedyPacking(couplings, camps, arcs * affordable_work(arcs, self._clock, 30))
-        self._block = Block(couplings, camps, packing, self._clock, self._tolerance)
-        self._methods = [_by_cycles(self._block, packing), _by_vectors(self._block)]
+        self._block = SignedBlock(couplings, camps, packing, self._clock, self._tolerance)
+        self._methods = [
+            by_cycles(self._block, SignedTies.none(self._block), packing),
+            _by_vectors(self._block),
+        ]
         too_large = len(camps) > MOST_SEMIDEFINITE_NODES
         self._charged = [
             0.0,
@@ -71,22 +68,10 @@ class Prover:
         ]
 
 
-def _by_cycles(block: Block, packing: GreedyPacking) -> Steps[None]:
-    for gap in packing.further():
-        block.by_cycles.bound = block.first_best - gap
-        yield
-    block.cycles = packing.cycles(block.scale)
-    del packing  # frees its memory
-    yield from improve_packing(block)
-    # HiGHS and SciPy take longer to load than most proofs take, so they wait until needed.
-    with off_the_clock():
-        from signsplit.methods.two_camps.bounds.linear import LinearRelaxation
-
-    yield from branch_and_bound(block, LinearRelaxation(block), block.by_cycles)
-
-
-def _by_vectors(block: Block) -> Steps[None]:
+def _by_vectors(block: SignedBlock) -> Steps[None]:
     with off_the_clock():
         from signsplit.methods.two_camps.bounds.semidefinite import SemidefiniteRelaxation
 
-    yield from branch_and_bound(block, SemidefiniteRelaxation(block), block.by_vectors)
+    yield from branch_and_bound(
+        block, SignedTies.none(block), SemidefiniteRelaxation(block), block.by_vectors
+    )

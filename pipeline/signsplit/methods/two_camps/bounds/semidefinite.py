@@ -8,10 +8,11 @@ from signsplit.kernels.bounds.inequalities import Cycles
 from signsplit.kernels.bounds.semidefinite import Links, measure_levels, reprice, turn_vectors
 from signsplit.kernels.jit import Floats
 from signsplit.kernels.simd.unit_vectors import RANK, Vectors
-from signsplit.methods.two_camps.bounds.block import Block, Steps, sums_at
-from signsplit.methods.two_camps.bounds.branching import Branch, Ties
+from signsplit.methods.bounds.block import Steps, sums_at
+from signsplit.methods.bounds.branching import Branch
+from signsplit.methods.bounds.cycles import NO_CYCLES, Separator, in_use, joined
 from signsplit.methods.two_camps.bounds.certifier import Certifier
-from signsplit.methods.two_camps.bounds.cycles import NO_CYCLES, Separator, in_use, joined
+from signsplit.methods.two_camps.bounds.signed import SignedBlock, SignedTies
 from signsplit.model.segments import starts_of
 
 # By how much the answer of a level to its cost is overstated, to keep the amounts' steps short.
@@ -28,12 +29,14 @@ class _Start:
 
 
 class SemidefiniteRelaxation:
-    def __init__(self, block: Block) -> None:
+    def __init__(self, block: SignedBlock) -> None:
         self._block = block
         self._separator = Separator(block, tolerance=0.02, patience=64)
         self._certifier = Certifier(block)
 
-    def tighten(self, branch: Branch, start: _Start | None) -> Steps[tuple[Floats, _Start]]:
+    def tighten(
+        self, branch: Branch[SignedTies], start: _Start | None
+    ) -> Steps[tuple[Floats, _Start]]:
         block, ties = self._block, branch.ties
         links, vectors = _links_between(block, ties), self._starting_vectors(ties, start)
         cycles, gains = NO_CYCLES if start is None else start.cycles, _gains(block, links)
@@ -75,7 +78,7 @@ class SemidefiniteRelaxation:
             turn_vectors(links, aim, vectors, pulls, 0.3, 1)
         return in_use(cycles)
 
-    def _starting_vectors(self, ties: Ties, start: _Start | None) -> Vectors:
+    def _starting_vectors(self, ties: SignedTies, start: _Start | None) -> Vectors:
         # Noise lets vectors that have collapsed into a few dimensions leave them again.
         vectors = self._block.random.normal(0, 0.01, (ties.group.max() + 1, RANK)).astype(
             np.float32
@@ -85,7 +88,7 @@ class SemidefiniteRelaxation:
         vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
         return vectors
 
-    def _round_off(self, ties: Ties, vectors: Vectors) -> None:
+    def _round_off(self, ties: SignedTies, vectors: Vectors) -> None:
         """Offer the partition that a random hyperplane makes."""
         heights = (vectors * self._block.random.standard_normal(RANK, np.float32)).sum(axis=1)
         self._block.offer(np.where(heights[ties.group] < 0, -ties.side, ties.side))
@@ -96,7 +99,7 @@ class SemidefiniteRelaxation:
         return paid + float((room * _levels(links, vectors)).sum())
 
 
-def _links_between(block: Block, ties: Ties) -> Links:
+def _links_between(block: SignedBlock, ties: SignedTies) -> Links:
     edges = block.edges
     lower, upper = ties.group[edges.lower], ties.group[edges.upper]
     sign = np.where(block.frustrated_by(ties.side), np.int8(-1), np.int8(1))
@@ -107,7 +110,7 @@ def _links_between(block: Block, ties: Ties) -> Links:
     return Links(starts, heads[order], np.tile(free, 2)[order], lower, upper, sign)
 
 
-def _gains(block: Block, links: Links) -> Floats:
+def _gains(block: SignedBlock, links: Links) -> Floats:
     """About how fast each edge's level answers to its cost, with the damping."""
     firmness = np.sqrt(sums_at(links.lower, links.upper, block.weights**2 + 1e-18))
     gains: Floats = _DAMPING / 2 * (1 / firmness[links.lower] + 1 / firmness[links.upper])

@@ -4,14 +4,16 @@ HiGHS only proposes amounts for the cycles. The bound is worked out from them in
 holds whatever the solver's tolerances or status.
 """
 
+from typing import Any
+
 import highspy
 import numpy as np
 
 from signsplit.kernels.bounds.inequalities import Cycles
 from signsplit.kernels.jit import Floats
-from signsplit.methods.two_camps.bounds.block import Block, Steps
-from signsplit.methods.two_camps.bounds.branching import Branch
-from signsplit.methods.two_camps.bounds.cycles import NO_CYCLES, Separator, chosen, joined
+from signsplit.methods.bounds.block import Block, Steps
+from signsplit.methods.bounds.branching import Branch
+from signsplit.methods.bounds.cycles import NO_CYCLES, Separator, chosen, joined
 
 _SECONDS_PER_CALL = 0.25
 # A row goes once it has been slack in this many solutions running.
@@ -37,10 +39,8 @@ class LinearRelaxation:
         self._highs.changeColsCost(edges, self._columns, block.weights)
         self._add(block.cycles)
 
-    def tighten(self, branch: Branch, start: None) -> Steps[tuple[Floats, None]]:
-        block, ties = self._block, branch.ties
-        free = ties.group[block.edges.lower] != ties.group[block.edges.upper]
-        forced = block.frustrated_by(ties.side) & ~free
+    def tighten(self, branch: Branch[Any], start: None) -> Steps[tuple[Floats, None]]:
+        block, (free, forced) = self._block, branch.ties.fixed()
         self._highs.changeColsBounds(len(free), self._columns, forced * 1.0, (forced | free) * 1.0)
         previous = 0
         while True:
@@ -55,6 +55,7 @@ class LinearRelaxation:
                 break
             previous = bound
             found = yield from self._separator.everywhere(levels)
+            found = joined(found, *block.other_inequalities(levels))
             if not len(found.amounts):
                 break
             self._add(found)

@@ -1,5 +1,6 @@
 """One independent block of a graph, with its best partition and its best bound so far."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Generator
 from dataclasses import dataclass
 from typing import TypeVar
@@ -8,12 +9,10 @@ import numpy as np
 
 from signsplit.kernels.bounds.inequalities import Cycles, settle_accounts
 from signsplit.kernels.bounds.network import HEAVIEST
-from signsplit.kernels.bounds.rounding import round_along_tree
 from signsplit.kernels.graph.couplings import Couplings
-from signsplit.kernels.jit import Flags, Floats, Int8s, Int64s
-from signsplit.methods.two_camps.bounds.greedy import GreedyPacking
-from signsplit.methods.two_camps.components import Components, Incumbent
-from signsplit.methods.two_camps.recombination import recombine
+from signsplit.kernels.jit import Flags, Floats, Int64s
+from signsplit.methods.bounds.greedy import GreedyPacking
+from signsplit.model.camps import Camps
 from signsplit.model.clock import Clock
 
 _Result = TypeVar("_Result")
@@ -22,7 +21,6 @@ Steps = Generator[None, None, _Result]
 
 # A step finer than this share of the frustration comes from rounding the weights to units.
 _FINEST_STEP = 2.0**-44
-_FEWEST_NODES_TO_CROSS = 1_000
 
 
 def sums_at(lower: Int64s, upper: Int64s, values: Floats) -> Floats:
@@ -40,7 +38,7 @@ class Standing:
     """A bound that it expects to prove soon."""
 
 
-class Block:
+class Block(ABC):
     """Starts from the greedy packing around `camps`, which must frustrate something.
 
     `best`, `bound` and `step` are exact whole numbers of units, as are the edges' `units`.
@@ -51,7 +49,7 @@ class Block:
     def __init__(
         self,
         couplings: Couplings,
-        camps: Int8s,
+        camps: Camps,
         packing: GreedyPacking,
         clock: Clock,
         tolerance: float,
@@ -100,29 +98,19 @@ class Block:
         own = cycles._replace(amounts=cycles.amounts.copy())
         return settle_accounts(own, self.scale, room, trims), room
 
-    def frustrated_by(self, camps: Int8s) -> Flags:
+    def frustrated_by(self, camps: Camps) -> Flags:
         together: Flags = camps[self.edges.lower] == camps[self.edges.upper]
         return np.equal(together, self.edges.hostile)
 
+    @abstractmethod
     def offer_levels(self, levels: Floats) -> None:
-        """Round a relaxation's levels, trusting the clearest first, with some luck among equals."""
-        camps = np.empty_like(self.camps)
-        doubt = self.random.uniform(0, 0.05, len(levels)) - np.abs(levels - 0.5)
-        round_along_tree(self.edges, levels, np.argsort(doubt), camps)
-        self.offer(camps)
+        """Round a relaxation's levels to a partition, and consider that."""
 
-    def offer(self, camps: Int8s) -> None:
-        """Improve `camps` and consider them. In a large block they may gain only in places."""
-        components = Components(self.couplings, np.array([0, len(camps)]))
-        found = Incumbent.descended_from(components, camps)
-        if len(camps) >= _FEWEST_NODES_TO_CROSS:
-            members = [found, Incumbent.descended_from(components, self.camps)]
-            found = recombine(
-                components, members, self.random.integers(2**63, dtype=np.uint64), self.clock
-            )
-        self.consider(found.camps)
+    def other_inequalities(self, levels: Floats) -> list[Cycles]:
+        """Sets of literals other than cycles that are worth 1 or more, but less at these levels."""
+        return []
 
-    def consider(self, camps: Int8s) -> int:
+    def consider(self, camps: Camps) -> int:
         """Keep `camps` if none were better. Return a bound on their frustration, in units."""
         frustrated = self.frustrated_by(camps)
         if self.weights[frustrated].sum() * self.scale > 2 * self.best:

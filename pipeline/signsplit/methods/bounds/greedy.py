@@ -8,7 +8,7 @@ from signsplit.kernels.bounds.inequalities import Cycles, Edges
 from signsplit.kernels.bounds.network import network_for
 from signsplit.kernels.bounds.packing import FIRST_EVICTING_LAP, pack_components, pack_further
 from signsplit.kernels.graph.couplings import Couplings
-from signsplit.kernels.jit import Int8s
+from signsplit.model.camps import Camps, are_signs
 
 WORK_PER_CALL = 5_000_000
 # Evictions get this much work per arc. The method of multipliers does better from there.
@@ -21,9 +21,9 @@ class GreedyPacking:
     `costs` has what cutting each edge adds to the frustration. A weight of 1 is `root**2` units.
     """
 
-    def __init__(self, couplings: Couplings, camps: Int8s, work: float) -> None:
+    def __init__(self, couplings: Couplings, camps: Camps, work: float) -> None:
         self._nodes, arcs = len(camps), len(couplings.weights)
-        net = self._net = network_for(self._nodes, arcs)
+        net = self._net = network_for(self._nodes, arcs, two_camps=are_signs(camps))
         span, budget = np.array([0, self._nodes]), np.array([arcs + work], float)
         self.root, self.step, self._progress = pack_components(
             couplings, span, camps, budget, net, np.empty(1)
@@ -33,7 +33,7 @@ class GreedyPacking:
         head = np.empty_like(net.head)
         head[net.arcs_of[:arcs:2]], head[net.arcs_of[1:arcs:2]] = upper, lower
         hostile = (self.costs < 0) == (camps[lower] == camps[upper])
-        self.edges = Edges(net.begin, head, net.edge, lower, upper, hostile)
+        self.edges = Edges(net.begin, head, net.edge, lower, upper, hostile, are_signs(camps))
 
     @property
     def gap(self) -> int:

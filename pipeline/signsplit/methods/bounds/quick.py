@@ -5,8 +5,9 @@ import numpy as np
 from signsplit.kernels.bounds.network import network_for
 from signsplit.kernels.bounds.packing import FIRST_EVICTING_LAP, pack_components, pack_further
 from signsplit.kernels.graph.couplings import Couplings
-from signsplit.kernels.jit import Floats, Int8s, Int64s
-from signsplit.methods.two_camps.bounds.greedy import WORK_PER_CALL
+from signsplit.kernels.jit import Floats, Int64s
+from signsplit.methods.bounds.greedy import WORK_PER_CALL
+from signsplit.model.camps import Camps, are_signs
 from signsplit.model.clock import UNTIMED, Clock
 
 # A component with this much work is packed in calls of its own, and so can go on.
@@ -20,7 +21,7 @@ _STINT, _FAST_GAIN = 10, 0.08
 def quick_bounds(
     couplings: Couplings,
     component_starts: Int64s,
-    camps: Int8s,
+    camps: Camps,
     work: Floats,
     clock: Clock = UNTIMED,
     spare: Int64s | int = 0,
@@ -31,7 +32,7 @@ def quick_bounds(
     A large one goes on, for up to `spare` work, while it gains fast without evicting cycles.
     """
     nodes, arcs = np.diff(component_starts), np.diff(couplings.starts[component_starts])
-    network = network_for(nodes.max(initial=0), arcs.max(initial=0))
+    network = network_for(nodes.max(initial=0), arcs.max(initial=0), two_camps=are_signs(camps))
     bounds, large = np.empty(len(nodes)), work >= np.maximum(arcs, _OWN_CALLS)
     pack_components(couplings, component_starts, camps, np.where(large, 0, work), network, bounds)
     spares = np.broadcast_to(spare, len(nodes))

@@ -7,8 +7,8 @@ block. Levels act as prices: they rise on overloaded edges, and new cycles follo
 import numpy as np
 
 from signsplit.kernels.bounds.inequalities import enforce_all
-from signsplit.methods.two_camps.bounds.block import Block, Steps
-from signsplit.methods.two_camps.bounds.cycles import Separator, in_use, joined
+from signsplit.methods.bounds.block import Block, Steps
+from signsplit.methods.bounds.cycles import Separator, in_use, joined
 
 # What an edge's level rises by when its load grows by its own weight.
 _GAIN = 0.05

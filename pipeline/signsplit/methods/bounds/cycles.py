@@ -5,7 +5,7 @@ import numpy as np
 from signsplit.kernels.bounds.inequalities import Cycles
 from signsplit.kernels.bounds.separation import find_violated
 from signsplit.kernels.jit import Flags, Floats, Int64s
-from signsplit.methods.two_camps.bounds.block import Block, Steps
+from signsplit.methods.bounds.block import Block, Steps
 from signsplit.model.segments import starts_of
 
 _ARCS_PER_CALL = 2_000_000

@@ -1,0 +1,1 @@
+"""Compiled loops for more than two camps."""

@@ -1,0 +1,146 @@
+"""Ways to group nodes, and the contraction of groups. A group is named by one node, its root."""
+
+import numpy as np
+
+from signsplit.kernels.jit import Flags, Floats, Int32s, Int64s, helper, leaf, lean_kernel, signed
+from signsplit.kernels.many_camps.level import Level, arcs_of, nodes_of
+from signsplit.kernels.streams import scramble
+
+# Nodes take their turns in a scrambled order within blocks of this size, which stay in the cache.
+_BLOCK = 1024
+
+
+@leaf
+def _find(root: Int32s, node: int) -> int:
+    while root[node] != node:
+        root[node] = root[root[node]]
+        node = root[node]
+    return node
+
+
+@helper
+def connect(
+    level: Level, nodes: range, partitions: tuple[Int32s, Int32s], above: float, root: Int32s
+) -> None:
+    """Group what edges heavier than `above` connect inside a camp of both partitions.
+
+    Roots are the lowest nodes.
+    """
+    camps, others = partitions
+    for node in nodes:
+        root[node] = own = node
+        for arc in arcs_of(level, node):
+            other = level.neighbours[arc] + 0
+            inside = (camps[other] == camps[node]) & (others[other] == others[node])
+            if inside & (other < node) & (level.weights[arc] > above):
+                theirs = _find(root, other)
+                root[max(own, theirs)] = own = min(own, theirs)
+    for node in nodes:
+        root[node] = root[root[node]]
+
+
+@lean_kernel
+def connect_all(
+    level: Level, partitions: tuple[Int32s, Int32s], above: float, root: Int32s
+) -> None:
+    connect(level, range(len(root)), partitions, above, root)
+
+
+@lean_kernel
+def follow_dominant_edges(level: Level, root: Int32s) -> None:
+    """Group each free node with a friend that outweighs its other neighbours together.
+
+    Joining that friend never adds frustration, so some best partition keeps every such group.
+    """
+    for node in range(len(root)):
+        root[node] = node
+    for node in range(len(root)):
+        total, heaviest, friend = 0.0, 0.0, node
+        for arc in arcs_of(level, node):
+            total += abs(level.weights[arc])
+            if level.weights[arc] > heaviest:
+                heaviest, friend = level.weights[arc], level.neighbours[arc] + 0
+        if heaviest >= total - heaviest and not level.pinned[node]:
+            root[node] = _find(root, friend)
+    for node in range(len(root)):
+        root[node] = _find(root, node)
+
+
+@lean_kernel
+def grow_groups(
+    level: Level, camps: Int32s, seed: np.uint64, root: Int32s, taken: Flags, pull: Floats
+) -> None:
+    """Each free node that is still alone joins the group in its camp that pulls it most.
+
+    This is the refinement of the Leiden algorithm. `taken` and `pull` start as zeros.
+    """
+    for node in range(len(root)):
+        root[node] = node
+    for component in range(len(level.allowed)):
+        nodes = nodes_of(level, component)
+        for first in range(nodes.start, nodes.stop, _BLOCK):
+            size, mask = min(_BLOCK, nodes.stop - first), 1
+            while mask < size - 1:
+                mask += mask + 1
+            draw = signed(scramble(seed, first - nodes.start) >> np.uint64(32))
+            for turn in range(mask + 1):
+                node = first + (turn * (draw | 1) + (draw >> 16) & mask)
+                if node >= first + size or taken[node] or level.pinned[node]:
+                    continue
+                for arc in arcs_of(level, node):
+                    other = level.neighbours[arc]
+                    pull[np.uint32(root[other])] += level.weights[arc] * (
+                        camps[other] == camps[node]
+                    )
+                strongest, chosen = 0.0, node
+                for arc in arcs_of(level, node):
+                    group = np.uint32(root[level.neighbours[arc]])
+                    if pull[group] > strongest:
+                        strongest, chosen = pull[group], signed(group)
+                    pull[group] = 0.0
+                root[node], taken[chosen] = chosen, chosen != node
+
+
+@lean_kernel
+def list_members(group: Int32s, first_member: Int32s, next_member: Int32s) -> None:
+    """Link the members of each group. `first_member` starts as -1, and so does a list end."""
+    for node in range(len(group) - 1, -1, -1):
+        if group[node] >= 0:
+            next_member[node], first_member[group[node]] = first_member[group[node]], node
+
+
+@lean_kernel
+def contract(
+    coarse: Level,
+    fine: Level,
+    group: Int32s,
+    members: tuple[Int32s, Int32s],
+    place: Int64s,
+    cursor: Int64s,
+) -> None:
+    """Fill in the arcs of `coarse`, less any that leave a component. `place` starts as -1."""
+    (first_member, next_member), spare, work = members, len(coarse.weights) - 1, 0
+    for component in range(cursor[0], len(coarse.allowed)):
+        lowest, stop = coarse.node_starts[component], coarse.node_starts[component + 1]
+        for node in range(lowest + cursor[1], stop):
+            if work > 5_000_000:
+                cursor[0], cursor[1] = component, node - lowest
+                return
+            first = end = coarse.starts[node]
+            member, place[node] = first_member[node], spare
+            while member >= 0:
+                work += len(arcs_of(fine, member))
+                for arc in arcs_of(fine, member):
+                    # Arcs to be dropped go to a spare place, which saves a branch that cannot
+                    # be predicted.
+                    other = group[fine.neighbours[arc]]
+                    other = np.uint64(other if (other >= lowest) & (other < stop) else node)
+                    new = place[other] < first
+                    slot = place[other] = end if new else place[other]
+                    coarse.neighbours[np.uint64(end)], coarse.weights[np.uint64(end)] = other, 0.0
+                    coarse.weights[np.uint64(slot)] += fine.weights[arc]
+                    end += new
+                member = next_member[member]
+            coarse.starts[node + 1], place[node] = end, -1
+        cursor[1] = 0
+    cursor[0] = len(coarse.allowed)

@@ -1,0 +1,1 @@
+"""Lower bounds from frustrated cycles, for any number of camps."""

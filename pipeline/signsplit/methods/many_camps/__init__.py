@@ -1,0 +1,1 @@
+"""More than two camps: correlation clustering, multicut and max-k-cut."""

@@ -1,0 +1,58 @@
+"""The numbers of camps: by size at first, and after that as they were."""
+
+import numpy as np
+
+from signsplit.kernels.jit import Int32s
+from signsplit.kernels.many_camps.alignment import Numbering, align_graphs
+from signsplit.kernels.many_camps.fusion import patches_for
+from signsplit.kernels.many_camps.level import Level
+from signsplit.kernels.many_camps.matching import UNKNOWN, matching_for
+from signsplit.methods.many_camps.levels import connected, in_calls, node_counts
+from signsplit.methods.many_camps.presolve import level_of
+from signsplit.model.camps import Camps
+from signsplit.model.clock import Clock
+from signsplit.model.problem import Problem
+
+_ROUNDS = 3
+
+
+def relabel(problem: Problem, camps: Camps, max_camps: int | None) -> Camps:
+    if not problem.start:
+        return camps
+    return numbered(level_of(problem, max_camps), problem, camps, max_camps, rounds=0)
+
+
+def align(problem: Problem, camps: Camps, max_camps: int | None) -> Camps:
+    return numbered(level_of(problem, max_camps), problem, camps, max_camps, rounds=_ROUNDS)
+
+
+def numbered(
+    whole: Level, problem: Problem, camps: Camps, max_camps: int | None, *, rounds: int
+) -> Int32s:
+    """Camps with the numbers of their pins, or else of the start. Others get the lowest numbers
+    left, the largest first.
+
+    In each round, nodes go back to their start where that is free. With any number of camps, a
+    round also splits camps that friendly edges do not connect.
+    """
+    count, largest = len(camps), node_counts(whole).max(initial=0)
+    unknown = np.full(count, UNKNOWN, np.int32)
+    given = np.stack([camps, problem.start.over(unknown), problem.pins.over(unknown)])
+    nodes, starts = np.arange(count, dtype=np.int32), whole.node_starts
+    numbers = int(min(2 * largest, max_camps or np.inf))
+    if max_camps is not None:
+        given[given >= max_camps] = UNKNOWN
+        # Each connected component can then take any numbers, whatever the others have.
+        root = connected(whole, by_friends=False)
+        nodes = np.argsort(root, kind="stable").astype(np.int32)
+        starts = np.append(np.flatnonzero(root[nodes] == nodes), count)
+    # The kernel keeps tables by number, so a user's large numbers get small stand-ins.
+    is_large = given >= numbers
+    large, place = np.unique(given[is_large], return_inverse=True)
+    given[is_large] = numbers + place
+    first_of_graph = np.searchsorted(starts, whole.node_starts)
+    splits = max_camps is None and rounds > 0
+    numbering = Numbering(nodes, starts, first_of_graph, numbers, splits, given[2], rounds)
+    rooms = matching_for(2 * largest + len(large)), patches_for(count), np.empty(count, np.int32)
+    in_calls(align_graphs, whole, given[0], given[1], numbering, rooms, clock=Clock())
+    return np.array(np.append(np.arange(numbers), large)[given[0]], np.int32)

@@ -1,0 +1,99 @@
+"""Anneals of every component of a level, from a partition or from nothing."""
+
+import functools
+from dataclasses import dataclass
+
+import numpy as np
+
+from signsplit.kernels.jit import Flags, Floats, Int32s, Int64s
+from signsplit.kernels.many_camps.annealing import Schedule, cool
+from signsplit.kernels.many_camps.dense import Table
+from signsplit.kernels.many_camps.fusion import fuse_all, patches_for
+from signsplit.kernels.many_camps.lanes import Lanes, exponential_variates, scale_weights
+from signsplit.kernels.many_camps.level import WORK_PER_CALL, Level
+from signsplit.kernels.many_camps.vector import WIDTH, aligned_empty
+from signsplit.methods.many_camps.effort import is_dense, sweep_work
+from signsplit.methods.many_camps.levels import arc_counts, in_calls, node_counts, per_node
+from signsplit.model.clock import Clock
+
+_SHORTEST_STAGE, _MOST_STAGES = 40, 100
+_variates = functools.cache(exponential_variates)
+
+
+@dataclass(frozen=True)
+class Heat:
+    """Where an anneal starts and ends, as shares of a node's typical pull."""
+
+    hot: float = 0.22
+    cold: float = 0.07
+
+
+def fresh_anneal(
+    level: Level,
+    camps: Int32s,
+    sweeps: Int64s,
+    heat: Heat,
+    seed: np.uint64,
+    clock: Clock,
+    *,
+    selecting: bool,
+) -> tuple[Int32s, Floats] | None:
+    """The best of 16 restarts, and by component the frustration of each. None if time ran out.
+
+    Pinned nodes, and components with no sweeps, stay in `camps`.
+    """
+    annealed = _annealed(level, camps, sweeps, heat, (True, selecting, seed), clock)
+    if annealed is None:
+        return None
+    lanes, values = annealed
+    best = lanes[np.arange(len(camps)), per_node(level, values.argmin(axis=1))]
+    values[sweeps == 0] = np.inf
+    return np.where(per_node(level, sweeps > 0), best, camps), values
+
+
+def reheat(
+    level: Level, camps: Int32s, sweeps: Int64s, heat: Heat, seed: np.uint64, clock: Clock
+) -> None:
+    """Anneal from `camps`, and change them wherever a lane has done as well or better."""
+    if sweeps.any() and (
+        found := _annealed(level, camps, sweeps, heat, (False, False, seed), clock)
+    ):
+        fuse_into(level, camps, found[0], sweeps > 0, clock)
+
+
+def fuse_into(level: Level, camps: Int32s, offers: Int32s, chosen: Flags, clock: Clock) -> None:
+    in_calls(fuse_all, level, camps, offers, chosen, patches_for(len(camps)), clock=clock)
+
+
+def _annealed(
+    level: Level,
+    camps: Int32s,
+    sweeps: Int64s,
+    heat: Heat,
+    manner: tuple[bool, bool, np.uint64],
+    clock: Clock,
+) -> tuple[Int32s, Floats] | None:
+    if clock.expired():
+        return None
+    nodes, arcs = node_counts(level), arc_counts(level)
+    dense, work = is_dense(nodes, arcs), sweep_work(nodes, arcs)
+    stage = np.maximum(sweeps // _MOST_STAGES, _SHORTEST_STAGE)
+    stage = np.minimum(stage, 1 + WORK_PER_CALL // work)
+    lanes = Lanes(
+        aligned_empty(len(camps) * WIDTH, np.int32),
+        np.empty_like(level.neighbours),
+        np.empty(len(level.weights), np.float32),
+        np.empty(len(camps), np.uint32),
+        _variates(),
+    )
+    scale_weights(level, level.weights.view(np.int64), sweeps, lanes)
+    side = nodes[dense].max(initial=0) + WIDTH
+    matrix, pulls = (aligned_empty(side * side, np.float32) for _ in range(2))
+    table = Table(matrix, pulls, np.zeros(side, np.int32), np.zeros(side, np.int32))
+    schedule = Schedule(sweeps, stage, work, dense, heat.hot, heat.cold, *manner)
+    heats, values = np.empty(stage.max(initial=0)), np.zeros(len(nodes) * WIDTH)
+    if in_calls(
+        cool, level, camps, schedule, lanes, table, heats, values, clock=clock, may_stop=True
+    ):
+        return lanes.camps.reshape(-1, WIDTH), values.reshape(-1, WIDTH)
+    return None

@@ -1,0 +1,64 @@
+"""How much work a component gets, and what that costs.
+
+A unit of work is about a nanosecond.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+_Counts = NDArray[np.int64]
+_FEWEST_DENSE_NODES, _MOST_DENSE_NODES = 48, 4096
+_GIANT_ARCS = 10_000_000
+
+
+def is_dense(nodes: _Counts, arcs: _Counts) -> NDArray[np.bool_]:
+    return (6 * arcs >= nodes**2) & (nodes >= _FEWEST_DENSE_NODES) & (nodes <= _MOST_DENSE_NODES)
+
+
+def is_giant(arcs: _Counts) -> NDArray[np.bool_]:
+    """By default such a component gets neither a V-cycle nor a packing, each of many seconds."""
+    return arcs > _GIANT_ARCS
+
+
+def sweep_work(nodes: _Counts, arcs: _Counts) -> _Counts:
+    """The work of one sweep over all 16 lanes."""
+    return np.where(is_dense(nodes, arcs), nodes * (64 + nodes // 8), 1 + 8 * nodes + arcs)
+
+
+def fresh_sweeps(nodes: _Counts, arcs: _Counts) -> _Counts:
+    """Sweeps of the first anneal. A component that can afford only a few gets none."""
+    affordable = 15_000_000 // sweep_work(nodes, arcs)
+    return np.where(affordable >= 100, np.minimum(12 + nodes // 2, affordable), 0)
+
+
+def restart_sweeps(nodes: _Counts, arcs: _Counts) -> _Counts:
+    """Sweeps of a restart. Larger components need slower cooling, until a sweep costs too much."""
+    return np.minimum(16 + 2 * nodes, 16 + 100_000_000 // sweep_work(nodes, arcs))
+
+
+def cycle_sweeps(nodes: _Counts, arcs: _Counts) -> _Counts:
+    """Sweeps on each level of a V-cycle."""
+    return np.clip(np.minimum(nodes // 4, 30_000_000 // sweep_work(nodes, arcs)), 6, 24)
+
+
+def later_rounds(nodes: _Counts, arcs: _Counts) -> _Counts:
+    """The most rounds after the first, for a component that is not yet proved."""
+    sweeps = fresh_sweeps(nodes, arcs) + 3 * cycle_sweeps(nodes, arcs)
+    affordable: _Counts = 200_000_000 // (sweeps * sweep_work(nodes, arcs))
+    return np.where(affordable < 8, affordable + (4 * arcs < _GIANT_ARCS), 8)
+
+
+def bound_work(arcs: _Counts) -> NDArray[np.float64]:
+    """Arcs that the packing of cycles may visit."""
+    return np.where(is_giant(arcs), 0, 4 * arcs + np.minimum(24.0 * arcs, 3e6))
+
+
+def estimated_seconds(nodes: _Counts, rows: _Counts, restarts: int) -> NDArray[np.float64]:
+    sizes = nodes, 2 * rows
+    # All levels of a V-cycle cost about three times the first, and a round has a cross as well.
+    cycles = np.where(is_giant(2 * rows), 0, 4 * cycle_sweeps(*sizes))
+    rounds = 1 + later_rounds(*sizes) / 2
+    anneals = 4 * np.ceil(restarts / 64)
+    sweeps = rounds * (fresh_sweeps(*sizes) + cycles) + anneals * (restart_sweeps(*sizes) + cycles)
+    seconds: NDArray[np.float64] = 5e-7 * rows + 1e-9 * sweeps * sweep_work(*sizes)
+    return seconds

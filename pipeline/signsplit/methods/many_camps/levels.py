@@ -1,0 +1,122 @@
+"""Levels as the search handles them: built, contracted, scored and descended."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from signsplit.kernels.jit import Flags, Floats, Int32s, Int64s
+from signsplit.kernels.many_camps import descent, grouping
+from signsplit.kernels.many_camps.level import Level, renumber, sum_frustration
+from signsplit.model.clock import Clock
+from signsplit.model.segments import starts_of
+
+
+def node_counts(level: Level) -> Int64s:
+    return level.node_starts[1:] - level.node_starts[:-1]
+
+
+def arc_counts(level: Level) -> Int64s:
+    return np.diff(level.starts[level.node_starts])
+
+
+def per_node(level: Level, of_components: np.ndarray) -> np.ndarray:
+    return of_components.repeat(node_counts(level))
+
+
+def count_per_component(level: Level, flags: Flags) -> Int64s:
+    return np.diff(np.searchsorted(np.flatnonzero(flags), level.node_starts))
+
+
+def in_calls(
+    kernel: Callable[..., None],
+    level: Level,
+    *arguments: object,
+    clock: Clock,
+    may_stop: bool = False,
+) -> bool:
+    """Call a kernel that takes a cursor until it is through `level`. Did it get there?"""
+    cursor = np.zeros(2, np.int64)
+    while cursor[0] < len(level.allowed):
+        if clock.expired() and may_stop:
+            return False
+        kernel(level, *arguments, cursor)
+    return True
+
+
+def frustrations(level: Level, camps: Int32s) -> Floats:
+    values = np.empty(len(level.allowed))
+    sum_frustration(level, camps, values)
+    return values
+
+
+def renumbered(level: Level, camps: Int32s) -> Int32s:
+    """Change `camps` in place to the lowest numbers."""
+    renumber(level.node_starts, camps, np.empty(camps.max(initial=0) + 1, np.int32))
+    return camps
+
+
+def descended(level: Level, camps: Int32s, clock: Clock, awake: Flags | None = None) -> Int32s:
+    """Change `camps` in place until no node gains by moving alone."""
+    awake = np.ones(len(camps), np.bool_) if awake is None else awake
+    pull = np.zeros(level.allowed.max(initial=0))
+    in_calls(descent.descend, level, camps, awake, pull, clock=clock)
+    return camps
+
+
+def connected(level: Level, *partitions: Int32s, by_friends: bool) -> Int32s:
+    """For each node, the lowest that it is connected with inside a camp of up to two partitions."""
+    root = np.empty(len(level.pinned), np.int32)
+    within = partitions or (np.zeros_like(root),)
+    grouping.connect_all(level, (within[0], within[-1]), 0.0 if by_friends else -np.inf, root)
+    return root
+
+
+@dataclass(frozen=True)
+class Contraction:
+    """A level made from groups of another's nodes. `group` is -1 for a node that was left out."""
+
+    level: Level
+    group: Int32s
+    roots: Int64s
+    """For each node of `level`, the one that names its group."""
+
+    @classmethod
+    def of(
+        cls, fine: Level, root: Int32s, roots: Int64s, sizes: Int64s, allowed: Int64s, clock: Clock
+    ) -> Self:
+        """Keep the groups of `roots`, in that order, as components of `sizes` nodes."""
+        count, arcs = len(roots), len(fine.weights) + 2
+        group = np.full(len(root), -1, np.int32)
+        group[roots] = np.arange(count, dtype=np.int32)
+        group = group[root]
+        members = np.full(count, -1, np.int32), np.empty(len(root), np.int32)
+        grouping.list_members(group, *members)
+        room = np.zeros(count + 1, np.int64), np.empty(arcs, np.uint32), np.empty(arcs)
+        level = Level(*room, starts_of(sizes), np.minimum(allowed, sizes), fine.pinned[roots])
+        in_calls(grouping.contract, level, fine, group, members, np.full(count, -1), clock=clock)
+        arcs = level.starts[-1]
+        return cls(level._replace(neighbours=room[1][:arcs], weights=room[2][:arcs]), group, roots)
+
+    @classmethod
+    def of_chosen(cls, fine: Level, root: Int32s, chosen: Flags, clock: Clock) -> Self:
+        """Keep all groups of the chosen components."""
+        kept = (root == np.arange(len(root), dtype=np.int32)) & per_node(fine, chosen)
+        sizes = count_per_component(fine, kept)[chosen]
+        return cls.of(fine, root, np.flatnonzero(kept), sizes, fine.allowed[chosen], clock)
+
+    @classmethod
+    def selection(cls, fine: Level, chosen: Flags, clock: Clock) -> Self:
+        """The chosen components as they are."""
+        each = np.arange(len(fine.pinned), dtype=np.int32)
+        if chosen.all():
+            return cls(fine, each, each.astype(np.int64))
+        return cls.of_chosen(fine, each, chosen, clock)
+
+    def down(self, camps: Int32s) -> Int32s:
+        return renumbered(self.level, camps[self.roots])
+
+    def up(self, coarse: Int32s, others: Int32s) -> Int32s:
+        """Camps for the finer level, with `others` for the nodes that were left out."""
+        return np.where(self.group >= 0, coarse[self.group], others) if len(coarse) else others

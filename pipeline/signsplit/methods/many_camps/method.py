@@ -1,0 +1,36 @@
+"""The method for more than two camps, which are numbered from 0."""
+
+from signsplit.kernels.jit import Floats, Int64s
+from signsplit.methods.many_camps import alignment, effort
+from signsplit.methods.many_camps.presolve import level_of
+from signsplit.methods.many_camps.scoring import score_camps
+from signsplit.methods.many_camps.search import ManyCampSearch
+from signsplit.methods.method import Method, Search
+from signsplit.model.camps import Camps
+from signsplit.model.graph import GraphBatch
+from signsplit.model.problem import Problem
+from signsplit.model.result import Scores
+from signsplit.model.solver_settings import Budget
+
+
+class ManyCamps(Method):
+    """`--max-camps K` beyond 2, and `--max-camps any`."""
+
+    def search(self, problem: Problem, budget: Budget) -> Search:
+        return ManyCampSearch(problem, budget, self.settings.labels.most)
+
+    def score(self, graphs: GraphBatch, camps: Camps) -> Scores:
+        most = self.settings.labels.most
+        return score_camps(graphs, level_of(Problem.of(graphs), most), camps, most)
+
+    def relabel(self, problem: Problem, camps: Camps) -> Camps:
+        return alignment.relabel(problem, camps, self.settings.labels.most)
+
+    def align(self, problem: Problem, camps: Camps) -> Camps:
+        return alignment.align(problem, camps, self.settings.labels.most)
+
+    def seconds(self, nodes: Int64s, rows: Int64s, restarts: int) -> Floats:
+        return effort.estimated_seconds(nodes, rows, restarts)
+
+    def memory(self, nodes: Int64s, rows: Int64s, budget: Budget) -> Int64s:
+        return (400 if budget.prove else 100) * rows + 160 * nodes

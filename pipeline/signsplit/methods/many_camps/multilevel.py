@@ -1,0 +1,100 @@
+"""Moves of whole groups of nodes, on ever coarser levels."""
+
+import numpy as np
+
+from signsplit.kernels.jit import Flags, Int32s, Int64s
+from signsplit.kernels.many_camps.grouping import grow_groups
+from signsplit.kernels.many_camps.level import Level
+from signsplit.kernels.many_camps.matching import UNKNOWN, match_all, matching_for
+from signsplit.kernels.streams import stream
+from signsplit.methods.many_camps.annealer import Heat, fuse_into, reheat
+from signsplit.methods.many_camps.levels import (
+    Contraction,
+    connected,
+    count_per_component,
+    descended,
+    frustrations,
+    node_counts,
+    per_node,
+    renumbered,
+)
+from signsplit.model.clock import Clock
+from signsplit.model.segments import starts_of
+
+# A component gets a coarser level if that has at most this share of its nodes.
+_SHRINKAGE = 0.9
+# A coarser level, and which components it has.
+_Coarse = tuple[Contraction, Flags]
+
+
+def agglomerate(level: Level, seed: np.uint64, clock: Clock) -> Int32s:
+    """A first partition: group friends level by level, and descend on the way back."""
+    nodes = np.arange(len(level.pinned))
+    camps = (nodes - per_node(level, level.node_starts[:-1])) % per_node(level, level.allowed)
+    pinned = count_per_component(level, level.pinned)
+    camps[level.pinned] = np.arange(pinned.sum()) - starts_of(pinned)[:-1].repeat(pinned)
+    camps = camps.astype(np.int32)
+    del nodes
+    if coarse := _coarsened(level, np.zeros_like(camps), seed, clock):
+        camps = coarse[0].up(agglomerate(coarse[0].level, stream(seed), clock), camps)
+    return descended(level, camps, clock)
+
+
+def v_cycle(
+    level: Level, camps: Int32s, sweeps: Int64s, heat: Heat, seed: np.uint64, clock: Clock
+) -> Int32s:
+    """Group nodes within their camps, level by level, and reheat each level on the way back."""
+    camps = camps.copy()
+    if not clock.expired() and (coarse := _coarsened(level, camps, seed, clock)):
+        camps = _cycled_on(coarse, camps, sweeps, heat, seed, clock)
+        del coarse
+    reheat(level, renumbered(level, camps), sweeps, heat, seed, clock)
+    return descended(level, camps, clock)
+
+
+def recombine(
+    level: Level,
+    parents: tuple[Int32s, Int32s],
+    sweeps: Int64s,
+    heat: Heat,
+    seed: np.uint64,
+    clock: Clock,
+) -> Int32s:
+    """A partition that is no worse than either parent in any component.
+
+    It takes the better of each patch, and then moves the groups of friends that both keep together.
+    """
+    one, other = parents
+    swapped = per_node(level, frustrations(level, other) < frustrations(level, one))
+    camps, offer = np.where(swapped, other, one), np.where(swapped, one, other)
+    root = connected(level, one, other, by_friends=True)
+    pins, nodes = np.where(level.pinned, camps, UNKNOWN), np.arange(len(camps), dtype=np.int32)
+    room = matching_for(node_counts(level).max(initial=0))
+    match_all(nodes, level.node_starts, level.allowed, offer, camps, pins, room)
+    fuse_into(level, camps, offer.reshape(-1, 1), level.allowed > 0, clock)
+    del offer, pins, nodes, room
+    if not clock.expired() and (coarse := _contracted(level, root, clock)):
+        camps = _cycled_on(coarse, camps, sweeps, heat, seed, clock)
+    return descended(level, camps, clock)
+
+
+def _cycled_on(
+    coarse: _Coarse, camps: Int32s, sweeps: Int64s, heat: Heat, seed: np.uint64, clock: Clock
+) -> Int32s:
+    contraction, chosen = coarse
+    start = contraction.down(camps)
+    found = v_cycle(contraction.level, start, sweeps[chosen], heat, stream(seed), clock)
+    return contraction.up(found, camps)
+
+
+def _coarsened(level: Level, camps: Int32s, seed: np.uint64, clock: Clock) -> _Coarse | None:
+    count = len(camps)
+    root = np.empty(count, np.int32)
+    grow_groups(level, camps, seed, root, np.zeros(count, np.bool_), np.zeros(count))
+    return _contracted(level, root, clock)
+
+
+def _contracted(level: Level, root: Int32s, clock: Clock) -> _Coarse | None:
+    groups = count_per_component(level, root == np.arange(len(root), dtype=np.int32))
+    chosen = groups <= _SHRINKAGE * node_counts(level)
+    return (Contraction.of_chosen(level, root, chosen, clock), chosen) if chosen.any() else None

@@ -1,0 +1,191 @@
+"""Between the user's graphs and the components that the search works on."""
+
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from signsplit.kernels.graph.coalescing import couplings_of
+from signsplit.kernels.graph.couplings import Couplings
+from signsplit.kernels.jit import Floats, Int32s, Int64s
+from signsplit.kernels.many_camps.grouping import follow_dominant_edges
+from signsplit.kernels.many_camps.level import Level
+from signsplit.kernels.many_camps.matching import UNKNOWN
+from signsplit.methods.many_camps.levels import (
+    Contraction,
+    connected,
+    count_per_component,
+    descended,
+    frustrations,
+    node_counts,
+    per_node,
+)
+from signsplit.methods.precision import Precision
+from signsplit.methods.presolved import PresolvedGraphs
+from signsplit.methods.two_camps.scoring import score
+from signsplit.model.camps import PartialCamps
+from signsplit.model.clock import Clock
+from signsplit.model.problem import Problem
+from signsplit.model.segments import owners, starts_of
+
+# A round of reductions is made if it removes this share of a graph's nodes.
+_WORTHWHILE, _MOST_ROUNDS = 0.04, 3
+# Each anchor is made hostile to this many of the next ones.
+_RIVALS = 31
+_MOST_POLISHES = 8
+
+
+def level_of(problem: Problem, max_camps: int | None) -> Level:
+    """Each graph as one component."""
+    graphs, nodes = problem.graphs, problem.graphs.node_counts
+    allowed = np.minimum(nodes, max_camps or nodes)
+    return Level(*couplings_of(graphs), graphs.node_starts, allowed, problem.pins.known)
+
+
+class Presolved(PresolvedGraphs):
+    """Graphs with their pins merged, their reductions made and their components apart.
+
+    `max_camps` is None for any number.
+    """
+
+    good: Int32s
+    """A good partition of the components, which the search gives before it asks for costs."""
+
+    def __init__(self, problem: Problem, max_camps: int | None, clock: Clock) -> None:
+        self.graphs, self._problem, self._max_camps = problem.graphs, problem, max_camps
+        merged, self._stand_in = _with_anchors(problem)
+        level = self._whole = level_of(merged, max_camps)
+        self.precision = Precision(self.graphs, Couplings(*level[:3]), two_camps=False)
+        group, roots = self._stand_in, np.arange(len(self._stand_in))
+        for _ in range(_MOST_ROUNDS):
+            if not (reduced := _reduced(level, clock)):
+                break
+            level, group, roots = reduced.level, reduced.group[group], roots[reduced.roots]
+
+        # With any number of camps, what no friendly edges connect is best left apart.
+        root = connected(level, by_friends=max_camps is None)
+        sizes = np.bincount(root)
+        kept = np.flatnonzero(sizes[root] > 1)
+        kept = kept[np.argsort(root[kept], kind="stable")]
+        self.graph_of_component = (
+            level.node_starts.searchsorted(np.flatnonzero(sizes > 1), "right") - 1
+        )
+        sizes, each = sizes[sizes > 1], np.arange(len(root), dtype=np.int32)
+        allowed = level.allowed[self.graph_of_component]
+        if np.array_equal(sizes, node_counts(level)):
+            apart = Contraction(level, each, kept)
+        else:
+            apart = Contraction.of(level, each, kept, sizes, allowed, clock)
+        self.level, self._group, self._roots = apart.level, apart.group[group], roots[kept]
+        self._left_out = roots[group].astype(np.int32)
+
+    @cached_property
+    def fixed_cost(self) -> Floats:
+        # From a poor partition, rounding would take the light weights out of the difference.
+        camps = self.good
+        whole = score(self.graphs, self._expanded(camps)[self._stand_in]).frustration
+        return whole - self.per_graph(frustrations(self.level, camps))
+
+    def whole(self) -> Level:
+        """The graphs as they were given."""
+        return level_of(self._problem, self._max_camps) if self._problem.pins else self._whole
+
+    def projected(self, start: PartialCamps) -> Int32s:
+        """Camps of the components that are no worse than `start`, once the pins are applied."""
+        camps = self._problem.pins.over(start.over(np.full(len(start.known), UNKNOWN)))[self._roots]
+        if self._max_camps is None:
+            camps = np.where(camps == UNKNOWN, 2**31 + np.arange(len(camps)), camps)
+        else:
+            camps = np.where((camps == UNKNOWN) | (camps >= self._max_camps), 0, camps)
+        component = owners(self.level.node_starts).astype(np.int64)
+        listed, place = np.unique(component << 32 | camps, return_inverse=True)
+        return (place - np.searchsorted(listed, component << 32)).astype(np.int32)
+
+    def restored(self, camps: Int32s, clock: Clock) -> tuple[Int32s, Floats]:
+        """Camps of the graphs, in no order, in which no node gains by moving alone.
+
+        Also return what each graph has gained from nodes that the reductions had held together.
+        """
+        whole = self._whole
+        full = expanded = self._split(self._expanded(camps))
+        for _ in range(_MOST_POLISHES):
+            moved = descended(whole, full.copy(), clock)
+            if np.array_equal(moved, full):
+                break
+            full = self._split(moved)
+        gains = np.zeros(len(self.graphs))
+        if full is not expanded:
+            gains = (frustrations(whole, expanded) - frustrations(whole, full)).clip(0)
+        return full[self._stand_in], gains
+
+    def _expanded(self, camps: Int32s) -> Int32s:
+        full, kept = np.zeros_like(self._left_out), self._group >= 0
+        if self._max_camps is None:
+            # A camp is named after one of its component's nodes, so that no two have one name.
+            camps = self._roots[per_node(self.level, self.level.node_starts[:-1]) + camps].astype(
+                np.int32
+            )
+            full = self._left_out.copy()
+        full[kept] = camps[self._group[kept]]
+        return full
+
+    def _split(self, camps: Int32s) -> Int32s:
+        """With any number of camps, what no friendly edges connect is left apart."""
+        if self._max_camps is not None:
+            return camps
+        first = per_node(self._whole, self._whole.node_starts[:-1].astype(np.int32))
+        root = connected(self._whole, camps, by_friends=True)
+        root -= first
+        return root
+
+
+def _reduced(level: Level, clock: Clock) -> Contraction | None:
+    each = np.arange(len(level.pinned), dtype=np.int32)
+    root = np.empty_like(each)
+    follow_dominant_edges(level, root)
+    worthwhile = count_per_component(level, root != each) > _WORTHWHILE * node_counts(level)
+    if not worthwhile.any():
+        return None
+    root = np.where(per_node(level, worthwhile), root, each)
+    return Contraction.of_chosen(level, root, np.ones_like(worthwhile), clock)
+
+
+def _with_anchors(problem: Problem) -> tuple[Problem, Int32s]:
+    """Move the rows of the nodes with one pin to the first of them, their anchor.
+
+    Hostile rows between anchors cost nothing, as those are apart, and let the bounds see the pins.
+    Also return the node that stands in for each.
+    """
+    graphs, pins, pinned = problem.graphs, problem.pins.camp, np.flatnonzero(problem.pins.known)
+    stand_in = np.arange(len(pins), dtype=np.int32)
+    if not len(pinned):
+        return problem, stand_in
+    graph_of = owners(graphs.node_starts).astype(np.int64)
+    keys = graph_of[pinned] << 32 | pins[pinned]
+    _, first, kind = np.unique(keys, return_index=True, return_inverse=True)
+    anchors = pinned[first]
+    stand_in[pinned] = anchors[kind]
+    offset: Int64s = graphs.node_starts[:-1].repeat(graphs.row_counts)
+    source, target = stand_in[graphs.source + offset], stand_in[graphs.target + offset]
+    size = np.abs(graphs.weight) * (source != target)
+    strength = np.bincount(source, size, len(pins)) + np.bincount(target, size, len(pins))
+
+    anchors, steps = anchors[strength[anchors] > 0], range(1, _RIVALS + 1)
+    one = np.concatenate([anchors[:-step] for step in steps])
+    other = np.concatenate([anchors[step:] for step in steps])
+    one, other = (ends[graph_of[one] == graph_of[other]] for ends in (one, other))
+    source, target = np.concatenate([source, one]), np.concatenate([target, other])
+    # No friendly rows can cancel so much, so the anchors stay in one component.
+    weight = np.concatenate([graphs.weight, -2 * np.minimum(strength[one], strength[other])])
+    order = np.argsort(graph_of[source], kind="stable")
+    offset = graphs.node_starts[graph_of[source[order]]]
+    graphs = replace(
+        graphs,
+        row_starts=starts_of(np.bincount(graph_of[source], minlength=len(graphs))),
+        source=(source[order] - offset).astype(np.int32),
+        target=(target[order] - offset).astype(np.int32),
+        weight=weight[order],
+        is_field=None,
+    )
+    is_anchor = problem.pins.known & (stand_in == np.arange(len(pins)))
+    return Problem.of(graphs, pins=PartialCamps(pins, is_anchor)), stand_in

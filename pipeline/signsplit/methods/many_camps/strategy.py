@@ -1,0 +1,207 @@
+"""The order of the moves: in the first search, in a batch of restarts and in a timed search."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from signsplit.kernels.graph.couplings import Couplings
+from signsplit.kernels.jit import Flags, Floats, Int32s, Int64s
+from signsplit.kernels.many_camps.level import Level
+from signsplit.kernels.many_camps.vector import WIDTH
+from signsplit.kernels.streams import stream
+from signsplit.methods.bounds.quick import quick_bounds
+from signsplit.methods.many_camps import effort
+from signsplit.methods.many_camps.annealer import Heat, fresh_anneal
+from signsplit.methods.many_camps.levels import (
+    Contraction,
+    arc_counts,
+    frustrations,
+    node_counts,
+    per_node,
+)
+from signsplit.methods.many_camps.multilevel import agglomerate, recombine, v_cycle
+from signsplit.methods.method import RESTARTS_PER_BATCH
+from signsplit.model.clock import Clock, working_time
+
+_REHEAT = Heat(0.3, 0.05)
+# Where weights differ widely, only a hot start breaks up a heavy group.
+_HEATS_IN_TURN = Heat(0.7, 0.05), _REHEAT
+# Lanes mostly settle a component up to this size, so it gets one V-cycle, and only if unproved.
+_FEW_NODES = 128
+# The default search of a component ends once this many restarts have tied with its best. Where
+# the heaviest weight is many times the lightest, they agree on a wrong answer more often.
+_ENOUGH_TIES, _ENOUGH_UNEVEN_TIES, _UNEVEN = 5, 48, 16
+# The move that made the latest gain gets this many times the time of each other one.
+_LEAD = 6.0
+# Under a time limit, a packing gets this much work for each second that is left.
+_BOUND_WORK_PER_SECOND = 2e7
+
+
+def bounds_around(level: Level, camps: Int32s, chosen: Flags, clock: Clock) -> Floats:
+    """Lower bounds for the chosen components, and 0 for the others."""
+    work = effort.bound_work(arc_counts(level)) * chosen
+    if not work.any() or clock.expired():
+        return np.zeros(len(work))
+    work *= min(1.0, clock.seconds_left() * _BOUND_WORK_PER_SECOND / work.sum())
+    return quick_bounds(
+        Couplings(*level[:3]), level.node_starts, camps, work, clock, 2 * work.astype(np.int64)
+    )
+
+
+@dataclass
+class FirstSearch:
+    """The default effort, in rounds. Each crosses the best partition with a new one."""
+
+    level: Level
+    seed: np.uint64
+    clock: Clock
+
+    def __post_init__(self) -> None:
+        self.camps = agglomerate(self.level, self.seed, self.clock)
+        self.values = frustrations(self.level, self.camps)
+        self.restarts, self._ties = np.zeros((2, len(self.values)), np.int64)
+        self._round(self.level.allowed > 0, _REHEAT, stream(self.seed, 0))
+
+    def go_on(self, unproved: Flags) -> None:
+        level, seed = self.level, self.seed
+        self._cycle(unproved & (node_counts(level) <= _FEW_NODES), stream(seed, 0, 0))
+        rounds = effort.later_rounds(*_sizes(level)) * unproved
+        enough = np.where(_is_uneven(level), _ENOUGH_UNEVEN_TIES, _ENOUGH_TIES)
+        for done in range(1, 1 + rounds.max(initial=0)):
+            chosen = (rounds >= done) & (self._ties < enough)
+            self._round(chosen, _HEATS_IN_TURN[~done & 1], stream(seed, done))
+
+    def welcome(self, chosen: Flags, camps: Int32s, seed: np.uint64) -> None:
+        selection = Contraction.selection(self.level, chosen, self.clock)
+        parents = selection.down(self.camps), selection.down(camps)
+        self._keep(chosen, selection, crossed(selection.level, *parents, seed, self.clock))
+
+    def _round(self, chosen: Flags, heat: Heat, seed: np.uint64) -> None:
+        if not chosen.any() or self.clock.expired():
+            return
+        clock, selection = self.clock, Contraction.selection(self.level, chosen, self.clock)
+        level, camps = selection.level, selection.down(self.camps)
+        sweeps, other = effort.fresh_sweeps(*_sizes(level)), camps
+        if not sweeps.all():
+            other = np.where(per_node(level, sweeps > 0), camps, agglomerate(level, seed, clock))
+        lanes = np.full((len(sweeps), WIDTH), np.inf)
+        if sweeps.any():
+            found = fresh_anneal(level, other, sweeps, heat, seed, clock, selecting=False)
+            other, lanes = found or (other, lanes)
+        self._keep(chosen, selection, crossed(level, camps, other, stream(seed, 1), clock))
+        cycled = (node_counts(self.level) > _FEW_NODES) & ~effort.is_giant(arc_counts(self.level))
+        self._cycle(chosen & cycled, stream(seed, 2))
+        self._ties[chosen] += (lanes <= self.values[chosen, None] * (1 + 1e-12)).sum(axis=1)
+        self.restarts[chosen] += np.where(sweeps > 0, WIDTH, 1)
+
+    def _cycle(self, chosen: Flags, seed: np.uint64) -> None:
+        if chosen.any() and not self.clock.expired():
+            selection = Contraction.selection(self.level, chosen, self.clock)
+            camps = _cycled(selection.level, selection.down(self.camps), seed, self.clock)
+            self._keep(chosen, selection, camps)
+
+    def _keep(self, chosen: Flags, selection: Contraction, camps: Int32s) -> None:
+        values = frustrations(selection.level, camps)
+        self._ties[chosen] *= values >= self.values[chosen]
+        self.camps, self.values[chosen] = selection.up(camps, self.camps), values
+
+
+def crossed(level: Level, one: Int32s, other: Int32s, seed: np.uint64, clock: Clock) -> Int32s:
+    sweeps = np.minimum(effort.cycle_sweeps(*_sizes(level)), 12)
+    return recombine(level, (one, other), sweeps, _REHEAT, seed, clock)
+
+
+def restart_batch(
+    level: Level, best: Int32s, seed: np.uint64, clock: Clock
+) -> tuple[Int32s, Floats] | None:
+    """64 restarts recombined with `best`, and by component the frustration of each restart."""
+    sweeps, values = effort.restart_sweeps(*_sizes(level)), []
+    for each in range(RESTARTS_PER_BATCH // WIDTH):
+        own = stream(seed, each)
+        if not (found := fresh_anneal(level, best, sweeps, Heat(), own, clock, selecting=False)):
+            return None
+        best = crossed(level, best, found[0], stream(own, 0), clock)
+        best = _cycled(level, best, stream(own, 1), clock)
+        values.append(found[1])
+    return best, np.hstack(values)
+
+
+class TimedSearch:
+    """A race between three moves. V-cycles and crosses suit graphs whose patches are independent,
+    and ever longer anneals from nothing suit the others."""
+
+    def __init__(self, level: Level, camps: Int32s, seed: np.uint64) -> None:
+        self.level, self.camps, self.values = level, camps, frustrations(level, camps)
+        self.restarts = 0
+        self._random, self._nodes = np.random.default_rng(seed), node_counts(level)
+        self._cycle_sweeps = float(effort.cycle_sweeps(*_sizes(level)).max())
+        self._fresh_sweeps = max(effort.restart_sweeps(*_sizes(level)).max() / 2, 100.0)
+        self._pace = 2e-9 * effort.sweep_work(*_sizes(level)).sum()
+        """Seconds for a sweep."""
+        self._moves = self._cycle, self._cross, self._anneal
+        self._charged = np.zeros(len(self._moves))
+        self._leader = 2 if effort.fresh_sweeps(*_sizes(level)).all() else 0
+
+    def welcome(self, camps: Int32s, clock: Clock) -> None:
+        self._keep(crossed(self.level, self.camps, camps, self._seed(), clock))
+
+    def step(self, clock: Clock) -> None:
+        began, before = working_time(), self.values
+        # An anneal is charged in advance, so that it waits until the others have had their share.
+        sweeps = self._affordable_sweeps(clock)
+        ahead = sweeps * self._pace / self._share(2) if sweeps >= 100 else np.inf
+        move = int(np.argmin(self._charged + np.array([0, 0, ahead])))
+        self._moves[move](clock)
+        if (self.values < before).any():
+            self._leader = move
+        self._charged[move] += (working_time() - began) / self._share(move)
+
+    def _share(self, move: int) -> float:
+        return _LEAD if move == self._leader else 1.0
+
+    def _affordable_sweeps(self, clock: Clock) -> int:
+        return int(np.clip(0.8 * clock.seconds_left() / self._pace, 1, self._fresh_sweeps))
+
+    def _cycle(self, clock: Clock) -> None:
+        before, sweeps = self.values, np.minimum(int(self._cycle_sweeps), 4 * self._nodes)
+        heat = Heat(0.15 * 4 ** self._random.random(), _REHEAT.cold)
+        self._keep(v_cycle(self.level, self.camps, sweeps, heat, self._seed(), clock))
+        if not (self.values < before).any():
+            longest = 24 + 0.02 * min(self._charged[0], clock.seconds_left()) / self._pace
+            self._cycle_sweeps = min(1.1 * self._cycle_sweeps, longest)
+
+    def _cross(self, clock: Clock) -> None:
+        self.restarts += 1
+        self.welcome(agglomerate(self.level, self._seed(), clock), clock)
+
+    def _anneal(self, clock: Clock) -> None:
+        began = working_time()
+        sweeps = np.minimum(self._affordable_sweeps(clock), self._nodes**2 // 4 + 100)
+        heat = Heat(self._random.uniform(0.19, 0.25), self._random.uniform(0.06, 0.09))
+        given = self.level, self.camps, sweeps, heat, self._seed(), clock
+        if found := fresh_anneal(*given, selecting=True):
+            self._pace = (working_time() - began) / sweeps.max()
+            self._fresh_sweeps = 2.0 * sweeps.max()
+            self.restarts += WIDTH
+            self.welcome(found[0], clock)
+
+    def _keep(self, camps: Int32s) -> None:
+        self.camps, self.values = camps, frustrations(self.level, camps)
+
+    def _seed(self) -> np.uint64:
+        return self._random.integers(2**63, dtype=np.uint64)
+
+
+def _sizes(level: Level) -> tuple[Int64s, Int64s]:
+    return node_counts(level), arc_counts(level)
+
+
+def _is_uneven(level: Level) -> Flags:
+    sizes, firsts = np.abs(level.weights), level.starts[level.node_starts[:-1]]
+    heaviest = np.maximum.reduceat(sizes, firsts)
+    sizes[sizes == 0] = np.inf
+    return heaviest / _UNEVEN > np.minimum.reduceat(sizes, firsts)
+
+
+def _cycled(level: Level, camps: Int32s, seed: np.uint64, clock: Clock) -> Int32s:
+    return v_cycle(level, camps, effort.cycle_sweeps(*_sizes(level)), _REHEAT, seed, clock)

@@ -1,0 +1,107 @@
+"""The reductions, bounds and numbering, each against brute force and without a good search."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from builders import batch_of
+from camp_cases import cases, partial, problem_from
+from camps_oracle import are_connected, frustration, least_frustration
+from signsplit.methods.many_camps.alignment import align
+from signsplit.methods.many_camps.levels import frustrations
+from signsplit.methods.many_camps.multilevel import agglomerate
+from signsplit.methods.many_camps.presolve import Presolved
+from signsplit.methods.many_camps.proof import Proof
+from signsplit.methods.many_camps.strategy import bounds_around
+from signsplit.model.clock import Clock
+from signsplit.model.problem import Problem
+
+every_limit = pytest.mark.parametrize("max_camps", [3, 4, None])
+
+
+def component_optimum(level, component):
+    nodes = range(*level.node_starts[component : component + 2])
+    rows = [
+        (node, int(level.neighbours[arc]), level.weights[arc])
+        for node in nodes
+        for arc in range(*level.starts[node : node + 2])
+        if level.neighbours[arc] > node
+    ]
+    pins = {node: node for node in nodes if level.pinned[node]}
+    return float(least_frustration(rows, int(level.allowed[component]), pins))
+
+
+def poor_camps(presolved):
+    nodes = presolved.graphs.node_starts[-1]
+    return presolved.projected(partial(np.random.default_rng(0).integers(3, size=nodes)))
+
+
+@every_limit
+def test_no_reduction_loses_the_optimum(max_camps):
+    """What the reductions settle, and the optima of what they leave, add up to the optimum."""
+    problem = problem_from(cases(max_camps))
+    presolved = Presolved(problem, max_camps, Clock())
+    level = presolved.level
+    assert len(level.pinned) < 0.8 * problem.graphs.node_starts[-1]
+    camps, bounds = agglomerate(level, np.uint64(0), Clock()), np.zeros(len(level.allowed))
+    Proof(level, camps, bounds, np.arange(len(bounds)), 1e-13).work(Clock())
+    optima = [component_optimum(level, each) for each in range(len(bounds))]
+    assert frustrations(level, camps) == pytest.approx(optima, rel=1e-9, abs=0)
+    restored = np.split(presolved.restored(camps, Clock())[0], problem.graphs.node_starts[1:-1])
+    for case, own in zip(cases(max_camps), restored, strict=True):
+        assert frustration(case.rows, case.by_node(own)) <= case.optimum * (1 + 1e-9)
+
+
+@every_limit
+def test_bounds_around_a_poor_partition_stay_below_the_optimum(max_camps):
+    problem = problem_from(cases(max_camps))
+    presolved = Presolved(problem, max_camps, Clock())
+    level, camps = presolved.level, poor_camps(presolved)
+    optima = np.array([component_optimum(level, each) for each in range(len(level.allowed))])
+    bounds = bounds_around(level, camps, level.allowed > 0, Clock())
+    assert (bounds <= optima * (1 + 1e-14)).all() and bounds.any()
+    Proof(level, camps, bounds, np.arange(len(bounds)), 1e-10).work(Clock())
+    assert (bounds <= optima * (1 + 1e-14)).all()
+    assert bounds == pytest.approx(optima, rel=1e-9, abs=1e-300)
+
+
+@every_limit
+def test_numbering_keeps_pins_and_adds_no_frustration(max_camps):
+    problem = problem_from(cases(max_camps))
+    presolved = Presolved(problem, max_camps, Clock())
+    graphs, pins = problem.graphs, problem.pins
+    camps = presolved.restored(poor_camps(presolved), Clock())[0]
+    earlier = np.random.default_rng(1).choice([-1, 0, 1, 2, 7, 10**9], len(camps))
+    aligned = align(replace(problem, start=partial(earlier)), camps, max_camps)
+    assert (aligned == pins.camp)[pins.known].all()
+    assert aligned.min() >= 0 and aligned.max() < (max_camps or 2**31)
+    for number, case in enumerate(cases(max_camps)):
+        before, after = (
+            case.by_node(each[graphs.node_span(number, number + 1)]) for each in (camps, aligned)
+        )
+        assert frustration(case.rows, after) <= frustration(case.rows, before) * (1 + 1e-12)
+        assert max_camps or are_connected(case.rows, after, case.pins)
+
+
+def renumber(rows, camps, earlier=None, max_camps=None):
+    problem = Problem.of(batch_of(rows), start=partial(earlier or [-1] * len(camps)))
+    return align(problem, np.array(camps, np.int32), max_camps).tolist()
+
+
+THREE_BLOCS = [(0, 1, -1), (1, 2, 1), (2, 3, -1), (3, 4, 1), (4, 5, 1)]
+
+
+def test_the_largest_camp_is_first():
+    assert renumber(THREE_BLOCS, [0, 1, 1, 2, 2, 2]) == [2, 1, 1, 0, 0, 0]
+
+
+def test_camps_keep_their_numbers_and_a_new_one_takes_none_that_was_in_use():
+    assert renumber(THREE_BLOCS, [0, 1, 1, 2, 2, 2], [9, 9, 9, 0, 4, 4]) == [1, 9, 9, 4, 4, 4]
+
+
+@pytest.mark.parametrize("max_camps", [3, None])
+def test_a_tied_group_stays_where_it_was(max_camps):
+    rows = [(0, 1, -9), (0, 2, 1), (2, 3, 5), (3, 1, 1), (0, 4, 9), (0, 5, 9), (0, 6, 9)]
+    earlier = [2, 1, 1, 1, 2, 2, 2]
+    assert renumber(rows, [0, 1, 0, 0, 0, 0, 0], earlier, max_camps) == earlier

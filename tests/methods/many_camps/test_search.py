@@ -1,0 +1,137 @@
+"""Whole searches for many camps, through the engine."""
+
+from dataclasses import replace
+from fractions import Fraction
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from builders import batch_of, random_rows, shared_data, shared_graphs
+from camp_cases import cases, partial, problem_from
+from camps_oracle import are_connected, frustration, margin
+from signsplit.engine.solving import method_for, solve
+from signsplit.methods.many_camps import annealer
+from signsplit.model.clock import Clock
+from signsplit.model.problem import Problem
+from signsplit.model.result import StopReason
+from signsplit.model.solver_settings import SolverSettings
+
+every_limit = pytest.mark.parametrize("max_camps", [3, 4, None])
+RANDOM = np.random.default_rng(0)
+# Sparse, dense, with real weights, and in several components.
+HARD = [
+    random_rows(RANDOM, 300, 1500),
+    random_rows(RANDOM, 60, 1500),
+    random_rows(RANDOM, 150, 600, "reals"),
+    [(u + 50 * k, v + 50 * k, w) for k in range(4) for u, v, w in random_rows(RANDOM, 50, 250)],
+]
+
+
+def solved(problem, max_camps, **options):
+    settings = SolverSettings(max_camps=max_camps or "any", **options)
+    return solve(problem, settings, method_for(settings))
+
+
+@every_limit
+@pytest.mark.parametrize("prove", [None, 60])
+def test_small_graphs_agree_with_brute_force(max_camps, prove):
+    problem = problem_from(cases(max_camps))
+    result = solved(problem, max_camps, prove=prove)
+    scores = result.scores
+    for number, case in enumerate(cases(max_camps)):
+        nodes = problem.graphs.node_span(number, number + 1)
+        camps, value = case.by_node(scores.camp[nodes]), scores.frustration[number]
+        exact, total = frustration(case.rows, camps), sum(abs(w) for *_, w in case.rows)
+        assert camps | case.pins == camps
+        assert (
+            max(camps.values()) < max_camps
+            if max_camps
+            else are_connected(case.rows, camps, case.pins)
+        )
+        assert scores.camp_count[number] == len(set(camps.values()))
+        assert value == pytest.approx(float(exact), rel=1e-12, abs=0)
+        assert exact <= case.optimum * (1 + Fraction(1, 10**9))
+        assert result.optimal[number] or Fraction(result.lower_bound[number]) <= case.optimum
+        margins = [float(margin(case.rows, camps, node, max_camps)) for node in camps]
+        assert scores.margin[nodes] == pytest.approx(margins, abs=1e-12 * total)
+    # Rounding can hide the lightest of weights that lie 300 orders of magnitude apart.
+    assert result.optimal.mean() > (0.88 if prove else 0.6)
+
+
+@every_limit
+@pytest.mark.parametrize("restarts", [None, 70])
+def test_a_result_does_not_depend_on_the_batch(max_camps, restarts):
+    graphs = [*HARD, cases(max_camps)[1].rows]
+    together = solved(Problem.of(batch_of(*graphs)), max_camps, restarts=restarts)
+    alone = [solved(Problem.of(batch_of(rows)), max_camps, restarts=restarts) for rows in graphs]
+    for read in (lambda r: r.scores.camp, lambda r: r.lower_bound, lambda r: r.restart_frustration):
+        assert np.array_equal(read(together), np.concatenate([read(each) for each in alone]))
+    if restarts:
+        assert together.listed_restarts.tolist() == [70, 70, 70, 70, 1]
+        assert alone[0].restart_frustration.min() >= alone[0].scores.frustration[0]
+
+
+def test_restarts_give_the_same_however_they_are_cut():
+    settings = SolverSettings(max_camps="any", restarts=64 * 9)
+    method, problem = method_for(settings), Problem.of(batch_of(HARD[3]))
+    known = [method.search(problem, settings).initial(Clock())]
+    for batches in (range(7, 9), range(1), range(1, 7), range(1)):
+        known.append(method.search(problem, settings).restart(known[:1], batches, Clock()))
+    cut = method.search(problem, settings).finish(known, Clock())
+    whole = solve(problem, settings, method)
+    assert np.array_equal(cut.scores.camp, whole.scores.camp)
+    assert np.array_equal(cut.restart_frustration, whole.restart_frustration)
+
+
+def test_an_anneal_goes_on_where_a_call_ended(monkeypatch):
+    """Each call is cut short here by a schedule that overstates its work."""
+    problem, schedule = Problem.of(batch_of(*HARD)), annealer.Schedule
+    whole = solved(problem, 3, restarts=1)
+    monkeypatch.setattr(
+        annealer, "Schedule", lambda a, b, work, *rest: schedule(a, b, work << 20, *rest)
+    )
+    assert np.array_equal(solved(problem, 3, restarts=1).scores.camp, whole.scores.camp)
+
+
+@pytest.mark.parametrize("max_camps", [3, None])
+def test_no_result_is_worse_than_its_start_even_without_time(max_camps):
+    problem = Problem.of(batch_of(HARD[0]))
+    good = solved(problem, max_camps, restarts=128).scores
+    start = (good.camp + 1) % (max_camps or 10**6)
+    hurried = solved(replace(problem, start=partial(start)), max_camps, time_limit=1e-6)
+    assert np.array_equal(hurried.scores.camp, start)
+    assert solved(problem, max_camps, time_limit=1e-6).scores.frustration > good.frustration
+
+
+def test_a_start_with_too_many_camps_is_cut_down():
+    problem = Problem.of(batch_of(HARD[0]))
+    start = partial(solved(problem, None).scores.camp)
+    assert solved(replace(problem, start=start), 3).scores.camp.max() == 2
+
+
+def test_a_timed_search_ends_at_its_target():
+    problem = Problem.of(batch_of(random_rows(np.random.default_rng(1), 2000, 10_000)))
+    target = solved(problem, 3).scores.frustration[0] - 1
+    result = solved(problem, 3, time_limit=60, target=target)
+    assert result.scores.frustration[0] <= target and result.stop_reason[0] == StopReason.TARGET
+
+
+def test_a_hub_with_very_many_camps():
+    """Nothing may take time or memory by the square of the camps, or of a degree."""
+    pairs = 50_000
+    rows = [(2 * k + 1, 2 * k + 2, 3.0) for k in range(pairs)]
+    rows += [(0, node, 1.0 if node % 2 else -2.0) for node in range(1, 2 * pairs + 1)]
+    result = solved(Problem.of(batch_of(rows)), None)
+    assert result.scores.camp_count[0] == pairs + 1
+    assert result.scores.frustration[0] == pairs and result.optimal[0]
+
+
+def test_the_small_public_multicuts_get_their_optima():
+    optima = pd.read_csv(shared_data("reference_camps.csv")).set_index("graph_id")
+    for name, graph in list(shared_graphs("camps/multicut_small.parquet").items())[::5]:
+        result = solved(Problem.of(graph), None, prove=60)
+        assert result.optimal[0]
+        assert result.scores.frustration[0] == pytest.approx(
+            optima.published_frustration[name], abs=1e-5
+        )

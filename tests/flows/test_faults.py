@@ -57,7 +57,7 @@ def test_workers_killed_before_and_after_writing(collection, prefect):
 
 def test_a_graph_that_kills_every_worker_fails_alone(collection, prefect):
     collection.write(first_weight=666.0)
-    env = prefect.env | collection.sabotage("die_of_poison", "engine.solving:solve")
+    env = prefect.env | collection.sabotage("die_of_poison", LOAD)
     result = signsplit("run", *collection.arguments, "--workers", 1, env=env)
     assert result.status == 3, result.err
     graphs, expected = collection.result()[0], collection.undisturbed()[0]

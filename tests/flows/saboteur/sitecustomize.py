@@ -12,6 +12,7 @@ import signal
 import sys
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 NOTES = Path(os.environ["SABOTAGE_NOTES"])
 POISON = 666.0
@@ -47,10 +48,11 @@ def die_before_and_after_work(function, *args, **kwargs):
     return result
 
 
-def die_of_poison(function, problem, *args, **kwargs):
-    if (problem.graphs.weight == POISON).any():
+def die_of_poison(function, *args, **kwargs):
+    loaded = function(*args, **kwargs)
+    if (loaded.graphs.weight == POISON).any():
         die()
-    return function(problem, *args, **kwargs)
+    return loaded
 
 
 def stall_after_the_first(function, *args, **kwargs):
@@ -76,7 +78,10 @@ def fill_the_disk(function, *args, **kwargs):
 
 
 def drop_the_connection(function, *args, **kwargs):
-    """Fail once more than a task retries by itself."""
+    """Fail once more than a task retries by itself, and spare it the waits between."""
+    import tenacity
+
+    tenacity.nap.time = SimpleNamespace(sleep=lambda _: None)
     if count("call") <= 6:
         raise OSError(errno.ECONNRESET, "Connection reset by peer")
     return function(*args, **kwargs)

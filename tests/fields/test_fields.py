@@ -156,6 +156,14 @@ def test_a_run_of_interleaved_models_agrees_with_brute_force_and_with_partition(
             assert camps[name] == signsplit.partition(frame_of(model)).camps
 
 
+def test_kept_partitions_are_scored_with_their_fields():
+    rows = [(*row, row[0] == row[1]) for row in random_rows(np.random.default_rng(0), 20, 90)]
+    samples = signsplit.partition(frame_of(rows), keep=4).samples
+    assert len(samples) == 4
+    for frustration, camps in samples:
+        assert energy(rows, camps) == 2 * frustration - len(rows)
+
+
 def test_partition_many_keeps_the_marks():
     result = signsplit.partition_many(frame_of(PULLED).assign(graph_id="g"))
     assert result.graphs["energy"].to_pylist() == [-5]

@@ -47,14 +47,15 @@ def test_it_agrees_with_the_exact_solver(seed):
     assert (result.energy, bqm.energy(state)) == pytest.approx((least, least))
 
 
-def test_each_read_is_the_cheapest_one_flip_from_an_earlier_one():
+def test_the_reads_grow_by_the_cheapest_flip():
     bqm = dimod.generators.gnp_random_bqm(8, 0.6, "SPIN", random_state=1)
     reads, exact = SignsplitSampler().sample(bqm, num_reads=40), dimod.ExactSolver().sample(bqm)
-    states = exact.record.sample[:, [exact.variables.index(v) for v in reads.variables]]
-    flips = (states[:, None] != reads.record.sample).sum(axis=2)
-    for read in range(1, 40):
-        offered = exact.record.energy[flips[:, :read].min(axis=1) == 1]
-        assert reads.record.energy[read] == pytest.approx(offered.min())
+    flips = (exact.record.sample[:, None] != exact.record.sample).sum(axis=2)
+    grown, energies = [exact.record.energy.argmin()], exact.record.energy
+    while len(grown) < 40:
+        offered = np.flatnonzero(flips[:, grown].min(axis=1) == 1)
+        grown.append(offered[energies[offered].argmin()])
+    assert reads.record.energy == pytest.approx(np.sort(energies[grown]))
 
 
 def test_an_unproved_state_has_a_bound_below_it_and_is_no_worse_than_the_initial_states():

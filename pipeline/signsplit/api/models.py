@@ -42,6 +42,6 @@ def with_fields(named: NamedGraph, fields: Mapping[Any, float]) -> NamedGraph:
         name = named.nodes[node]
         raise InputError(f"{not_finite(given[name], f'the field of {name!r}')}.")
     marks = np.zeros(len(graph.weight), bool) if graph.is_field is None else graph.is_field
-    source, target = (np.append(end, pulled) for end in graph.rows[:2])
+    source, target = np.hstack([(graph.source, graph.target), (pulled, pulled)])
     is_field = np.append(marks, np.ones(len(pulls), bool))
     return from_numbers(source, target, np.append(graph.weight, pulls), named.nodes, is_field)

@@ -55,7 +55,7 @@ class SignsplitSampler(dimod.Sampler):  # type: ignore[misc]
             prove: Seconds to work on the proof after the search.
 
         Returns:
-            A `SampleSet`. In its `info`, no state's energy is below `lower_bound`, and `optimal`
+            A `SampleSet`, by energy. In its `info`, no energy is below `lower_bound`, and `optimal`
             says whether the best state is proved to be a ground state.
         """
         self.remove_unknown_kwargs(**others)
@@ -78,8 +78,9 @@ class SignsplitSampler(dimod.Sampler):  # type: ignore[misc]
         reads = dimod.SampleSet.from_samples_bqm((_values_of(spins, bqm), named.nodes), bqm)
         energies, gap = reads.record.energy, (result.scores.frustration - result.lower_bound).item()
         bound = min(energies[0] - 2 * gap, energies.min())
-        reads.info.update(lower_bound=float(bound), optimal=result.optimal.item())
-        return reads
+        info = {"lower_bound": float(bound), "optimal": result.optimal.item()}
+        record = reads.record[energies.argsort(kind="stable")]
+        return dimod.SampleSet(record, reads.variables, info, bqm.vartype)
 
 
 def _spins_of(states: Any, variables: list[Hashable]) -> Any:

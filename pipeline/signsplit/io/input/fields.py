@@ -1,5 +1,6 @@
 """The optional column that marks rows as fields."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,7 +17,7 @@ FIELDS_NEED_TWO_CAMPS = "fields pull toward camp +1 or -1, so they need two camp
 
 
 def field_column(names: Sequence[str], where: str) -> str | None:
-    found = [name for name in names if name.strip().lower() == IS_FIELD]
+    found = [name for name in names if re.sub(r"[\W_]", "", name.lower()) == "isfield"]
     if found[1:]:
         raise InputError(f"{where} has the columns {found[0]!r} and {found[1]!r}; keep one.")
     return found[0] if found else None

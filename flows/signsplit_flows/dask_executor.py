@@ -42,8 +42,8 @@ class DaskExecutor:
         self._adaptive, self._fewest = adaptive, adaptive and adaptive.minimum
         self._ran_on: weakref.WeakKeyDictionary[Any, list[str]] = weakref.WeakKeyDictionary()
         self.elastic = elastic
-        # Called at every wait. It may raise, to end the run.
-        self.checkpoint: Callable[[], None] = lambda: None
+        # It may raise, to end the run.
+        self.on_wait: Callable[[], None] = lambda: None
         self._client = client
         self._address = client.scheduler.address
         self._timeout = worker_timeout
@@ -82,7 +82,7 @@ class DaskExecutor:
         return fetched
 
     def wait(self, futures: Collection[Future], timeout: float) -> Collection[Future]:
-        self.checkpoint()
+        self.on_wait()
         done = concurrent.futures.wait(futures, timeout, concurrent.futures.FIRST_COMPLETED).done
         if not done:
             self._working()
@@ -154,7 +154,7 @@ class DaskExecutor:
     def _await_workers(self) -> list[dict[str, Any]]:
         while not (workers := self._working()):
             self._log_once((0, (logging.INFO, f"Waiting for a worker to join {self._address}.")))
-            self.checkpoint()
+            self.on_wait()
             time.sleep(0.25)
         return workers
 

@@ -51,7 +51,7 @@ def _run(settings: RunSettings, cluster: ClusterSettings) -> RunSummary | State[
         dataset = launch.check_input(settings)
         executor = launch.open_cluster(cluster)
         if not deployment.id:
-            executor.checkpoint = _cancellation_check()
+            executor.on_wait = _cancellation_check()
         try:
             summary = launch.summary = run_stages(
                 settings,

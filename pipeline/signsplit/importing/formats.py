@@ -22,6 +22,7 @@ from signsplit.importing.sif import SIF_COLUMNS, read_sif
 from signsplit.importing.text import read_text
 from signsplit.model.errors import InputError
 from signsplit.model.import_options import FileFormat, ImportOptions
+from signsplit.model.redaction import without_secrets
 
 _OPENINGS: dict[FileFormat, bytes] = {
     "matrix-market": rb"(?i)\s*[^%\n]{0,20}%+MatrixMarket",
@@ -60,9 +61,7 @@ def read_file(url: str, options: ImportOptions) -> tuple[FileFormat, FileEdges]:
         content = read_text(url, options.encoding)
         if not content or content.isspace():
             raise InputError("it is empty.")
-        suffix = re.search(
-            r"(\.\w+)?(\.(gz|bz2|xz))?$", re.sub(r"(://.*?)\?.*", r"\1", url.lower())
-        )
+        suffix = re.search(r"(\.\w+)?(\.(gz|bz2|xz))?$", without_secrets(url).lower())
         return _read_edges(content, (suffix and suffix[1]) or "", options)
     except (InputError, csv.Error) as error:
         raise InputError(f"{url}: {error}") from error

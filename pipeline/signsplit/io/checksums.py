@@ -9,18 +9,13 @@ import pyarrow.parquet as pq
 from signsplit.io.input.input_file import open_binary
 from signsplit.io.retries import retrying
 from signsplit.model.errors import SignsplitError
-from signsplit.model.redaction import without_secrets
 
 
 class DamagedError(SignsplitError):
     """The result file at the given URL is missing, or is not as it was written."""
 
-    @property
-    def url(self) -> str:
-        return str(self.args[0])
-
     def __str__(self) -> str:
-        return f"{without_secrets(self.url)} is missing or damaged; restore it, or run again."
+        return f"{self.args[0]} is missing or damaged; restore it, or run again."
 
 
 def checksum_of(content: bytes | pa.Buffer) -> str:

@@ -66,8 +66,7 @@ def check_manifest(run: PublishedRun) -> None:
     except (KeyError, TypeError, ValueError):
         usable = False
     if not usable:
-        url = without_secrets(f"{run.url}/{MANIFEST}")
-        raise InputError(f"{url} is damaged; restore it, or run with --fresh.")
+        raise InputError(f"{run.url}/{MANIFEST} is damaged; restore it, or run with --fresh.")
 
 
 def max_camps_of(run: PublishedRun) -> int | Literal["any"]:
@@ -157,8 +156,7 @@ def _salvaged(files: PartFiles, rows: NDArray[np.int32], node_type: pa.DataType)
     try:
         return _picked(read_records(files, node_type), rows)
     except DamagedError as error:
-        message = "%s is missing or damaged; its graphs are searched again."
-        _log.warning(message, without_secrets(error.url))
+        _log.warning("%s is missing or damaged; its graphs are searched again.", *error.args)
         return lost_records(len(rows), node_type)
 
 

@@ -1,5 +1,6 @@
 """Passwords, signatures and a cluster's options are used, but never stored or printed."""
 
+import gzip
 import json
 
 import fsspec
@@ -7,7 +8,9 @@ import pytest
 from fsspec.implementations.memory import MemoryFileSystem
 
 from processes import signsplit
+from signsplit.importing.importer import import_files
 from signsplit.model.errors import InputError
+from signsplit.model.import_options import ImportOptions
 from signsplit.report.page import write_report
 
 
@@ -26,6 +29,12 @@ from signsplit.report.page import write_report
 )
 def test_an_error_keeps_all_of_a_url_but_its_secrets(given, shown):
     assert str(InputError(given)) == (shown or given)
+
+
+def test_a_signature_hides_neither_a_files_format_nor_its_compression(tmp_path, signed_url):
+    file = tmp_path / "genes.sif.gz"
+    file.write_bytes(gzip.compress(b"a -1 b c d\n"))
+    assert import_files([signed_url(file)], str(tmp_path / "e.parquet"), ImportOptions()).rows == 3
 
 
 def test_a_signed_address_is_read_and_not_published(collection, signed_url):

@@ -14,6 +14,7 @@ from signsplit.importing.foreign import refuse_binary
 from signsplit.io import storage
 from signsplit.io.retries import StorageError, retrying
 from signsplit.model.errors import InputError
+from signsplit.model.redaction import without_secrets
 
 _MEMORY_PER_BYTE = 16
 
@@ -40,7 +41,7 @@ def read_text(url: str, encoding: str | None = None) -> bytes:
 
 def _read_bytes(url: str) -> bytes:
     # Of a zip archive, fsspec would read the first member alone.
-    compression = infer_compression(storage.locate(url)[1])
+    compression = infer_compression(without_secrets(storage.locate(url)[1]))
     largest = psutil.virtual_memory().total // _MEMORY_PER_BYTE
     try:
         content = _stored_bytes(url, largest + 1)

@@ -1,5 +1,6 @@
 """Passwords, signatures and a cluster's options are used, but never stored or printed."""
 
+import bz2
 import gzip
 import json
 
@@ -31,9 +32,11 @@ def test_an_error_keeps_all_of_a_url_but_its_secrets(given, shown):
     assert str(InputError(given)) == (shown or given)
 
 
-def test_a_signature_hides_neither_a_files_format_nor_its_compression(tmp_path, signed_url):
-    file = tmp_path / "genes.sif.gz"
-    file.write_bytes(gzip.compress(b"a -1 b c d\n"))
+@pytest.mark.parametrize(("suffix", "codec"), [("gz", gzip), ("bz2", bz2)])
+def test_a_signature_hides_no_files_format_or_compression(tmp_path, signed_url, suffix, codec):
+    """This server has the client unpack gzip, and not bzip2."""
+    file = tmp_path / f"genes.sif.{suffix}"
+    file.write_bytes(codec.compress(b"a -1 b c d\n"))
     assert import_files([signed_url(file)], str(tmp_path / "e.parquet"), ImportOptions()).rows == 3
 
 

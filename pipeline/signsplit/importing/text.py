@@ -45,7 +45,9 @@ def _read_bytes(url: str) -> bytes:
     largest = psutil.virtual_memory().total // _MEMORY_PER_BYTE
     try:
         content = _stored_bytes(url, largest + 1)
-        if compression not in (None, "zip") and len(content) <= largest:
+        # A web server or a browser may have unpacked a .gz file on the way.
+        unpacked = compression == "gzip" and not content.startswith(b"\x1f\x8b")
+        if compression not in (None, "zip") and not unpacked and len(content) <= largest:
             content = compr[compression](io.BytesIO(content), mode="rb").read(largest + 1)
     except StorageError:
         raise

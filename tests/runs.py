@@ -50,6 +50,12 @@ def collection(graphs, nodes=12, rows=30, seed=0, kind="signs"):
     return [(f"g{k}", *row) for k in range(graphs) for row in random_rows(rng, nodes, rows, kind)]
 
 
+def square(graph, sign, nodes="abcd"):
+    """A frustrated triangle, and a fourth node whose camp follows from `sign`."""
+    a, b, c, d = nodes
+    return [(graph, a, b, 3.0), (graph, b, c, 3.0), (graph, c, a, -1.0), (graph, c, d, sign)]
+
+
 def shuffled(rows, seed=0):
     return [rows[index] for index in np.random.default_rng(seed).permutation(len(rows))]
 

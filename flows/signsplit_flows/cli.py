@@ -6,13 +6,13 @@ import os
 import signal
 import sys
 import traceback
-from collections.abc import Iterable
 from typing import Any
 
 import click
 
 from signsplit.io.retries import FULL_DISK
 from signsplit.model.errors import InputError, SignsplitError
+from signsplit.model.export_options import ExportOptions
 from signsplit.model.import_options import ImportOptions
 from signsplit.model.planted_spec import PlantedSpec
 from signsplit.model.redaction import without_secrets
@@ -20,9 +20,9 @@ from signsplit.model.run_settings import InputSettings
 from signsplit.model.summary import PlanSummary, RunSummary
 from signsplit_flows import running
 from signsplit_flows.cluster_settings import ClusterSettings
-from signsplit_flows.console import show_log_lines, showing_progress, shown
+from signsplit_flows.console import print_lines, show_log_lines, showing_progress, shown
 from signsplit_flows.options import Commands, options_for
-from signsplit_flows.parameters import PARAMETERS, settings_from
+from signsplit_flows.parameters import PARAMETERS, SPLIT_PARAMETERS, settings_from
 from signsplit_flows.summary_text import plan_lines, run_lines
 
 FAILURE, WRONG_CALL, SOME_BAD_GRAPHS = 1, 2, 3
@@ -60,16 +60,15 @@ def demo(out: str, direct: bool) -> int:
 
     from signsplit.importing.generating import write_planted
     from signsplit.io.store.run_store import read_results
-    from signsplit.report.page import write_report
 
     edges = f"{out}/demo-edges.parquet"
-    _print([*write_planted(edges, _DEMO_GRAPHS).lines(), ""])
-    status = _run({"inputs": [edges], "out": out}, direct)
+    print_lines([*write_planted(edges, _DEMO_GRAPHS).lines(), ""])
+    status = _run({"inputs": [edges], "out": out, "report": True}, direct)
     table = Table(*_DEMO_COLUMNS, box=None, pad_edge=False)
     for row in read_results(out).read("graphs", _DEMO_COLUMNS).slice(0, 5).to_pylist():
         table.add_row(*(f"{v:g}" if isinstance(v, float) else str(v) for v in row.values()))
     Console().print("", table)
-    _print(["", f"Open {write_report(out)} in a browser to see more."])
+    print_lines(["", f"Open {out}/report.html in a browser to see more."])
     return status
 
 
@@ -83,6 +82,29 @@ def run(direct: bool, dry_run: bool, as_json: bool, **parameters: Any) -> int:
     return (_plan if dry_run else _run)(parameters, direct, as_json)
 
 
+@signsplit.command()
+@click.argument("files", nargs=-1, required=True, metavar="FILE...")
+@click.option("--to", metavar="FILE", help=ExportOptions.model_fields["to"].description)
+@options_for(SPLIT_PARAMETERS)
+def split(files: tuple[str, ...], **options: Any) -> int:
+    """Show the camps in a CSV, Parquet or other file. Only --to writes anything."""
+    from signsplit_flows.split import split
+
+    return 0 if split(files, options) else SOME_BAD_GRAPHS
+
+
+@signsplit.command()
+@click.argument("out", metavar="DIR")
+@options_for(ExportOptions.model_fields)
+def export(out: str, **options: Any) -> None:
+    """Write the newest run as CSV, Excel, GEXF, GraphML or an SVG figure."""
+    from signsplit.export.exporter import Exporter
+    from signsplit.io.store.run_store import read_results
+
+    exporter = Exporter(ExportOptions.pick(options))
+    print_lines([exporter.write(read_results(out))])
+
+
 @signsplit.command(name="import")
 @click.argument("files", nargs=-1, required=True, metavar="FILE...")
 @_out_file
@@ -91,7 +113,7 @@ def import_(files: tuple[str, ...], out: str, **options: Any) -> None:
     """Turn CSV, Gset, Matrix Market, GraphML, GML, GEXF, Pajek or SIF files into Parquet input."""
     from signsplit.importing.importer import import_files
 
-    _print(import_files(files, out, ImportOptions.pick(options)).lines())
+    print_lines(import_files(files, out, ImportOptions.pick(options)).lines())
 
 
 @signsplit.command()
@@ -105,19 +127,25 @@ def verify(**parameters: Any) -> None:
     direct = not cluster.dask_options()
     with showing_progress() as progress, running.open_executor(cluster, direct) as executor:
         graphs = verify.verify(settings, executor, progress=progress)
-    _print([f"The newest run in {settings.out} matches its input. Graphs checked: {graphs:,}."])
+    print_lines(
+        [f"The newest run in {settings.out} matches its input. Graphs checked: {graphs:,}."]
+    )
 
 
 @signsplit.command()
 @click.argument("out", metavar="DIR")
 @click.option(
-    "--graph", "graph_ids", multiple=True, metavar="ID", help="Draw this graph. Repeatable."
+    "--graph",
+    "graph_ids",
+    multiple=True,
+    metavar="ID",
+    help="Show this graph up close. Repeatable.",
 )
 def report(out: str, graph_ids: tuple[str, ...]) -> None:
     """Write DIR/report.html, a page about the newest run."""
     from signsplit.report.page import write_report
 
-    _print([write_report(out, graph_ids)])
+    print_lines([write_report(out, graph_ids)])
 
 
 @signsplit.command()
@@ -146,7 +174,9 @@ def prune(out: str, keep: int) -> None:
     from signsplit.io.store import pruning
 
     pruned = pruning.prune(out, keep)
-    _print([f"Removed runs: {len(pruned.run_ids):,}; scratch folders: {pruned.scratch_folders:,}."])
+    print_lines(
+        [f"Removed runs: {len(pruned.run_ids):,}; scratch folders: {pruned.scratch_folders:,}."]
+    )
 
 
 @signsplit.command()
@@ -156,7 +186,7 @@ def stop(out: str) -> None:
     from signsplit.io.store.run_store import RunStore
 
     RunStore(out).ask_to_stop()
-    _print([f"Asked the run in {out} to publish the best that it has."])
+    print_lines([f"Asked the run in {out} to publish the best that it has."])
 
 
 @signsplit.command()
@@ -166,7 +196,7 @@ def generate(out: str, **spec: Any) -> None:
     """Write random graphs with two planted camps."""
     from signsplit.importing.generating import write_planted
 
-    _print(write_planted(out, PlantedSpec.pick(spec)).lines())
+    print_lines(write_planted(out, PlantedSpec.pick(spec)).lines())
 
 
 def _run(parameters: dict[str, Any], direct: bool, as_json: bool = False) -> int:
@@ -174,7 +204,9 @@ def _run(parameters: dict[str, Any], direct: bool, as_json: bool = False) -> int
         summary: RunSummary = (running.run_directly if direct else running.run_flow)(
             parameters, progress
         )
-    _print([_json_of(summary)] if as_json else run_lines(summary))
+    print_lines(
+        [_json_of(summary)] if as_json else run_lines(summary, settings_from(parameters)[0])
+    )
     return 0 if summary.ok == summary.graphs else SOME_BAD_GRAPHS
 
 
@@ -186,7 +218,7 @@ def _plan(parameters: dict[str, Any], direct: bool, as_json: bool) -> int:
     dataset = check_input(settings)
     with showing_progress() as progress, running.open_executor(cluster, direct) as executor:
         plan = dry_run(settings, executor, dataset=dataset, progress=progress)
-    _print([_json_of(plan)] if as_json else plan_lines(plan))
+    print_lines([_json_of(plan)] if as_json else plan_lines(plan))
     return 0
 
 
@@ -194,11 +226,6 @@ def _json_of(summary: RunSummary | PlanSummary) -> str:
     return json.dumps(
         {k: without_secrets(v) if k == "path" else v for k, v in vars(summary).items()}
     )
-
-
-def _print(lines: Iterable[str]) -> None:
-    for line in lines:
-        click.echo(shown(line))
 
 
 def main() -> None:
@@ -225,7 +252,9 @@ def main() -> None:
     except Exception as error:
         if os.environ.get("SIGNSPLIT_TRACEBACK"):
             click.echo(without_secrets(traceback.format_exc()), err=True)
-        cause = _INTERRUPTED if interrupted else _describe(error)
+        cause = _describe(error)
+        if interrupted:
+            cause = "interrupted." if sys.argv[1:2] == ["split"] else _INTERRUPTED
         click.echo(f"error: {shown(' '.join(cause.splitlines()))}", err=True)
         status = WRONG_CALL if isinstance(error, InputError | click.UsageError) else FAILURE
     gc.freeze()  # Spares the last collections, as the interpreter exits.

@@ -1,10 +1,12 @@
-"""Progress and log lines on standard error: a bar on a terminal, plain lines elsewhere."""
+"""Printing. Progress goes to standard error: a bar on a terminal, plain lines elsewhere."""
 
 import logging
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+
+import click
 
 from signsplit.model.redaction import without_secrets
 from signsplit.runtime.executor import Progress
@@ -15,6 +17,11 @@ _LINE_SECONDS = 5.0
 
 def shown(line: str) -> str:
     return printable(without_secrets(line))
+
+
+def print_lines(lines: Iterable[str]) -> None:
+    for line in lines:
+        click.echo(shown(line))
 
 
 def show_log_lines() -> None:

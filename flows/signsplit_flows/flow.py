@@ -63,6 +63,11 @@ def _run(settings: RunSettings, cluster: ClusterSettings) -> RunSummary | State[
             )
         except CancelledRun:
             return Cancelled(message="Cancelled; nothing was published.")
+    if settings.report:
+        from signsplit.report.page import refresh_report
+
+        with logs_sent_to_prefect():
+            refresh_report(settings.out)
     watcher.published(summary, settings.out)
     if summary.ok < summary.graphs:
         return Completed(name="CompletedWithBadGraphs", message=status_line(summary), data=summary)

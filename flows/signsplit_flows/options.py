@@ -53,6 +53,7 @@ def _options(name: str, field: FieldInfo) -> list[Callable[[_Command], _Command]
             )
             for f in flags
         ]
+    metavar = next((note.word for note in field.metadata if isinstance(note, Metavar)), None)
     kind = field.annotation
     if get_origin(kind) in (Union, UnionType):
         *others, kind = (member for member in get_args(kind) if member is not NoneType)
@@ -61,11 +62,13 @@ def _options(name: str, field: FieldInfo) -> list[Callable[[_Command], _Command]
         negation = f"/--no-{flag(name)[2:]}" if field.default is None else ""
         names = flag(name) + negation
         return [click.option(names, is_flag=True, default=field.default, help=field.description)]
+    if get_origin(kind) is tuple:
+        return [click.option(flag(name), multiple=True, metavar=metavar, help=field.description)]
     default = {"required": True} if field.is_required() else {"default": field.default}
     option = click.option(
         flag(name),
         type=_parser(kind),
-        metavar=next((note.word for note in field.metadata if isinstance(note, Metavar)), None),
+        metavar=metavar,
         show_default=True,
         help=field.description,
         **default,

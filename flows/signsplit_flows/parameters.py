@@ -7,7 +7,9 @@ from typing import Any
 from pydantic.fields import FieldInfo
 
 from signsplit.model.errors import InputError
-from signsplit.model.run_settings import RunSettings
+from signsplit.model.export_options import ExportOptions
+from signsplit.model.import_options import ImportOptions
+from signsplit.model.run_settings import FOLDER_SETTINGS, RunSettings
 from signsplit.model.solver_settings import SolverSettings
 from signsplit_flows.cluster_settings import ClusterSettings
 
@@ -18,6 +20,10 @@ PARAMETERS: dict[str, FieldInfo] = {
     **{name: field for name, field in RunSettings.model_fields.items() if name != "search"},
     **ClusterSettings.model_fields,
 }
+_NOT_IN_SPLIT = {*FOLDER_SETTINGS, *ClusterSettings.model_fields, "to", "input"} - {"workers"}
+# Where an import and a run have an option of one name, the import's says what it takes.
+_OF_ALL_STEPS = PARAMETERS | ImportOptions.model_fields | ExportOptions.model_fields
+SPLIT_PARAMETERS = {name: f for name, f in _OF_ALL_STEPS.items() if name not in _NOT_IN_SPLIT}
 
 
 def settings_from(parameters: Mapping[str, Any]) -> tuple[RunSettings, ClusterSettings]:

@@ -39,7 +39,12 @@ def run_directly(parameters: Mapping[str, Any], progress: Progress) -> RunSummar
         dataset = check_input(settings)
         from signsplit.run.stages import run_stages
 
-        return run_stages(settings, executor, dataset=dataset, progress=progress, began=began)
+        summary = run_stages(settings, executor, dataset=dataset, progress=progress, began=began)
+    if settings.report:
+        from signsplit.report.page import refresh_report
+
+        refresh_report(settings.out)
+    return summary
 
 
 def run_flow(parameters: Mapping[str, Any], progress: Progress) -> RunSummary:

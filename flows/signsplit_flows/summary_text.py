@@ -1,12 +1,18 @@
 """Summaries in words, for the terminal and for Prefect's UI."""
 
 import math
+import shlex
 import textwrap
+from collections.abc import Iterator
 from datetime import timedelta
 
 from pydantic import ByteSize
 
-from signsplit.model.summary import PlanSummary, RunSummary
+from signsplit.model.run_settings import RunSettings
+from signsplit.model.summary import SIGNIFICANT, PlanSummary, RunSummary
+from signsplit.model.wording import balance_text, counted, number, share_text
+
+_Row = tuple[str, str]
 
 
 def printable(text: str) -> str:
@@ -21,24 +27,37 @@ def status_line(summary: RunSummary) -> str:
     return f"{summary.ok:,} of {summary.graphs:,} ok{others}{gone}"
 
 
-def run_lines(summary: RunSummary) -> list[str]:
+def run_lines(summary: RunSummary, settings: RunSettings | None = None) -> list[str]:
+    """With `settings`, it ends in what to do next."""
     stages = ", ".join(f"{stage} {seconds:.1f}" for stage, seconds in summary.timings.items())
-    rows = [
-        ("graphs", status_line(summary)),
-        ("size", f"{summary.nodes:,} nodes, {summary.edges:,} edges"),
-        ("frustration", f"{summary.frustration:,.10g} (lower bound {summary.lower_bound:,.10g})"),
-        ("optimal", f"proved for {summary.optimal:,} of {summary.ok:,}"),
-        ("energy", f"{summary.energy:,.10g}"),
-    ]
-    if summary.max_camps != 2:
-        rows.append(
-            ("camps", f"{summary.camp_count:,} in all, with --max-camps {summary.max_camps}")
-        )
-    elif summary.frustration:
-        rows.append(("camps", "two; --max-camps any shows whether more would fit better"))
+    rows = [*_findings(summary), ("seconds", stages), ("result", summary.path)]
+    if settings:
+        out = shlex.quote(settings.out)
+        steps = [
+            *_further_searches(summary, settings),
+            *[f"signsplit report {out}: a page to look things up in"] * (not settings.report),
+            f"signsplit export {out} --to camps.csv: or .xlsx, .gexf, .graphml, .svg",
+        ]
+        rows += _listed("next", steps)
+    return _aligned(rows)
+
+
+def split_lines(summary: RunSummary, settings: RunSettings, saved: bool) -> list[str]:
+    saving = ["--to FILE saves the camps as .csv, .xlsx, .gexf, .graphml or .svg"] * (not saved)
+    steps = _listed("next", [*_further_searches(summary, settings), *saving])
+    return _aligned([*_findings(summary), *steps])
+
+
+def _findings(summary: RunSummary) -> list[_Row]:
+    rows = [("graphs", status_line(summary))]
+    if summary.gone:
+        more = summary.gone - len(summary.first_gone)
+        names = ", ".join(map(repr, summary.first_gone))
+        rows.append(("gone", names + f" and {more:,} more" * bool(more)))
+    if summary.ok:
+        rows += [*_scores(summary), *_analyses(summary)]
     if summary.joined or summary.left or summary.switched:
-        changes = f"{summary.joined:,} joined, {summary.left:,} left, {summary.switched:,} switched"
-        rows.append(("changes", changes))
+        rows.append(("changes", _changes(summary.joined, summary.left, summary.switched)))
     if summary.self_loops:
         loops = (
             f"{summary.self_loops:,} with a weight; they pull no node toward a camp, as fields do"
@@ -51,7 +70,69 @@ def run_lines(summary: RunSummary) -> list[str]:
     rows += [("bad graph", error) for error in summary.errors]
     if unlisted := summary.graphs - summary.ok - len(summary.errors):
         rows.append(("", f"and {unlisted:,} more: see the error column of the graphs table"))
-    return _aligned([*rows, ("seconds", stages), ("result", summary.path)])
+    return rows
+
+
+def _scores(summary: RunSummary) -> list[_Row]:
+    proof = f"proved for {summary.optimal:,} of {summary.ok:,}"
+    if unproved := summary.ok - summary.optimal:
+        gap = number(summary.frustration - summary.lower_bound)
+        best = f"the best found, at most {gap} above the optimum{' in all' * (unproved > 1)}"
+        proof = f"{proof}; otherwise {best}" if summary.optimal else f"not known; this is {best}"
+    weight = 2 * summary.frustration - summary.energy
+    balance = 1 - 2 * summary.frustration / weight if weight else 1
+    return [
+        ("size", f"{summary.nodes:,} nodes, {summary.edges:,} edges"),
+        ("frustration", f"{summary.frustration:,.10g} (lower bound {summary.lower_bound:,.10g})"),
+        ("optimal", proof),
+        ("balance", balance_text(balance, summary.frustration)),
+        ("cut", f"{summary.cut + 0:,.10g}"),
+        ("energy", f"{summary.energy:,.10g}"),
+    ]
+
+
+def _analyses(summary: RunSummary) -> list[_Row]:
+    rows = [("chance", _chance(summary))] if summary.null_samples else []
+    if summary.triangles:
+        share = share_text((summary.balanced_triangles or 0) / summary.triangles)
+        rows.append(("triangles", f"{summary.triangles:,}, of which {share} are balanced"))
+    elif summary.triangles is not None:
+        rows.append(("triangles", "none"))
+    if summary.series:
+        counts = summary.series_joined, summary.series_left, summary.series_switched
+        rows.append(("series", f"{_changes(*counts)}, from each graph to the next"))
+    return rows
+
+
+def _chance(summary: RunSummary) -> str:
+    least = 1 / (summary.null_samples + 1)
+    samples = counted(summary.null_samples, f"{summary.null_model} sample")
+    if summary.p_value is not None:
+        floor = " (the least possible)" * (summary.p_value <= least)
+        z_score = "" if summary.z_score is None else f", z = {summary.z_score:.1f}"
+        mean = number(summary.null_mean or 0)
+        return f"p = {summary.p_value:.2g}{floor}{z_score}; mean frustration {mean} in {samples}"
+    if least > SIGNIFICANT:
+        return f"{samples} give no p-value below {least:.2g}; take more"
+    return f"p <= {SIGNIFICANT} for {summary.significant:,} of {summary.ok:,}, with {samples} each"
+
+
+def _changes(joined: int, left: int, switched: int) -> str:
+    return f"{joined:,} joined, {left:,} left, {switched:,} switched"
+
+
+def _further_searches(summary: RunSummary, settings: RunSettings) -> Iterator[str]:
+    search = settings.search
+    if summary.optimal < summary.ok and search.solver == "auto":
+        yield (
+            "a longer --time-limit may find better camps, and a longer --prove a proof"
+            if search.prove
+            else "--prove 60 works on a proof, and --time-limit on better camps"
+        )
+
+
+def _listed(label: str, texts: list[str]) -> list[_Row]:
+    return [("" if place else label, text) for place, text in enumerate(texts)]
 
 
 def run_markdown(summary: RunSummary) -> str:
@@ -79,5 +160,5 @@ def _size(size: int) -> str:
     return ByteSize(size).human_readable(decimal=True, separator=" ")
 
 
-def _aligned(rows: list[tuple[str, str]]) -> list[str]:
+def _aligned(rows: list[_Row]) -> list[str]:
     return [f"{label:<12} {printable(text)}" for label, text in rows]

@@ -1,6 +1,11 @@
 """A small collection, the undisturbed result for it, and ways to disturb a run."""
 
+import gc
+import logging
+import os
 import shutil
+import signal
+import sys
 import threading
 from pathlib import Path
 from types import SimpleNamespace
@@ -16,6 +21,7 @@ from signsplit.model.run_settings import RunSettings
 from signsplit.model.solver_settings import SolverSettings
 from signsplit.run.stages import run_stages
 from signsplit.runtime.threads import ThreadExecutor
+from signsplit_flows import cli
 
 GRAPHS, NODES, ROWS = 8, 40, 120
 # The plan allows for this time and so cuts several shards, but the graphs are proved at once.
@@ -115,3 +121,23 @@ def prefect(prefect_api):
 
         env = {"PREFECT_API_URL": prefect_api}
         yield SimpleNamespace(env=env, find=find, run_into=run_into, client=client)
+
+
+@pytest.fixture
+def call(monkeypatch, capsys, tmp_path):
+    """Run the command line in this process, in an empty folder, and give status, out and err."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(os, "environ", os.environ.copy())
+    for module, name in [(signal, "signal"), (gc, "set_threshold"), (gc, "freeze")]:
+        monkeypatch.setattr(module, name, lambda *_: None)
+    logger = logging.getLogger("signsplit")
+    for name in ("handlers", "propagate"):
+        monkeypatch.setattr(logger, name, getattr(logger, name))
+
+    def call(line):
+        monkeypatch.setattr(sys, "argv", ["signsplit", *line.split()])
+        with pytest.raises(SystemExit) as stop:
+            cli.main()
+        return (stop.value.code or 0, *capsys.readouterr())
+
+    return call

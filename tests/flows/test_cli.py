@@ -1,11 +1,7 @@
 """The command line: options, exit statuses, messages and start-up."""
 
-import gc
-import logging
 import os
 import pty
-import signal
-import sys
 from contextlib import suppress
 
 import pyarrow as pa
@@ -15,26 +11,6 @@ import pytest
 from processes import BIN, Command, start_signsplit
 from signsplit.io.store.run_store import read_results
 from signsplit_flows import cli
-
-
-@pytest.fixture
-def call(monkeypatch, capsys, tmp_path):
-    """Run the command line in this process, in an empty folder, and give status, out and err."""
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(os, "environ", os.environ.copy())
-    for module, name in [(signal, "signal"), (gc, "set_threshold"), (gc, "freeze")]:
-        monkeypatch.setattr(module, name, lambda *_: None)
-    logger = logging.getLogger("signsplit")
-    for name in ("handlers", "propagate"):
-        monkeypatch.setattr(logger, name, getattr(logger, name))
-
-    def call(line):
-        monkeypatch.setattr(sys, "argv", ["signsplit", *line.split()])
-        with pytest.raises(SystemExit) as stop:
-            cli.main()
-        return (stop.value.code or 0, *capsys.readouterr())
-
-    return call
 
 
 def write(path, **columns):

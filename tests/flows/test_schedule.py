@@ -24,7 +24,7 @@ def test_the_schedule_fires_and_the_next_run_reuses_what_did_not_change(
     pq.write_table(pa.table({"graph_id": ["g1"], "node": [0], "camp": [1]}), pins)
     store = RunStore(collection.out)
     options = ["--cron", EVERY_FIVE_SECONDS, "--timezone", "Asia/Tokyo", "--port", 0]
-    options += ["--scheduler", scheduler, "--pins", signed_url(pins)]
+    options += ["--scheduler", scheduler, "--pins", signed_url(pins), "--report"]
     home = collection.folder / "prefect"
     env = {"PREFECT_RUNNER_POLL_FREQUENCY": "1", "PREFECT_HOME": str(home)}
 
@@ -36,6 +36,8 @@ def test_the_schedule_fires_and_the_next_run_reuses_what_did_not_change(
         assert wait_until(reused) == [[False] * 8]
         collection.write(first_weight=-3.0)
         wait_until(lambda: [False] + [True] * 7 in reused())
+        page, first = collection.out / "report.html", list(store.runs())[-1].run_id
+        wait_until(lambda: first not in page.read_text(encoding="utf-8"))
         address = re.search(r"Prefect's UI: (\S+)", command.err)[1]
         with httpx.Client(base_url=address, trust_env=False, follow_redirects=True) as client:
             assert "<html" in client.get("/").text

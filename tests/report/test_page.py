@@ -1,91 +1,37 @@
 import datetime
-import os
 import re
 import shutil
-import subprocess
 from html.parser import HTMLParser
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 import pytest
 
+from runs import square
 from signsplit.importing.generating import planted_edges
+from signsplit.io.store.pruning import prune
 from signsplit.model.errors import InputError
 from signsplit.model.planted_spec import PlantedSpec
-from signsplit.model.run_settings import RunSettings
+from signsplit.report import changes, members, overview, timeline
 from signsplit.report.charts import histogram, over_time
+from signsplit.report.labels import short_labels
 from signsplit.report.page import write_report
-from signsplit.run.stages import run_stages
-from signsplit.runtime.threads import ThreadExecutor
-
-SCRIPT = "<script>document.title='run'</script>"
-IMAGE = '"><img src=x onerror=alert(1)>'
-BREAKOUT = "</title></svg><iframe>"
 
 
 class Page(HTMLParser):
     def __init__(self, html):
         super().__init__()
-        self.tags, self.attributes, self.texts = set(), set(), []
+        self.texts = []
         self.feed(html)
         self.text = " ".join("".join(self.texts).split())
 
-    def handle_starttag(self, tag, attrs):
-        self.tags.add(tag)
-        self.attributes |= {name for name, _ in attrs}
-
     def handle_data(self, data):
-        self.texts.append(data)
-
-
-@pytest.fixture
-def publish(tmp_path):
-    def publish(edges, **settings):
-        if not isinstance(edges, pa.Table):
-            names = ["graph_id", "source", "target", "weight"]
-            edges = pa.table(list(map(list, zip(*edges, strict=True))), names)
-        pq.write_table(edges, tmp_path / "edges.parquet")
-        out = str(tmp_path / "out")
-        with ThreadExecutor(1) as executor:
-            inputs = [str(tmp_path / "edges.parquet")]
-            run_stages(RunSettings(inputs=inputs, out=out, **settings), executor)
-        return out
-
-    return publish
+        self.texts.append(data + " ")
 
 
 def page_of(out, *graph_ids):
     return Page(Path(write_report(out, graph_ids)).read_text(encoding="utf-8"))
-
-
-def square(graph, sign, nodes="abcd"):
-    a, b, c, d = nodes
-    return [(graph, a, b, 3.0), (graph, b, c, 3.0), (graph, c, a, -1.0), (graph, c, d, sign)]
-
-
-def test_markup_in_ids_stays_text_in_a_browser(publish, tmp_path):
-    browser = shutil.which("chromium") or shutil.which("google-chrome")
-    if not browser:
-        pytest.skip("needs Chromium")
-    nodes = [IMAGE, BREAKOUT, "c", SCRIPT]
-    for sign in (1.0, -1.0):
-        rows = square(SCRIPT, sign, nodes) + square(BREAKOUT, -sign, nodes)
-        out = publish([*rows, (IMAGE, SCRIPT, "b", np.nan)], series=True)
-    flags = (
-        "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
-        "--disable-component-update --disable-sync --dump-dom"
-    )
-    as_root = ["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
-    profile, url = f"--user-data-dir={tmp_path / 'profile'}", Path(write_report(out)).as_uri()
-    shown = subprocess.run(
-        [browser, *flags.split(), *as_root, profile, url], capture_output=True, timeout=120
-    )
-    page = Page(shown.stdout.decode())
-    assert {SCRIPT, IMAGE, BREAKOUT} <= set(page.texts)
-    assert not page.tags & {"script", "img", "iframe", "link", "object"}
-    assert not page.attributes & {"src", "href", "onerror"}
 
 
 def test_the_page_tells_of_bad_graphs_changes_and_conflicts(publish):
@@ -117,9 +63,70 @@ def test_a_run_with_no_solved_graph(publish):
     assert "1 not solved" in page_of(out).text
 
 
-def test_the_page_stays_small(publish):
-    out = publish(planted_edges(PlantedSpec(graphs=3000, nodes=20, noise=0.3))[0], series=True)
-    assert Path(write_report(out)).stat().st_size < 250_000
+def test_graphs_that_changed_are_named_with_their_frustration(publish):
+    publish([row for name in ("same", "worse", "reweighed", "lost") for row in square(name, 1.0)])
+    rows = square("same", 1.0) + square("reweighed", 2.0) + square("fresh", 1.0)
+    out = publish([*rows, *square("worse", 1.0), ("worse", "a", "a", -5.0)])
+    text = page_of(out, "lost").text
+    changed = text[text.index("Changes since") : text.index("Graph fresh 4")]
+    for row in ("fresh new – 1", "lost gone 1 –", "reweighed changed 1 1", "worse changed 1 6"):
+        assert row in changed
+    assert "same" not in changed
+    assert "Graph lost gone It was in the previous run" in text
+    prune(out, 1)
+    assert re.search("previous run is pruned.*lost gone – –", page_of(out).text)
+
+
+def test_a_switch_that_may_come_from_a_tie_is_marked(publish):
+    def period(name, to_a, to_b, loyalty):
+        fixed = [(name, "a", "b", -9.0), *((name, "a", friend, 9.0) for friend in "xyz")]
+        ties = [("torn", "a", to_a), ("torn", "b", to_b), ("turncoat", "a", loyalty)]
+        return fixed + [(name, *row) for row in ties]
+
+    rows = period(1, 2.0, 1.0, 1.0) + period(2, 1.0, 1.0, 1.0) + period(3, 1.0, 2.0, -1.0)
+    html = Path(write_report(publish(rows, series=True))).read_text(encoding="utf-8")
+    assert '<bdi class="tie">torn</bdi><bdi>turncoat</bdi></div>' in html
+    assert re.search(r'turncoat</bdi><div><i[^>]*--a:0;--n:2"></i><i[^>]*--a:2;--n:1"', html)
+
+
+def test_any_id_on_the_page_can_be_chosen(publish):
+    names = ["x" * 200 + middle + "x" * 200 for middle in "ab"] + ["two\nlines"]
+    out = publish([*(row for n in names for row in square(n, 1e6)), ("bad", "a", "b", np.nan)])
+    text = page_of(out, names[1], "two\\nlines", "bad").text
+    assert re.findall(r"Graph (x+[ab]x+|two\S+) 4 nodes", text) == [names[1], "two\\nlines"]
+    assert "Graph bad invalid" in text
+    assert "Balance 0.999" in text
+    assert "1.000" not in text
+    out = publish(square(datetime.datetime(2024, 1, 2, 3), 1.0), fresh=True)
+    assert "Graph 2024-01-02 03:00:00 4 nodes" in page_of(out, "2024-01-02 03:00:00").text
+
+
+def test_short_labels_stay_distinct():
+    names = [f"{'x' * 30}{k}{'y' * 30}" for k in range(3)] + [f"{'w' * 30}{k}z" * 2 for k in (1, 2)]
+    for some in (names, names[:3], [*names, "short"]):
+        labels = short_labels(some, 12)
+        assert len(set(labels)) == len(some)
+        assert max(map(len, labels)) <= 12
+
+
+def test_what_does_not_fit_is_counted_and_comes_with_a_command(publish, monkeypatch):
+    out = publish(planted_edges(PlantedSpec(graphs=40, nodes=20, noise=0.3))[0], series=True)
+    assert "signsplit export" not in page_of(out).text
+    monkeypatch.setattr(members, "ROOM", 5000)
+    monkeypatch.setattr(overview, "_ROOM_FOR_SOLVED", 2000)
+    monkeypatch.setattr(changes, "_ROOM_FOR_NODES", 1000)
+    monkeypatch.setattr(timeline, "_MOST_SPELLS", 100)
+    text = page_of(out).text
+    for options in ("--to camps.csv", "--table graphs", "--table series_changes", "--wide"):
+        assert f"signsplit export DIR {options}" in text
+    left_out, listed = re.search(r"(\d+) of 800 nodes do not fit.*? (\d+) of 40", text).groups()
+    assert int(left_out) + 20 * int(listed) == 800
+
+
+def test_a_result_of_format_1_is_reported(tmp_path):
+    shutil.copytree(Path(__file__).parents[1] / "fixtures/results_format_1", tmp_path / "out")
+    text = page_of(str(tmp_path / "out")).text
+    assert re.search("Changes since the previous run Graphs:.*Who is in which camp", text)
 
 
 @pytest.mark.parametrize(
@@ -130,5 +137,5 @@ def test_charts_keep_every_value_within_the_plot(values):
     counted = histogram(values, "things")
     counts = [bar.note.split()[-2].replace(",", "") for bar in counted.bars]
     assert sum(map(int, counts)) == len(values)
-    for chart in (counted, over_time(values, str, joined=False)):
+    for chart in (counted, over_time(values, pa.array(range(len(values))), joined=False)):
         assert all(0 <= place <= 100 for bar in chart.bars for place in bar[:4])

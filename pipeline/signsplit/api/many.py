@@ -6,10 +6,9 @@ from typing import Any
 from signsplit.api.tables import ChosenColumns, as_arrow, edge_table, is_table, wrong_type
 from signsplit.io.input.columns import ColumnError
 from signsplit.model.errors import InputError
-from signsplit.model.run_settings import RunSettings
+from signsplit.model.run_settings import FOLDER_SETTINGS, RunSettings
 from signsplit.model.solver_settings import SolverSettings
 from signsplit.run.in_memory import (
-    FOLDER_SETTINGS,
     LoadedRun,
     as_input,
     memory_folder,

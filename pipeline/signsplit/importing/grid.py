@@ -1,7 +1,7 @@
 """Reads the cells of a delimited file as text, with Arrow's CSV reader."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 from itertools import islice
@@ -69,12 +69,14 @@ class Grid:
         return _place_of(cells, self.content, self.delimiter)
 
 
-def read_grid(content: bytes, options: ImportOptions, header: Collection[str] = ()) -> Grid:
-    """Read UTF-8 text whose lines end in LF. `header` has names that the table must have."""
+def read_grid(
+    content: bytes, options: ImportOptions, headers: Sequence[Collection[str]] = ()
+) -> Grid:
+    """Read UTF-8 text whose lines end in LF. The table must have the names of one of `headers`."""
     body, comments = _without_comments(content, options)
     lines = _first_lines(body)
     sample = [line[0].decode() for line in lines]
-    layout = layout_under(header, sample) if header else find_layout(sample, options)
+    layout = layout_under(headers, sample) if headers else find_layout(sample, options)
     *titles, first = (
         split_line(line[0].decode(), layout.delimiter) for line in lines[: layout.start + 1]
     )

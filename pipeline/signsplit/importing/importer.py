@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -30,7 +30,6 @@ _READINGS_SHOWN = 10
 class ImportSummary:
     """What an import wrote. `readings` has the files that were understood in each way."""
 
-    out: str
     readings: dict[str, list[str]]
     graphs: int
     nodes: int
@@ -40,6 +39,7 @@ class ImportSummary:
     weighted_loops: int
     hostile_share: float
     similar_ids: list[str]
+    out: str | None = None
 
     def lines(self) -> list[str]:
         lines = [
@@ -60,12 +60,18 @@ class ImportSummary:
             lines.append(about_loops(self.weighted_loops))
         if not self.hostile_share and not self.fields:
             lines.append(NONE_HOSTILE)
-        return [*lines, f"Wrote {self.out}"]
+        return [*lines, f"Wrote {self.out}"] if self.out else lines
 
 
 def import_files(paths: Sequence[str], out: str, options: ImportOptions) -> ImportSummary:
     """Write the files' edges to `out`: one graph per file, or as a graph column says."""
     check_edge_file_name(out)
+    table, summary = read_files(paths, options)
+    write_edge_file(table, out)
+    return replace(summary, out=out)
+
+
+def read_files(paths: Sequence[str], options: ImportOptions) -> tuple[pa.Table, ImportSummary]:
     urls = list(dict.fromkeys(url for path in paths for url in _matches(path)))
     if not urls:
         raise InputError("name at least one file to import.")
@@ -101,9 +107,7 @@ def import_files(paths: Sequence[str], out: str, options: ImportOptions) -> Impo
     graphs = table["graph_id"].combine_chunks()
     if not pa.types.is_integer(graphs.dictionary.type) and not options.exact_ids:
         refuse_doubtful_ids(graphs.dictionary, "graph")
-    write_edge_file(table, out)
-    return ImportSummary(
-        out,
+    return table, ImportSummary(
         readings,
         len(graphs.dictionary),
         _count_nodes(graphs, nodes),

@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 
@@ -36,15 +36,17 @@ def split_line(line: str, delimiter: str) -> list[str]:
     return [cell.strip() for cell in cells]
 
 
-def layout_under(header: Collection[str], lines: list[str]) -> Layout:
-    """The layout of a table whose header is known to have these names."""
-    for number, line in enumerate(lines):
-        for delimiter in DELIMITERS.values():
+def layout_under(headers: Sequence[Collection[str]], lines: list[str]) -> Layout:
+    """The layout of a table whose header is known to have one of these sets of names."""
+    # Blanks are tried last, since a title above the header may hold the names as words.
+    for delimiter in DELIMITERS.values():
+        for number, line in enumerate(lines):
             names = split_line(line.lower(), delimiter)
-            if set(header) <= set(names):
+            if names[1:] and any(set(header) <= set(names) for header in headers):
                 return Layout(delimiter, len(names), number, loose=True)
+    wanted = " or ".join(" and ".join(map(repr, header)) for header in headers)
     raise InputError(
-        f"it needs the columns {' and '.join(map(repr, header))}, named in a header; "
+        f"it needs the columns {wanted}, named in a header; "
         f"it starts with {''.join(lines[:1])[:60]!r}."
     )
 

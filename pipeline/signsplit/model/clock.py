@@ -35,6 +35,11 @@ _working_time = _WorkingTime()
 working_time, off_the_clock = _working_time.now, _working_time.paused
 
 
+def seconds_off_the_clock() -> float:
+    """How long this process has compiled or loaded kernels."""
+    return time.perf_counter() - working_time()
+
+
 @dataclass(frozen=True)
 class Clock:
     """The time that a piece of work has, in working time."""

@@ -11,6 +11,9 @@ from signsplit.model.solver_settings import SolverSettings
 
 NullModel = Literal["shuffle", "signed-degree"]
 
+# The settings of a run that mean nothing without a lasting folder.
+FOLDER_SETTINGS = frozenset({"inputs", "out", "fresh", "improve", "max_gone", "report"})
+
 _NUMBER = r"(\d+(?:\.\d+)?)"
 _DURATION = re.compile(rf"(?:{_NUMBER}d)?(?:{_NUMBER}h)?(?:{_NUMBER}m(?:in)?)?(?:{_NUMBER}s?)?")
 _UNITS = 86_400, 3_600, 60, 1
@@ -88,6 +91,7 @@ class RunSettings(AnalysisSettings, InputSettings):
     series: bool = Field(
         default=False, description="Treat the graphs, in id order, as one network over time."
     )
+    report: bool = Field(default=False, description="Write DIR/report.html after publishing.")
 
     @field_validator("deadline", mode="before")
     @classmethod

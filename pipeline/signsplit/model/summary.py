@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+SIGNIFICANT = 0.05
+
 
 @dataclass(frozen=True)
 class PlanSummary:
@@ -37,6 +39,7 @@ class RunSummary:
     reused: int
     # Graphs of the previous run that the input lacks.
     gone: int
+    first_gone: tuple[str, ...]
     # Graphs that were searched again because their stored result was damaged.
     damaged: int
     # Graphs whose search a deadline or `stop` ended early.
@@ -50,12 +53,29 @@ class RunSummary:
     self_loops: int
     frustration: float
     energy: float
+    cut: float
     lower_bound: float
     # Nodes, since the previous run.
     joined: int
     left: int
     switched: int
+    # The same along a series, from each graph to the next.
+    series: bool
+    series_joined: int
+    series_left: int
+    series_switched: int
     # The first few messages of graphs that are not `ok`. They hold users' text.
     errors: tuple[str, ...]
     # Seconds by the clock, per stage.
     timings: dict[str, float]
+    # With null samples. `significant` counts the graphs whose p-value is at most `SIGNIFICANT`.
+    null_samples: int = 0
+    null_model: str | None = None
+    significant: int | None = None
+    # The same, if the run has one graph.
+    null_mean: float | None = None
+    z_score: float | None = None
+    p_value: float | None = None
+    # If triangles were counted.
+    triangles: int | None = None
+    balanced_triangles: int | None = None

@@ -4,13 +4,18 @@ A chart has a bounded number of marks, however many values it shows.
 """
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from signsplit.io.arrays import take
+from signsplit.io.ids import Ids
+from signsplit.model.wording import number
+from signsplit.report.labels import short_labels, shown_ids
+
+_LONGEST_TICK = 12
 _MOST_STEPS = 240
 _MOST_BINS = 40
 
@@ -36,13 +41,6 @@ class Chart:
     x_ticks: list[Tick]
     y_ticks: list[Tick]
     joined: bool = False
-
-
-def number(value: float) -> str:
-    """Whole numbers in full, and others to six figures."""
-    if math.isfinite(value) and 1e5 <= abs(value) < 1e15:
-        return f"{value:,.0f}"
-    return f"{value + 0:,.6g}"
 
 
 def histogram(values: NDArray[Any], unit: str, span: tuple[float, float] | None = None) -> Chart:
@@ -71,7 +69,7 @@ def histogram(values: NDArray[Any], unit: str, span: tuple[float, float] | None 
 
 
 def over_time(
-    values: NDArray[Any], label: Callable[[int], str], *, joined: bool, ceiling: float | None = None
+    values: NDArray[Any], ids: Ids, *, joined: bool, ceiling: float | None = None
 ) -> Chart:
     """Show a value per step. Where steps must share a mark, it spans their lowest to highest."""
     firsts = np.unique(np.linspace(0, len(values), _MOST_STEPS, endpoint=False).astype(int))
@@ -84,15 +82,20 @@ def over_time(
         y_ticks = _ticks(floor, ceiling, whole=False)
     bars = []
     for first, stop, low, high in zip(firsts, stops, lows, highs, strict=True):
-        note = f"{label(first)}: {number(low)}"
+        start, end = shown_ids(take(ids, np.array([first, stop - 1])))
+        note = f"{start}: {number(low)}"
         if stop - first > 1:
-            note = f"{label(first)} to {label(stop - 1)}: {number(low)} to {number(high)}"
+            note = f"{start} to {end}: {number(low)} to {number(high)}"
         bottom, top = (100 * (value - floor) / (ceiling - floor) for value in (low, high))
         left, right = 100 * first / len(values), 100 * stop / len(values)
         bars.append(Bar(left, right, bottom if joined else 0, top, note))
-    marked = np.unique(np.linspace(0, len(values) - 1, 5).round().astype(int)).tolist()
-    x_ticks = [Tick(100 * (step + 0.5) / len(values), label(step)) for step in marked]
-    return Chart(bars, x_ticks, y_ticks, joined)
+    return Chart(bars, time_ticks(ids), y_ticks, joined)
+
+
+def time_ticks(ids: Ids) -> list[Tick]:
+    marked = np.unique(np.linspace(0, len(ids) - 1, 5).round().astype(int))
+    labels = short_labels(shown_ids(take(ids, marked)), _LONGEST_TICK)
+    return list(map(Tick, (100 * (marked + 0.5) / len(ids)).tolist(), labels))
 
 
 def _round_step(least: float, whole: bool) -> float:

@@ -17,8 +17,6 @@ from signsplit.model.summary import RunSummary
 from signsplit.run.stages import run_stages
 from signsplit.runtime.executor import Executor, Progress
 
-# The settings of a run that mean nothing without a lasting folder.
-FOLDER_SETTINGS = frozenset({"inputs", "out", "fresh", "improve", "max_gone", "report"})
 _ROW_GROUP_ROWS = 262_144
 
 

@@ -21,6 +21,7 @@ from signsplit.methods.method import SOLVER_VERSION
 from signsplit.model.errors import InputError, SignsplitError
 from signsplit.model.redaction import without_secrets
 from signsplit.model.summary import RunSummary
+from signsplit.run.findings import null_test
 from signsplit.run.job import Job
 from signsplit.run.plan import Plan
 from signsplit.run.results import ERRORS_SHOWN
@@ -70,6 +71,8 @@ def publish(
             checksums[table].append(file.checksum)
     manifest = _description(job, dataset, counts, timings)
     manifest["sha256"] = checksums
+    facts = counts | null_test(job.settings, parts, counts)
+    facts |= {"series": job.settings.series, "first_gone": tuple(plan.departures.first_ids)}
     run = retried(draft.publish, urls, manifest)
     return RunSummary(
         run.run_id,
@@ -77,7 +80,7 @@ def publish(
         job.settings.search.max_camps,
         errors=tuple(errors),
         timings=timings,
-        **counts,
+        **facts,
     )
 
 

@@ -16,6 +16,7 @@ from signsplit.model.camps import Camps, are_signs
 from signsplit.model.result import Result, Scores
 from signsplit.model.segments import owners, spans, starts_of
 from signsplit.run.answers import STOP_REASONS, Answers
+from signsplit.run.findings import analysis_totals
 from signsplit.run.job import Job
 from signsplit.run.keys import null_key, search_key
 from signsplit.run.loading import LoadedShard
@@ -24,6 +25,7 @@ from signsplit.run.search_tables import samples_table, trace_table
 CHANGES = ("joined", "left", "switched")
 ERRORS_SHOWN = 5
 
+_SUMMED = ("frustration", "energy", "cut", "lower_bound")
 _STATUSES = ("ok", "invalid", "failed")
 
 
@@ -204,13 +206,16 @@ def _totals(loaded: LoadedShard, tables: Mapping[str, pa.Table]) -> dict[str, fl
     totals: dict[str, float] = {"graphs": len(loaded.shard.rows), "ok": len(loaded.good)}
     totals |= {status: statuses.count(status) for status in ("invalid", "failed")}
     counts = "reused", "optimal", "nodes", "edges", "camp_count"
-    for name in (*counts, "frustration", "energy", "lower_bound"):
+    for name in (*counts, *_SUMMED):
         totals[name] = to_numpy(tables["graphs"][name])[loaded.good].sum().item()
     totals["self_loops"] = len(loaded.graphs.weighted_loops())
     totals["damaged"] = int(loaded.damaged.sum())
-    changes = np.empty(0, np.int32)
-    if "changes" in tables:
-        changes = to_numpy(tables["changes"]["change"].combine_chunks().indices)
-    totals |= zip(CHANGES, np.bincount(changes, minlength=len(CHANGES)).tolist(), strict=True)
+    for table, prefix in (("changes", ""), ("series_changes", "series_")):
+        changes = np.empty(0, np.int32)
+        if table in tables:
+            changes = to_numpy(tables[table]["change"].combine_chunks().indices)
+        counts = np.bincount(changes, minlength=len(CHANGES)).tolist()
+        totals |= zip((prefix + change for change in CHANGES), counts, strict=True)
+    totals |= analysis_totals(tables["graphs"], loaded.good)
     totals["hostile"] = int(np.count_nonzero(loaded.graphs.weight < 0))
     return totals

@@ -22,6 +22,7 @@ from signsplit.run.plan import plan
 from signsplit.run.publish import publish
 from signsplit.run.series import align_series
 from signsplit.run.solving import Solving
+from signsplit.run.timings import timed
 from signsplit.runtime.executor import Executor, Progress
 from signsplit.runtime.pool import checked_pool, version
 
@@ -53,10 +54,8 @@ def run_stages(
     timings: dict[str, float] = {}
 
     def stage(name: str, call: Callable[[], _Result]) -> _Result:
-        began = time.perf_counter()
-        result = run_stage(name, call) if run_stage else call()
-        timings[name] = round(time.perf_counter() - began, 3)
-        return cast(_Result, result)
+        with timed(name, timings, executor):
+            return cast(_Result, run_stage(name, call) if run_stage else call())
 
     with RunStore(settings.out).begin(fresh=settings.fresh) as draft:
         previous = None if settings.fresh else _comparable(draft.previous, settings)
@@ -105,6 +104,7 @@ def dry_run(
 
 def _work_key(settings: RunSettings, dataset: Dataset) -> str:
     """Differs unless shards that an interrupted run finished are right for this one."""
-    chosen = settings.model_dump_json(exclude={"inputs", "max_invalid", "max_gone", "deadline"})
+    idle = {"inputs", "max_invalid", "max_gone", "deadline", "report"}
+    chosen = settings.model_dump_json(exclude=idle)
     described = f"{version()} {SOLVER_VERSION} {dataset.digest()} {chosen}"
     return hashlib.sha256(described.encode()).hexdigest()

@@ -1,6 +1,5 @@
 """A table that gives chosen nodes a camp: the pins, or a start."""
 
-import csv
 import functools
 import logging
 from dataclasses import dataclass
@@ -10,7 +9,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from signsplit.io import storage
-from signsplit.io.arrays import TEXT, joined, take, texts
+from signsplit.io.arrays import TEXT, joined, take
 from signsplit.io.input import listing
 from signsplit.io.input.columns import candidates, find_column, plain_type
 from signsplit.io.input.id_columns import plain_ids
@@ -140,7 +139,9 @@ def _read(url: str, stamp: str, graph_column: str | None, labels: CampLabels) ->
     if listing.is_parquet((files := _files(url))[0]):
         table = pa.concat_tables(map(_read_parquet, files), promote_options="permissive")
     else:
-        table = _read_text(url)
+        from signsplit.importing.text_table import read_text_table
+
+        table = read_text_table(url, ("node", "camp"))
     if _stamp(url) != stamp:
         raise SignsplitError(f"{url} changed during the run, so nothing was published.")
     return _pins_from(table, url, graph_column, labels)
@@ -159,17 +160,3 @@ def _stamp(url: str) -> str:
 def _read_parquet(url: str) -> pa.Table:
     with open_parquet(url) as file:
         return file.read()
-
-
-def _read_text(url: str) -> pa.Table:
-    """The trimmed cells below the header, as text, so that an id such as 007 stays as typed."""
-    from signsplit.importing.grid import read_grid
-    from signsplit.importing.text import read_text
-    from signsplit.model.import_options import ImportOptions
-
-    try:
-        grid = read_grid(read_text(url), ImportOptions(comments=False), ("node", "camp"))
-    except (InputError, csv.Error) as error:
-        raise InputError(f"{url}: {error}") from error
-    cells = [texts([cell or None for cell in column.to_pylist()]) for column in grid.body().columns]
-    return pa.table(cells, grid.row(0))

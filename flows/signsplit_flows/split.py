@@ -1,0 +1,145 @@
+"""`signsplit split`: import, run and export in one process, with the run's folder in memory."""
+
+import re
+import textwrap
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from signsplit.io import storage
+from signsplit.io.arrays import take, to_numpy
+from signsplit.io.id_order import id_order
+from signsplit.io.input import listing
+from signsplit.io.results.published import PublishedRun
+from signsplit.model.errors import InputError
+from signsplit.model.export_options import GRAPH_FORMATS, ExportOptions
+from signsplit.model.import_options import ImportOptions
+from signsplit.model.run_settings import InputSettings
+from signsplit.model.settings import flag
+from signsplit.model.wording import counted, number
+from signsplit.report.by_graph import by_graph
+from signsplit.report.labels import CampStyle, places_of, shown_ids
+from signsplit.run.in_memory import as_input, memory_folder, run_in_memory
+from signsplit_flows.console import print_lines, showing_progress
+from signsplit_flows.parameters import settings_from
+from signsplit_flows.running import open_executor
+from signsplit_flows.summary_text import split_lines
+
+if TYPE_CHECKING:
+    from signsplit.export.exporter import Exporter
+
+_MOST_GRAPHS, _MOST_CAMPS, _MOST_NODES = 5, 12, 60
+_WIDTH, _INDENT = 100, 13
+
+
+def split(files: Sequence[str], options: Mapping[str, Any]) -> bool:
+    """Show the camps, and say whether every graph is ok."""
+    exporter = _exporter(files, options)
+    with memory_folder() as folder:
+        # Checked before the files are read.
+        settings_from({**options, "inputs": list(files), "out": folder})
+        if any(map(_is_parquet, files)):
+            _refuse_import_options(options)
+            reading: dict[str, Any] = {"inputs": list(files)}
+        else:
+            reading = _imported(files, options, f"{folder}/edges.parquet", exporter)
+        settings, cluster = settings_from({**options, **reading, "out": f"{folder}/out"})
+        with showing_progress() as progress, open_executor(cluster, direct=True) as executor:
+            summary, run = run_in_memory(settings, executor, progress)
+        print_lines([*split_lines(summary, settings, bool(exporter)), ""])
+        print_lines(_camp_lines(run, options["graph"]))
+        if exporter:
+            print_lines(["", exporter.write(run)])
+    return summary.ok == summary.graphs
+
+
+def _exporter(files: Sequence[str], options: Mapping[str, Any]) -> "Exporter | None":
+    if options["to"] is None:
+        for name in ExportOptions.model_fields.keys() - {"graph"}:
+            if options.get(name):
+                raise InputError(f"{flag(name)} needs a file to write; add --to FILE.")
+        return None
+    from signsplit.export.exporter import Exporter
+
+    tables = [options[name] for name in ("pins", "start") if options.get(name)]
+    return Exporter(ExportOptions.pick(options), [*files, *tables])
+
+
+def _is_parquet(path: str) -> bool:
+    """A folder counts as Parquet, and a glob goes by its name."""
+    found = storage.describe(path)
+    if found and not storage.is_file(path):  # A pipe can be read only once.
+        return bool(found["type"] == "directory")
+    with suppress(OSError):  # Whoever reads the file says what is wrong with it.
+        return listing.is_parquet(path)
+    return False
+
+
+def _refuse_import_options(options: Mapping[str, Any]) -> None:
+    given = ImportOptions.pick(options).model_dump(exclude_defaults=True)
+    for name in given.keys() - InputSettings.model_fields.keys():
+        raise InputError(f"{flag(name)} does not apply to Parquet input; leave it out.")
+
+
+def _imported(
+    files: Sequence[str], options: Mapping[str, Any], url: str, exporter: "Exporter | None"
+) -> dict[str, Any]:
+    """Import the files to `url`, and give the settings by which a run reads that."""
+    from signsplit.importing.importer import read_files
+
+    if options["grouping"] == "graph-per-file":
+        raise InputError("--graph-per-file is for Parquet; other files are each a graph already.")
+    edges, imported = read_files(files, ImportOptions.pick(options))
+    print_lines([*imported.lines(), ""])
+    if exporter and exporter.options.format in GRAPH_FORMATS and options["grouping"] == "column":
+        from signsplit.export.network import require_one_graph
+
+        require_one_graph(len(set(options["graph"])) or imported.graphs, exporter.options)
+    columns = dict.fromkeys(("graph_column", "source_column", "target_column", "weight_column"))
+    name = options["graph_column"]
+    if name and name not in edges.column_names and options["grouping"] == "column":
+        # The pins may know the column by this name too.
+        edges, columns["graph_column"] = edges.rename_columns({"graph_id": name}), name
+    return {"inputs": [as_input(edges, url)], **columns}
+
+
+def _camp_lines(run: PublishedRun, names: Sequence[str]) -> Iterator[str]:
+    ids = run.graphs["graph_id"]
+    places = places_of(names, ids) if names else id_order(ids)[:_MOST_GRAPHS].tolist()
+    graphs = take(run.graphs, np.array(places))
+    scores, shown = graphs["frustration"].to_pylist(), graphs["graph_id"]
+    whole = bool(names) or len(graphs) == len(ids)
+    for name, score, nodes in zip(
+        shown_ids(shown), scores, by_graph(run.nodes, shown), strict=True
+    ):
+        if len(ids) > 1:
+            outcome = "not solved" if score is None else f"frustration {number(score)}"
+            yield f"graph {name}: {outcome}"
+        style = CampStyle.of(nodes)
+        camps = list(style.members(to_numpy(nodes["camp"])).items())
+        for camp, members in camps[:_MOST_CAMPS]:
+            listed = ", ".join(map(_quoted, shown_ids(take(nodes["node"], members[:_MOST_NODES]))))
+            more = f" and {len(members) - _MOST_NODES:,} more" if members[_MOST_NODES:].size else ""
+            yield from textwrap.wrap(
+                f"{counted(len(members), 'node')}: {listed}{more}",
+                _WIDTH,
+                initial_indent=f"camp {style.name(camp)} ".ljust(_INDENT),
+                subsequent_indent=" " * _INDENT,
+                break_long_words=False,
+                break_on_hyphens=False,
+            )
+            whole &= not more
+        if camps[_MOST_CAMPS:]:
+            yield f"and {counted(len(camps) - _MOST_CAMPS, 'more camp')}"
+            whole = False
+    if not whole:
+        others = (
+            f"{counted(len(ids) - len(graphs), 'more graph')}; " if len(graphs) < len(ids) else ""
+        )
+        yield f"Not all is shown: {others}a .csv or .xlsx file from --to has every node."
+
+
+def _quoted(name: str) -> str:
+    return repr(name) if re.search(r",|^\s|\s$|^$", name) else name

@@ -1,0 +1,1 @@
+"""A run as a spreadsheet, a network file or a figure."""

@@ -106,3 +106,12 @@ def test_a_pin_finds_its_integer_however_it_is_written(tmp_path):
     (pins := tmp_path / "pins.csv").write_text('node,camp\n7.0,1\n"1,003",-1\n')
     camps = camps_of(run(edges, tmp_path / "out", pins=str(pins)))
     assert camps == {"e": {7: 1, 8: -1, 1003: -1, 1004: 1}}
+
+
+def test_a_frames_named_index_counts_as_columns():
+    edges = pd.DataFrame({"source": [1, 2, 3], "target": [2, 3, 1], "weight": -1})
+    both = pd.concat({"a": edges, "b": edges}, names=["graph_id", None])
+    with pytest.raises(signsplit.InputError, match="several graphs"):
+        signsplit.partition(both)
+    assert signsplit.partition_many(both).graphs["frustration"].to_pylist() == [1, 1]
+    assert signsplit.partition(edges.set_index(["source", "target"])).frustration == 1

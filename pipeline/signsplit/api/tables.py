@@ -46,10 +46,7 @@ def wrong_type(value: object, wanted: str) -> TypeError:
 
 def edge_table(table: Any, chosen: ChosenColumns, *, needs_graph: bool = False) -> pa.Table:
     """Its columns are named after their roles. It has `graph` only if the table has such a one."""
-    # The columns of a frame may have numbers for names. Those that play no role may hold anything.
-    table = (
-        table.rename(columns=str) if is_instance(table, "pandas", "DataFrame") else as_arrow(table)
-    )
+    table = _with_index(table) if is_instance(table, "pandas", "DataFrame") else as_arrow(table)
     names = table.column_names if isinstance(table, pa.Table) else list(table.columns)
     given = {role: str(name) for role, name in chosen.items() if name is not None}
     columns: dict[str, Any] = {}
@@ -65,6 +62,13 @@ def edge_table(table: Any, chosen: ChosenColumns, *, needs_graph: bool = False) 
     if marks := field_column(names, "the table"):
         columns[IS_FIELD] = _arrow_column(table[marks], marks)
     return pa.table(columns)
+
+
+def _with_index(frame: Any) -> Any:
+    """Named levels of the index are columns too, as they are once the frame is saved."""
+    levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    # Columns may have numbers for names. Those that play no role may hold anything.
+    return (frame.reset_index(levels) if levels else frame).rename(columns=str)
 
 
 def _arrow_column(column: Any, name: str) -> Any:

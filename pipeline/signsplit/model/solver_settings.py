@@ -1,12 +1,14 @@
 """What a user may ask of the solvers."""
 
 from collections.abc import Mapping
-from typing import Annotated, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Literal, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-from signsplit.model.camps import CampLabels
 from signsplit.model.settings import Metavar, Settings
+
+if TYPE_CHECKING:
+    from signsplit.model.camps import CampLabels
 
 # More would take days on the smallest graph, unless a clock or a target ends them.
 _MOST_RESTARTS, _MOST_STEPS = 100_000_000, 1_000_000
@@ -83,7 +85,9 @@ class SolverSettings(Budget):
     decay: float = Field(default=0.9, ge=0, lt=1, description="RMSProp's decay.")
 
     @property
-    def labels(self) -> CampLabels:
+    def labels(self) -> "CampLabels":
+        from signsplit.model.camps import CampLabels  # `--help` does without NumPy.
+
         return CampLabels(None if self.max_camps == "any" else self.max_camps)
 
     @field_validator("max_camps", mode="before")

@@ -20,7 +20,7 @@ from signsplit.model.run_settings import InputSettings
 from signsplit.model.settings import flag
 from signsplit.model.wording import counted, number
 from signsplit.report.by_graph import by_graph
-from signsplit.report.labels import CampStyle, places_of, shown_ids
+from signsplit.report.labels import CampStyle, largest, places_of, shown_ids
 from signsplit.run.in_memory import as_input, memory_folder, run_in_memory
 from signsplit_flows.console import print_lines, showing_progress
 from signsplit_flows.parameters import settings_from
@@ -30,13 +30,18 @@ from signsplit_flows.summary_text import split_lines
 if TYPE_CHECKING:
     from signsplit.export.exporter import Exporter
 
-_MOST_GRAPHS, _MOST_CAMPS, _MOST_NODES = 5, 12, 60
+_MOST_GRAPHS, _MOST_NODES = 5, 60
 _WIDTH, _INDENT = 100, 13
 
 
 def split(files: Sequence[str], options: Mapping[str, Any]) -> bool:
     """Show the camps, and say whether every graph is ok."""
     exporter = _exporter(files, options)
+    in_workbook = exporter and exporter.options.format == ".xlsx" and not options["table"]
+    if options["keep"] and not (in_workbook or options["table"] == "samples"):
+        raise InputError(
+            "to save what --keep finds, add --to FILE.xlsx, or --table samples for CSV."
+        )
     with memory_folder() as folder:
         # Checked before the files are read.
         settings_from({**options, "inputs": list(files), "out": folder})
@@ -118,8 +123,8 @@ def _camp_lines(run: PublishedRun, names: Sequence[str]) -> Iterator[str]:
             outcome = "not solved" if score is None else f"frustration {number(score)}"
             yield f"graph {name}: {outcome}"
         style = CampStyle.of(nodes)
-        camps = list(style.members(to_numpy(nodes["camp"])).items())
-        for camp, members in camps[:_MOST_CAMPS]:
+        camps = style.members(to_numpy(nodes["camp"]))
+        for camp, members in largest(camps).items():
             listed = ", ".join(map(_quoted, shown_ids(take(nodes["node"], members[:_MOST_NODES]))))
             more = f" and {len(members) - _MOST_NODES:,} more" if members[_MOST_NODES:].size else ""
             yield from textwrap.wrap(
@@ -131,8 +136,8 @@ def _camp_lines(run: PublishedRun, names: Sequence[str]) -> Iterator[str]:
                 break_on_hyphens=False,
             )
             whole &= not more
-        if camps[_MOST_CAMPS:]:
-            yield f"and {counted(len(camps) - _MOST_CAMPS, 'more camp')}"
+        if smaller := len(camps) - len(largest(camps)):
+            yield f"and {counted(smaller, 'more camp')}"
             whole = False
     if not whole:
         others = (

@@ -79,12 +79,14 @@ def _scores(summary: RunSummary) -> list[_Row]:
         gap = number(summary.frustration - summary.lower_bound)
         best = f"the best found, at most {gap} above the optimum{' in all' * (unproved > 1)}"
         proof = f"{proof}; otherwise {best}" if summary.optimal else f"not known; this is {best}"
+    camps = f"{summary.camp_count:,}{' in all graphs' * (summary.ok > 1)}"
     weight = 2 * summary.frustration - summary.energy
     balance = 1 - 2 * summary.frustration / weight if weight else 1
     return [
         ("size", f"{summary.nodes:,} nodes, {summary.edges:,} edges"),
         ("frustration", f"{summary.frustration:,.10g} (lower bound {summary.lower_bound:,.10g})"),
         ("optimal", proof),
+        *[("camps", camps)] * (summary.max_camps != 2),
         ("balance", balance_text(balance, summary.frustration)),
         ("cut", f"{summary.cut + 0:,.10g}"),
         ("energy", f"{summary.energy:,.10g}"),
@@ -129,6 +131,8 @@ def _further_searches(summary: RunSummary, settings: RunSettings) -> Iterator[st
             if search.prove
             else "--prove 60 works on a proof, and --time-limit on better camps"
         )
+    if summary.frustration and search.max_camps == 2 and not summary.fields:
+        yield "--max-camps any shows whether more than two camps fit better"
 
 
 def _listed(label: str, texts: list[str]) -> list[_Row]:

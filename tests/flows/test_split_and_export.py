@@ -52,6 +52,16 @@ def test_split_takes_import_and_search_options(call, ties):
     assert rows_in("o.csv") == [["node", "1", "2"], ["a", "-1", "1"], ["b", "-1", "-1"]]
 
 
+def test_more_camps_are_suggested_shown_and_saved(call):
+    Path("foes.csv").write_text("from,to,sign\na,b,-1\nb,c,-1\nc,a,-1\nc,d,1\n")
+    assert "--max-camps any" in call("split foes.csv")[1]
+    status, out, _ = call("split foes.csv --max-camps any --to o.gexf")
+    assert (status, "--max-camps" in out, "camps        3\n" in out) == (0, False, True)
+    assert "camp 0       2 nodes: c, d\n" in out
+    colours = {str(viz["color"]) for _, viz in nx.read_gexf("o.gexf").nodes(data="viz")}
+    assert len(colours) == 3
+
+
 def test_split_reads_parquet_and_names_bad_graphs(call):
     write("e.parquet", [*square("good", 1.0), ("bad", "a", "b", None)])
     status, out, _ = call("split e.parquet")
@@ -150,6 +160,7 @@ def test_a_result_of_format_1_is_exported(call):
         ("split ties.csv --to ties.csv", "would replace the input"),
         ("split ties.csv --wide", "add --to FILE"),
         ("split e.parquet --max-cut", "--max-cut does not apply to Parquet"),
+        ("split ties.csv --keep 2 --to o.csv", "--table samples"),
         ("split missing.csv", "missing.csv"),
         ("export out --to o.pdf", "should end in one of .csv"),
         ("export out --to o.gexf", "choose one with --graph"),

@@ -89,6 +89,13 @@ def test_a_switch_that_may_come_from_a_tie_is_marked(publish):
     assert re.search(r'turncoat</bdi><div><i[^>]*--a:0;--n:2"></i><i[^>]*--a:2;--n:1"', html)
 
 
+def test_more_than_two_camps_are_listed_and_drawn(publish):
+    rows = [(g, u, v, -1.0) for g in (1, 2) for u in range(14) for v in range(u)]
+    text = page_of(publish(rows, series=True, search={"max_camps": "any"})).text
+    assert "and 2 more, none larger" in text
+    assert len(re.findall(r"Camp \d+ \(1\)", text)) == 28
+
+
 def test_any_id_on_the_page_can_be_chosen(publish):
     names = ["x" * 200 + middle + "x" * 200 for middle in "ab"] + ["two\nlines"]
     out = publish([*(row for n in names for row in square(n, 1e6)), ("bad", "a", "b", np.nan)])

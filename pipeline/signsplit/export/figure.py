@@ -12,11 +12,11 @@ from matplotlib.figure import Figure
 from signsplit.export.network import MOST_ON_A_RING, Network
 from signsplit.io.arrays import to_numpy
 from signsplit.model.wording import balance_text, counted, number
-from signsplit.report.labels import COLOURS, short_labels
+from signsplit.report.labels import COLOURS, largest, short_labels
 from signsplit.report.layout import Points
 
 _MARKERS = "os^D"
-_MOST_DOTS, _MOST_LINES, _MOST_CAMPS_NAMED, _LONGEST_LABEL = 20_000, 3_000, 12, 28
+_MOST_DOTS, _MOST_LINES, _LONGEST_LABEL = 20_000, 3_000, 28
 # By whether edges are frustrated and whether they are hostile: words, colour and line style.
 _LINES = {
     (False, False): ("friendly within a camp", "#9aa3ad", "solid"),
@@ -88,18 +88,11 @@ def _draw_edges(axes: Axes, network: Network, places: Points) -> None:
 def _draw_nodes(axes: Axes, network: Network, places: Points) -> None:
     style = network.style
     camps = style.members(to_numpy(network.nodes["camp"]))
-    largest = sorted(camps, key=lambda camp: -len(camps[camp]))[:_MOST_CAMPS_NAMED]
-    groups = [
-        (
-            camps[camp],
-            COLOURS[style.colour(camp)],
-            _MARKERS[style.shape(camp)],
-            f"camp {style.name(camp)}",
-        )
-        for camp in camps
-        if camp in largest
-    ]
-    if others := [members for camp, members in camps.items() if camp not in largest]:
+    shown, groups = largest(camps), []
+    for camp, members in shown.items():
+        colour, marker = COLOURS[style.colour(camp)], _MARKERS[style.shape(camp)]
+        groups.append((members, colour, marker, f"camp {style.name(camp)}"))
+    if others := [members for camp, members in camps.items() if camp not in shown]:
         groups.append((np.concatenate(others), "black", ".", counted(len(others), "more camp")))
     for members, colour, marker, name in groups:
         axes.scatter(
@@ -116,13 +109,14 @@ def _draw_nodes(axes: Axes, network: Network, places: Points) -> None:
 
 
 def _draw_labels(axes: Axes, names: list[str], places: Points) -> None:
+    slanted = max(map(len, names)) > 2 or len(names) > 40
     for label, place in zip(short_labels(names, _LONGEST_LABEL), 1.04 * places, strict=True):
         axes.text(
             place.real,
             place.imag,
             label,
             size=np.clip(1300 / len(names), 7, 12),
-            rotation=np.angle(place if place.real >= 0 else -place, deg=True) * (len(label) > 2),
+            rotation=np.angle(place if place.real >= 0 else -place, deg=True) * slanted,
             rotation_mode="anchor",
             ha="left" if place.real >= 0 else "right",
             va="center",

@@ -21,7 +21,7 @@ from signsplit.model.export_options import ExportOptions
 from signsplit.model.run_settings import InputSettings
 from signsplit.report.by_graph import rows_of
 from signsplit.report.close_ups import Record, records
-from signsplit.report.labels import CampStyle, shown_ids
+from signsplit.report.labels import CampStyle, largest, shown_ids
 from signsplit.report.layout import Points, discs, ring
 
 MOST_ON_A_RING = 160
@@ -55,10 +55,14 @@ class Network:
         """Each camp together, with its best connected nodes in the middle."""
         degree = np.bincount(np.append(self.source, self.target), minlength=len(self.nodes))
         ranked = np.argsort(-degree, kind="stable")
-        camps = list(self.style.members(to_numpy(self.nodes["camp"])[ranked]).values())
-        arrange = ring if len(ranked) <= MOST_ON_A_RING else discs
+        camps = self.style.members(to_numpy(self.nodes["camp"])[ranked])
+        groups, arrange = list(camps.values()), ring
+        if len(ranked) > MOST_ON_A_RING:  # The smaller camps share one disc.
+            shown, arrange = largest(camps), discs
+            others = [members for camp, members in camps.items() if camp not in shown]
+            groups = [*shown.values(), *([np.concatenate(others)] if others else [])]
         places = np.empty(len(ranked), complex)
-        places[ranked[np.concatenate(camps)]] = np.concatenate(arrange(list(map(len, camps))))
+        places[ranked[np.concatenate(groups)]] = np.concatenate(arrange(list(map(len, groups))))
         return places
 
 

@@ -7,6 +7,7 @@ import networkx as nx
 import numpy as np
 
 from signsplit.export.network import Network
+from signsplit.model.errors import InputError
 from signsplit.model.wording import visible
 from signsplit.report.labels import COLOURS, shown_ids
 
@@ -39,6 +40,10 @@ def as_gexf(network: Network) -> bytes:
 def _graph(network: Network, weights: Any) -> Any:
     """Directed if some pair is listed both ways, and a multigraph if some edge is listed twice."""
     ids = shown_ids(network.nodes["node"])
+    if len(set(ids)) < len(ids):
+        raise InputError(
+            "two ids differ only in control characters, which XML cannot hold; use CSV."
+        )
     pairs = list(zip(network.source.tolist(), network.target.tolist(), strict=True))
     distinct = set(pairs)
     directed = any(u != v and (v, u) in distinct for u, v in distinct)

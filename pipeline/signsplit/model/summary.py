@@ -51,6 +51,7 @@ class RunSummary:
     camp_count: int
     # Rows from a node to itself with a weight, in graphs without fields.
     self_loops: int
+    fields: int
     frustration: float
     energy: float
     cut: float

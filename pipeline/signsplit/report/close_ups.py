@@ -14,10 +14,10 @@ from signsplit.io.ids import find
 from signsplit.io.results.published import PublishedRun
 from signsplit.report.by_graph import by_graph, rows_of
 from signsplit.report.charts import Chart, histogram
-from signsplit.report.labels import CampStyle, short_labels, shown_ids
+from signsplit.report.labels import CampStyle, largest, short_labels, shown_ids
 from signsplit.report.layout import ring
 
-_MOST_DOTS, _MOST_CAMPS = 64, 12
+_MOST_DOTS = 64
 _LONGEST_LABEL = 13
 _MOST_CHORDS = 250
 _MOST_CONFLICTED = 10
@@ -87,8 +87,7 @@ def _close_up(
     # The most conflicted come first, and of the rest those that matter most to their camp.
     ranked = np.lexsort((-to_numpy(nodes["margin"]), -conflict))
     by_camp = CampStyle.of(nodes).members(to_numpy(nodes["camp"])[ranked])
-    largest = sorted(by_camp, key=lambda camp: -len(by_camp[camp]))[:_MOST_CAMPS]
-    by_camp = {camp: ranked[members] for camp, members in by_camp.items() if camp in largest}
+    by_camp = {camp: ranked[members] for camp, members in largest(by_camp).items()}
 
     each = _dots_per_camp([len(members) for members in by_camp.values()])
     drawn = np.concatenate([members[:each] for members in by_camp.values()])

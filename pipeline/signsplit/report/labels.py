@@ -11,12 +11,13 @@ from numpy.typing import NDArray
 
 from signsplit.io.arrays import TEXT, to_numpy
 from signsplit.io.ids import Ids
+from signsplit.model.camps import are_signs
 from signsplit.model.errors import InputError
 from signsplit.model.wording import visible
 
 COLOURS = ("#2b7bba", "#e08214", "#1b9e77", "#c2549d", "#7b6fd0", "#a6761d", "#56b4e9", "#808080")
 SHAPES = 4
-_IDS_SUGGESTED = 3
+_IDS_SUGGESTED, _MOST_CAMPS_SHOWN = 3, 12
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class CampStyle:
 
     @classmethod
     def of(cls, table: pa.Table) -> "CampStyle":
-        return cls(table["camp"].type == pa.int8())
+        return cls(are_signs(to_numpy(table["camp"][:0])))
 
     def name(self, camp: int) -> str:
         return f"{camp:+}" if self.signs else str(camp)
@@ -47,6 +48,12 @@ class CampStyle:
         order = np.argsort(-camps if self.signs else camps, kind="stable")
         groups = np.split(order, np.flatnonzero(np.diff(camps[order])) + 1)
         return {int(camps[group[0]]): group for group in groups if len(group)}
+
+
+def largest(camps: dict[int, NDArray[np.intp]]) -> dict[int, NDArray[np.intp]]:
+    """The camps that are shown one by one, in their order."""
+    kept = sorted(camps, key=lambda camp: -len(camps[camp]))[:_MOST_CAMPS_SHOWN]
+    return {camp: members for camp, members in camps.items() if camp in kept}
 
 
 def shown_ids(ids: Ids) -> list[str]:

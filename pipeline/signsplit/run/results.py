@@ -209,6 +209,8 @@ def _totals(loaded: LoadedShard, tables: Mapping[str, pa.Table]) -> dict[str, fl
     for name in (*counts, *_SUMMED):
         totals[name] = to_numpy(tables["graphs"][name])[loaded.good].sum().item()
     totals["self_loops"] = len(loaded.graphs.weighted_loops())
+    is_field = loaded.graphs.is_field
+    totals["fields"] = 0 if is_field is None else int(is_field.sum())
     totals["damaged"] = int(loaded.damaged.sum())
     for table, prefix in (("changes", ""), ("series_changes", "series_")):
         changes = np.empty(0, np.int32)

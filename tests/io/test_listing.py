@@ -6,6 +6,7 @@ import http.server
 import os
 import threading
 import uuid
+from types import SimpleNamespace
 
 import fsspec
 import pyarrow as pa
@@ -60,9 +61,19 @@ def test_hive_folders_count_where_the_system_joins_with_backslashes(tmp_path, ou
         for parent, folders, files in walk(top, *arguments, **options):
             yield top + parent[len(top) :].replace("/", "\\"), folders, files
 
+    def scandir(folder, scandir=os.scandir):
+        if not str(folder).startswith(str(tmp_path / "in")):
+            return scandir(folder)
+        kinds = "name", "is_dir", "is_symlink"
+        return [
+            SimpleNamespace(path=f"{folder}\\{e.name}", **{k: getattr(e, k) for k in kinds})
+            for e in scandir(folder)
+        ]
+
     for name in "ab":
         write(tmp_path / f"in/graph_id={name}/e.parquet", TRIANGLE)
     monkeypatch.setattr(os, "walk", walk)
+    monkeypatch.setattr(os, "scandir", scandir)
     assert set(graphs_of(run(tmp_path / "in", out))) == {"a", "b"}
 
 

@@ -279,3 +279,11 @@ def test_graphs_of_format_1_may_be_gone_and_come_back(tmp_path, night):
     assert result.manifest["counts"]["gone"] == 2
     assert {node for _, node, change in changes_of(result) if change == "left"} == set("bcdexyz")
     assert camps_of(night(OTHER))["other"] == {"x": -1, "y": 1}
+
+
+def test_a_copy_that_lacks_the_commit_records_is_reported(tmp_path, caplog):
+    edges = write(tmp_path / "e.parquet", collection(1))
+    run(edges, tmp_path / "out")
+    shutil.rmtree(tmp_path / "out/_commits")
+    run(edges, tmp_path / "out")
+    assert "_commits is missing" in caplog.text

@@ -86,6 +86,12 @@ class RunStore:
                     raise InputError(f"{error} Or pass --fresh.") from error
                 _log.warning("%s A fresh run does without it.", error)
                 previous = None
+            if not (fresh or self.commits()) and any(
+                map(RUN_ID.fullmatch, storage.names_in(self.runs_url))
+            ):
+                _log.warning(
+                    "%s is missing, so the earlier runs are not built on.", self.commits_url
+                )
             number = 1 + max((int(Path(commit).stem) for commit in self.commits()), default=0)
             run_id = f"{datetime.now(UTC):%Y%m%dT%H%M%SZ}-{uuid.uuid4().hex[:8]}"
             yield Draft(self, run_id, previous, f"{self.commits_url}/{number:010}.json", lease)

@@ -3,8 +3,10 @@
 import argparse
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 from statistics import median
+from unittest import mock
 
 import dimod
 import numpy as np
@@ -14,6 +16,7 @@ from dwave.samplers import SimulatedAnnealingSampler
 
 from commands import print_table, time_run, time_start_up
 from signsplit import SignsplitSampler
+from signsplit.methods.two_camps.initial import DefaultSearch
 from workloads import write_many, write_rows
 
 
@@ -41,14 +44,23 @@ def small_models():
     print_table(("20 variables, 10 reads", "signsplit, ms", "dwave-samplers, ms", "no worse"), rows)
 
 
+def before_the_search(model):
+    began = time.process_time()
+    with (
+        mock.patch.object(DefaultSearch, "run", side_effect=StopIteration),
+        suppress(StopIteration),
+    ):
+        SignsplitSampler().sample(model)
+    return time.process_time() - began
+
+
 def large_model(repeats):
-    """With no time to search, a call takes all that comes before the search, and after it."""
     rows = []
     for vartype in ("SPIN", "BINARY"):
         model = dense_model(3000, vartype, 0)
-        calls = [timed(SignsplitSampler(), model, time_limit=1e-9) for _ in range(repeats)]
-        rows.append((vartype, f"{median(seconds for seconds, _ in calls):.2f}"))
-    print_table(("3,000 variables, dense", "a call without a search"), rows)
+        seconds = [before_the_search(model) for _ in range(repeats)]
+        rows.append((vartype, f"{median(seconds):.2f}", f"{max(seconds):.2f}"))
+    print_table(("3,000 variables, dense", "seconds until the search starts", "at most"), rows)
 
 
 def write_with_fields(plain, unmarked, marked, grounded):

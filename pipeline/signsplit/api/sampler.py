@@ -59,6 +59,10 @@ class SignsplitSampler(dimod.Sampler):  # type: ignore[misc]
             says whether the best state is proved to be a ground state.
         """
         self.remove_unknown_kwargs(**others)
+        if not isinstance(bqm, dimod.BinaryQuadraticModel):
+            raise TypeError(
+                f"the sampler takes a BinaryQuadraticModel, not a {type(bqm).__name__}."
+            )
         options = {"time_limit": time_limit, "seed": seed or 0, "prove": prove}
         settings = SolverSettings.pick(options, str)
         if num_reads is not None and not (isinstance(num_reads, Integral) and num_reads > 0):

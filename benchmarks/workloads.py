@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+from scipy.spatial import cKDTree
 
 ROWS_PER_FILE = 2_000_000
 
@@ -50,6 +51,19 @@ def write_giant(folder, rows):
         planted += np.count_nonzero(weight != camp[ends[0]] * camp[ends[1]])
         write_rows(Path(folder, f"part-{file}.parquet"), pa.repeat("giant", count), *ends, weight)
     return planted
+
+
+def write_grid(folder, rows):
+    """A cube of voxels in cells of about 500, with weights of ±1 plus noise of the same size."""
+    rng, side = np.random.default_rng(0), int(np.ceil((rows / 3) ** (1 / 3) + 1 / 3))
+    voxels = np.indices((side,) * 3, np.int16).reshape(3, -1).T
+    cell = cKDTree(rng.uniform(0, side, (side**3 // 500 + 1, 3))).query(voxels)[1]
+    number = np.arange(side**3).reshape(side, side, side)
+    for axis in range(3):
+        source, target = (np.delete(number, end, axis).ravel() for end in (-1, 0))
+        weight = np.where(cell[source] == cell[target], 1, -1) + rng.normal(size=len(source))
+        names = pa.repeat("grid", len(source))
+        write_rows(Path(folder, f"part-{axis}.parquet"), names, source, target, weight)
 
 
 def write_rows(path, graph, source, target, weight, **options):

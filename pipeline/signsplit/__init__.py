@@ -1,4 +1,4 @@
-"""Split signed graphs into two camps with the least frustration."""
+"""Split signed graphs into camps with the least frustration."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING

@@ -3,11 +3,13 @@
 import numpy as np
 
 from signsplit.kernels.jit import Flags, Floats, Int32s, Int64s, helper, leaf, lean_kernel, signed
-from signsplit.kernels.many_camps.level import Level, arcs_of, nodes_of
+from signsplit.kernels.many_camps.level import WORK_PER_CALL, Level, arcs_of, nodes_of
 from signsplit.kernels.streams import scramble
 
 # Nodes take their turns in a scrambled order within blocks of this size, which stay in the cache.
 _BLOCK = 1024
+# These visits miss the cache.
+_ARCS_PER_CALL = WORK_PER_CALL // 6
 
 
 @leaf
@@ -68,18 +70,28 @@ def follow_dominant_edges(level: Level, root: Int32s) -> None:
 
 @lean_kernel
 def grow_groups(
-    level: Level, camps: Int32s, seed: np.uint64, root: Int32s, taken: Flags, pull: Floats
+    level: Level,
+    camps: Int32s,
+    seed: np.uint64,
+    root: Int32s,
+    taken: Flags,
+    pull: Floats,
+    cursor: Int64s,
 ) -> None:
     """Each free node that is still alone joins the group in its camp that pulls it most.
 
-    This is the refinement of the Leiden algorithm. `taken` and `pull` start as zeros.
+    This is the refinement of the Leiden algorithm. Each node starts as its own root, and `taken`
+    and `pull` as zeros.
     """
-    for node in range(len(root)):
-        root[node] = node
-    for component in range(len(level.allowed)):
+    work = 0
+    for component in range(cursor[0], len(level.allowed)):
         nodes = nodes_of(level, component)
-        for first in range(nodes.start, nodes.stop, _BLOCK):
+        for first in range(nodes.start + cursor[1], nodes.stop, _BLOCK):
+            if work > _ARCS_PER_CALL:
+                cursor[0], cursor[1] = component, first - nodes.start
+                return
             size, mask = min(_BLOCK, nodes.stop - first), 1
+            work += level.starts[first + size] - level.starts[first]
             while mask < size - 1:
                 mask += mask + 1
             draw = signed(scramble(seed, first - nodes.start) >> np.uint64(32))
@@ -99,6 +111,8 @@ def grow_groups(
                         strongest, chosen = pull[group], signed(group)
                     pull[group] = 0.0
                 root[node], taken[chosen] = chosen, chosen != node
+        cursor[1] = 0
+    cursor[0] = len(level.allowed)
 
 
 @lean_kernel
@@ -123,7 +137,7 @@ def contract(
     for component in range(cursor[0], len(coarse.allowed)):
         lowest, stop = coarse.node_starts[component], coarse.node_starts[component + 1]
         for node in range(lowest + cursor[1], stop):
-            if work > 5_000_000:
+            if work > _ARCS_PER_CALL:
                 cursor[0], cursor[1] = component, node - lowest
                 return
             first = end = coarse.starts[node]

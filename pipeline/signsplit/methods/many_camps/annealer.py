@@ -13,7 +13,13 @@ from signsplit.kernels.many_camps.lanes import Lanes, exponential_variates, scal
 from signsplit.kernels.many_camps.level import WORK_PER_CALL, Level
 from signsplit.kernels.many_camps.vector import WIDTH, aligned_empty
 from signsplit.methods.many_camps.effort import is_dense, sweep_work
-from signsplit.methods.many_camps.levels import arc_counts, in_calls, node_counts, per_node
+from signsplit.methods.many_camps.levels import (
+    arc_counts,
+    in_calls,
+    node_counts,
+    per_node,
+    renumbered,
+)
 from signsplit.model.clock import Clock
 
 _SHORTEST_STAGE, _MOST_STAGES = 40, 100
@@ -42,6 +48,7 @@ def fresh_anneal(
 
     Pinned nodes, and components with no sweeps, stay in `camps`.
     """
+    camps = camps.copy()
     annealed = _annealed(level, camps, sweeps, heat, (True, selecting, seed), clock)
     if annealed is None:
         return None
@@ -73,10 +80,12 @@ def _annealed(
     manner: tuple[bool, bool, np.uint64],
     clock: Clock,
 ) -> tuple[Int32s, Floats] | None:
+    """The lanes, and their frustrations if they are fresh. `camps` get the lowest numbers."""
     if clock.expired():
         return None
     nodes, arcs = node_counts(level), arc_counts(level)
-    dense, work = is_dense(nodes, arcs), sweep_work(nodes, arcs)
+    in_use = 1 + np.maximum.reduceat(renumbered(level, camps), level.node_starts[:-1]).astype(int)
+    dense, work = is_dense(nodes, arcs, in_use), sweep_work(nodes, arcs, in_use)
     stage = np.maximum(sweeps // _MOST_STAGES, _SHORTEST_STAGE)
     stage = np.minimum(stage, 1 + WORK_PER_CALL // work)
     lanes = Lanes(
@@ -87,6 +96,10 @@ def _annealed(
         _variates(),
     )
     scale_weights(level, level.weights.view(np.int64), sweeps, lanes)
+    # Heat would add camps without end, and each is a row of the table.
+    level = level._replace(
+        allowed=np.minimum(level.allowed, np.where(dense, 2 * in_use + 16, nodes))
+    )
     side = nodes[dense].max(initial=0) + WIDTH
     matrix, pulls = (aligned_empty(side * side, np.float32) for _ in range(2))
     table = Table(matrix, pulls, np.zeros(side, np.int32), np.zeros(side, np.int32))

@@ -11,8 +11,10 @@ _FEWEST_DENSE_NODES, _MOST_DENSE_NODES = 48, 4096
 _GIANT_ARCS = 10_000_000
 
 
-def is_dense(nodes: _Counts, arcs: _Counts) -> NDArray[np.bool_]:
-    return (6 * arcs >= nodes**2) & (nodes >= _FEWEST_DENSE_NODES) & (nodes <= _MOST_DENSE_NODES)
+def is_dense(nodes: _Counts, arcs: _Counts, camps: _Counts | int = 0) -> NDArray[np.bool_]:
+    """Whether a table of each camp's pull on each node is cheaper than going over the arcs."""
+    fits = (nodes >= _FEWEST_DENSE_NODES) & (nodes <= _MOST_DENSE_NODES)
+    return fits & (6 * arcs >= nodes**2) & (camps <= 32 + nodes // 32)
 
 
 def is_giant(arcs: _Counts) -> NDArray[np.bool_]:
@@ -20,9 +22,10 @@ def is_giant(arcs: _Counts) -> NDArray[np.bool_]:
     return arcs > _GIANT_ARCS
 
 
-def sweep_work(nodes: _Counts, arcs: _Counts) -> _Counts:
+def sweep_work(nodes: _Counts, arcs: _Counts, camps: _Counts | int = 0) -> _Counts:
     """The work of one sweep over all 16 lanes."""
-    return np.where(is_dense(nodes, arcs), nodes * (64 + nodes // 8), 1 + 8 * nodes + arcs)
+    by_table = nodes * (64 + nodes // 8 + 4 * camps)
+    return np.where(is_dense(nodes, arcs, camps), by_table, 1 + 8 * nodes + arcs)
 
 
 def fresh_sweeps(nodes: _Counts, arcs: _Counts) -> _Counts:

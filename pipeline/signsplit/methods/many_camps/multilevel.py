@@ -14,9 +14,9 @@ from signsplit.methods.many_camps.levels import (
     count_per_component,
     descended,
     frustrations,
+    in_calls,
     node_counts,
     per_node,
-    renumbered,
 )
 from signsplit.model.clock import Clock
 from signsplit.model.segments import starts_of
@@ -48,7 +48,7 @@ def v_cycle(
     if not clock.expired() and (coarse := _coarsened(level, camps, seed, clock)):
         camps = _cycled_on(coarse, camps, sweeps, heat, seed, clock)
         del coarse
-    reheat(level, renumbered(level, camps), sweeps, heat, seed, clock)
+    reheat(level, camps, sweeps, heat, seed, clock)
     return descended(level, camps, clock)
 
 
@@ -89,8 +89,9 @@ def _cycled_on(
 
 def _coarsened(level: Level, camps: Int32s, seed: np.uint64, clock: Clock) -> _Coarse | None:
     count = len(camps)
-    root = np.empty(count, np.int32)
-    grow_groups(level, camps, seed, root, np.zeros(count, np.bool_), np.zeros(count))
+    root, room = np.arange(count, dtype=np.int32), (np.zeros(count, np.bool_), np.zeros(count))
+    in_calls(grow_groups, level, camps, seed, root, *room, clock=clock)
+    del room
     return _contracted(level, root, clock)
 
 

@@ -28,6 +28,7 @@ _REHEAT = Heat(0.3, 0.05)
 _HEATS_IN_TURN = Heat(0.7, 0.05), _REHEAT
 # Lanes mostly settle a component up to this size, so it gets one V-cycle, and only if unproved.
 _FEW_NODES = 128
+_FIRST_CROSSES = 2
 # The default search of a component ends once this many restarts have tied with its best. Where
 # the heaviest weight is many times the lightest, they agree on a wrong answer more often.
 _ENOUGH_TIES, _ENOUGH_UNEVEN_TIES, _UNEVEN = 5, 48, 16
@@ -60,7 +61,12 @@ class FirstSearch:
         self.camps = agglomerate(self.level, self.seed, self.clock)
         self.values = frustrations(self.level, self.camps)
         self.restarts, self._ties = np.zeros((2, len(self.values)), np.int64)
-        self._round(self.level.allowed > 0, _REHEAT, stream(self.seed, 0))
+        nodes, arcs = _sizes(self.level)
+        # Where there is no anneal, crosses mend the gross mistakes sooner than a V-cycle does.
+        large = (effort.fresh_sweeps(nodes, arcs) == 0) & ~effort.is_giant(arcs)
+        for each in range(_FIRST_CROSSES):
+            self._cross(large, _REHEAT, stream(self.seed, 0, 1 + each))
+        self._round(nodes > 0, _REHEAT, stream(self.seed, 0))
 
     def go_on(self, unproved: Flags) -> None:
         level, seed = self.level, self.seed
@@ -77,6 +83,11 @@ class FirstSearch:
         self._keep(chosen, selection, crossed(selection.level, *parents, seed, self.clock))
 
     def _round(self, chosen: Flags, heat: Heat, seed: np.uint64) -> None:
+        self._cross(chosen, heat, seed)
+        nodes, arcs = _sizes(self.level)
+        self._cycle(chosen & (nodes > _FEW_NODES) & ~effort.is_giant(arcs), stream(seed, 2))
+
+    def _cross(self, chosen: Flags, heat: Heat, seed: np.uint64) -> None:
         if not chosen.any() or self.clock.expired():
             return
         clock, selection = self.clock, Contraction.selection(self.level, chosen, self.clock)
@@ -89,8 +100,6 @@ class FirstSearch:
             found = fresh_anneal(level, other, sweeps, heat, seed, clock, selecting=False)
             other, lanes = found or (other, lanes)
         self._keep(chosen, selection, crossed(level, camps, other, stream(seed, 1), clock))
-        cycled = (node_counts(self.level) > _FEW_NODES) & ~effort.is_giant(arc_counts(self.level))
-        self._cycle(chosen & cycled, stream(seed, 2))
         self._ties[chosen] += (lanes <= self.values[chosen, None] * (1 + 1e-12)).sum(axis=1)
         self.restarts[chosen] += np.where(sweeps > 0, WIDTH, 1)
 

@@ -21,6 +21,7 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "deploy/README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"^(<!-- not run: .+ -->\n)?```(sh|python)\n((?s:.*?))^```", re.MULTILINE)
 TYPE_NAMES = {"large_string": "string", "double": "float64", "float": "float32"}
+TYPE_NAMES |= {"node": "id", "past node": "id", "camp": "int8 or int32"}
 
 RUN_BLOCKS = """
 import doctest, subprocess
@@ -72,9 +73,7 @@ def test_the_manual_lists_the_declared_columns(table):
 def columns_in_markdown(table):
     lines = ["| column | type | meaning |", "|---|---|---|"]
     for column in TABLES[table]:
-        kind = (
-            "id" if isinstance(column.kind, str) else TYPE_NAMES.get(str(column.kind), column.kind)
-        )
+        kind = TYPE_NAMES.get(str(column.kind), column.kind)
         needs = f"with `{flag(column.needs)}`: " if column.needs else ""
         lines.append(f"| `{column.name}` | {kind} | {needs}{column.meaning} |")
     return "\n".join([*lines, "", ""])

@@ -66,11 +66,11 @@ def interrupt(tasks, after, edges, out, **options):
     return before
 
 
-@pytest.mark.parametrize("solver", ["auto", "gradient"])
+@pytest.mark.parametrize("method", [{}, {"solver": "gradient"}, {"max_camps": "any"}])
 def test_resumed_restarts_give_the_undisturbed_result_and_repeat_nothing(
-    hard, tmp_path, tasks, solver
+    hard, tmp_path, tasks, method
 ):
-    search = {"restarts": 64 * 24, "solver": solver}
+    search = {"restarts": 64 * 24, **method}
     whole = run(hard, tmp_path / "whole", workers=1, search=search)
     after = np.random.default_rng(0).integers(1, 4)
     before = interrupt(tasks, after, hard, tmp_path / "out", search=search)
@@ -90,8 +90,9 @@ def test_a_timed_search_resumes_with_what_is_left_on_s3_too(hard, s3_bucket, tas
     assert graph["stop_reason"] == "time"
 
 
-def test_a_resumed_proof_keeps_its_bound(hard, tmp_path, tasks):
-    search = {"prove": 1.0}
+@pytest.mark.parametrize("max_camps", [2, "any"])
+def test_a_resumed_proof_keeps_its_bound(hard, tmp_path, tasks, max_camps):
+    search = {"prove": 1.0, "max_camps": max_camps}
     before = interrupt(tasks, 4, hard, tmp_path / "out", search=search)
     graph = graphs_of(run(hard, tmp_path / "out", workers=1, search=search))["g0"]
     bounds = [each.marks[-1].lower_bound[0] for each in before + tasks]
@@ -141,7 +142,15 @@ def test_a_damaged_or_foreign_checkpoint_is_not_loaded(tmp_path, caplog):
     assert not (tmp_path / "made").exists() and caplog.text.count("damaged") == 2
 
 
-@pytest.mark.parametrize("search", [{"time_limit": 3600}, {"restarts": 10**8}, {"prove": 3600}])
+@pytest.mark.parametrize(
+    "search",
+    [
+        {"time_limit": 3600},
+        {"restarts": 10**8},
+        {"prove": 3600},
+        {"time_limit": 3600, "max_camps": 3},
+    ],
+)
 def test_stop_publishes_the_best_and_the_next_run_searches_again(hard, tmp_path, search):
     store = RunStore(tmp_path / "out")
 

@@ -18,11 +18,14 @@ from runs import (
     settings_for,
     table_of,
     with_column,
+    write,
 )
 from signsplit.model.errors import InputError, SignsplitError
 from signsplit.model.solver_settings import SolverSettings
+from signsplit.run.stages import run_stages
 from signsplit.run.verify import verify
 from signsplit.runtime.threads import ThreadExecutor
+from signsplit_flows.summary_text import run_lines
 
 ANY, THREE = SolverSettings(max_camps="any"), SolverSettings(max_camps=3)
 
@@ -142,6 +145,21 @@ def test_verify_refuses_a_camp_beyond_the_limit(night, tmp_path):
     forge(result, "nodes", with_column(result.nodes, "camp", lambda camps: [*camps[:-1], 3]))
     with ThreadExecutor(1) as threads, pytest.raises(SignsplitError, match="does not match"):
         verify(settings_for(tmp_path / "e.parquet", tmp_path / "out"), threads)
+
+
+def test_the_summary_of_two_camps_mentions_more_if_something_is_frustrated(tmp_path):
+    def camps_line(rows, search):
+        settings = settings_for(
+            write(tmp_path / "e.parquet", rows), tmp_path / "out", search=search
+        )
+        with ThreadExecutor(1) as threads:
+            return [
+                line for line in run_lines(run_stages(settings, threads)) if line[:5] == "camps"
+            ]
+
+    assert camps_line(blocs("g", "ab", "c"), SolverSettings()) == []
+    assert "--max-camps any" in camps_line(blocs("g", "a", "b", "c"), SolverSettings())[0]
+    assert camps_line(blocs("g", "a", "b", "c"), ANY)[0].split() == ["camps", "3"]
 
 
 def test_partition_in_python():

@@ -32,6 +32,7 @@ class RunSummary:
     run_id: str
     path: str
     max_camps: int | str
+    marks_fields: bool
     graphs: int
     ok: int
     invalid: int

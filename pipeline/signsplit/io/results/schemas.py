@@ -69,7 +69,7 @@ TABLES = {
     ],
     "nodes": [
         Column("node", "node", "its id"),
-        Column("camp", "camp", "+1 or -1 as int8; beyond two camps, an int32 from 0"),
+        Column("camp", "camp", "+1 or -1; beyond two camps, a number from 0"),
         Column("margin", _REAL, "the rise in frustration if it alone changed camp"),
         Column(
             "agreement",

@@ -45,7 +45,7 @@ class Proof:
             turn = clock.within(min(_LONGEST_TURN, clock.seconds_left() / len(waiting)))
             steps = waiting.popleft()
             for _ in steps:
-                if turn.expired():
+                if turn.paused():
                     waiting.append(steps)
                     break
 

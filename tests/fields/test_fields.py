@@ -1,6 +1,7 @@
 """Fields through the Python calls and through runs, against brute force."""
 
 import itertools
+from pathlib import Path
 
 import networkx as nx
 import numpy as np
@@ -24,6 +25,7 @@ from runs import (
 from signsplit.analysis.signed_degrees import rewired_samples
 from signsplit.analysis.significance import null_samples
 from signsplit.api.inputs import named_graph
+from signsplit.report.page import write_report
 from signsplit.run.stages import run_stages
 from signsplit.run.verify import verify
 from signsplit.runtime.threads import ThreadExecutor
@@ -201,6 +203,12 @@ def test_fields_may_lie_in_a_file_of_their_own(tmp_path, hive):
         )
         with pytest.raises(signsplit.SignsplitError, match="frustrated_edges"):
             verify(settings, threads)
+
+
+def test_the_report_counts_a_field_as_conflict_but_not_the_constant(tmp_path):
+    run(write(tmp_path / "in.parquet", PULLED, MARKED[1:]), tmp_path / "out")
+    page = Path(write_report(str(tmp_path / "out"), ())).read_text(encoding="utf-8")
+    assert "Fields among those: 1." in page and "c: conflict 1, margin 1" in page
 
 
 def test_a_series_never_swaps_a_graph_with_fields(tmp_path):

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from signsplit.io.arrays import take, to_numpy
 from signsplit.io.ids import find
+from signsplit.io.input.fields import IS_FIELD
 from signsplit.io.results.published import PublishedRun
 from signsplit.report.by_graph import by_graph, rows_of
 from signsplit.report.charts import Chart, histogram
@@ -58,6 +59,7 @@ class CloseUp:
     arcs: dict[int, list[Dot]]
     chords: list[Chord]
     frustrated_edges: int
+    frustrated_fields: int
     conflicted: list[Record]
     restarts: Chart | None
 
@@ -81,6 +83,11 @@ def _close_up(
 ) -> CloseUp:
     source, target = (find(nodes["node"], edges[end]) for end in ("source", "target"))
     weight = to_numpy(edges["weight"])
+    is_field = np.zeros(len(edges), bool)
+    if IS_FIELD in edges.column_names:
+        is_field = to_numpy(edges[IS_FIELD])
+        # A model's constant lies on some node, but is no conflict of that node's.
+        weight = weight * (is_field | (source != target))
     conflict = np.bincount(source, abs(weight), len(nodes))
     conflict = conflict + np.bincount(target, abs(weight) * (source != target), len(nodes))
     nodes = nodes.append_column("conflict", pa.array(conflict, pa.float64()))
@@ -103,6 +110,7 @@ def _close_up(
         _arcs(records(take(nodes, drawn), "node"), places[drawn], conflict.max() or 1),
         list(map(Chord, places[source[rows]], places[target[rows]], weight[rows] < 0)),
         len(edges),
+        int(is_field.sum()),
         records(take(nodes, most[conflict[most] > 0]), "node"),
         histogram(to_numpy(restarts["frustration"]), "restarts") if len(restarts) else None,
     )

@@ -6,11 +6,9 @@ import textwrap
 from collections.abc import Iterator
 from datetime import timedelta
 
-from pydantic import ByteSize
-
 from signsplit.model.run_settings import RunSettings
 from signsplit.model.summary import SIGNIFICANT, PlanSummary, RunSummary
-from signsplit.model.wording import balance_text, counted, number, share_text
+from signsplit.model.wording import as_size, balance_text, counted, number, share_text
 
 _Row = tuple[str, str]
 
@@ -154,6 +152,7 @@ def run_markdown(summary: RunSummary) -> str:
 
 
 def plan_lines(plan: PlanSummary) -> list[str]:
+    needed, allowed = map(as_size, (plan.memory_needed, plan.memory_per_worker))
     order = "interleaved, so they are regrouped" if plan.regrouped else "grouped by graph"
     rows = [
         ("files", f"{plan.files:,}"),
@@ -162,15 +161,11 @@ def plan_lines(plan: PlanSummary) -> list[str]:
         ("shards", f"{plan.shards:,}"),
         ("workers", f"{plan.workers:,}"),
         ("time", f"about {timedelta(seconds=math.ceil(plan.seconds))}, less if graphs are proved"),
-        ("memory", f"{_size(plan.memory_needed)} needed, {_size(plan.memory_per_worker)} allowed"),
+        ("memory", f"{needed} needed, {allowed} allowed"),
     ]
     if plan.refused:
         rows.append(("too large", f"{plan.refused:,} of the graphs would fail for lack of memory"))
     return _aligned(rows)
-
-
-def _size(size: int) -> str:
-    return ByteSize(size).human_readable(decimal=True, separator=" ")
 
 
 def _aligned(rows: list[_Row]) -> list[str]:

@@ -263,7 +263,7 @@ def test_chance_deaths_blame_no_graph(night, on_load, deaths):
     assert graphs_of(night(collection(1)))["g0"]["status"] == "ok"
 
 
-@pytest.mark.parametrize("pattern", ["parts/*-nodes.parquet", "finished/*.json"])
+@pytest.mark.parametrize("pattern", ["parts/*-nodes.parquet", "finished/*"])
 def test_a_resumed_run_solves_damaged_shards_again(
     edges, tmp_path, undisturbed, on_load, caplog, pattern
 ):
@@ -271,8 +271,8 @@ def test_a_resumed_run_solves_damaged_shards_again(
     with pytest.raises(KeyboardInterrupt):
         run(edges, tmp_path / "out", workers=1)
     path = next(tmp_path.glob(f"out/_scratch/*/{pattern}"))
-    if path.suffix == ".json":
-        path.write_text(path.read_text().replace('"ok": ', '"ok": 1'))
+    if path.parent.name == "finished":
+        path.write_bytes(path.read_bytes().replace(b"graphs", b"grapes"))
     else:
         write(path, with_column(pq.read_table(path), "camp", lambda camps: [1] * len(camps)))
     result = run(edges, tmp_path / "out")

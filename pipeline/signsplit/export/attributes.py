@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from signsplit.importing.spellings import plain_spelling
 from signsplit.importing.text_table import read_text_table
-from signsplit.io.arrays import TEXT, joined, take, to_numpy
-from signsplit.io.ids import encode, find
+from signsplit.io.arrays import TEXT, encode, joined, take, to_numpy
+from signsplit.io.ids import find
 from signsplit.io.input import listing
 from signsplit.io.input.columns import candidates
 from signsplit.io.input.id_columns import plain_ids

@@ -4,9 +4,9 @@ import numpy as np
 import pyarrow as pa
 
 from signsplit.export.attributes import NodeAttributes
-from signsplit.io.arrays import TEXT, take, to_arrow, to_numpy
+from signsplit.io.arrays import TEXT, encode, take, to_arrow, to_numpy
 from signsplit.io.id_order import id_order
-from signsplit.io.ids import Ids, encode, find
+from signsplit.io.ids import Ids, find
 from signsplit.io.results.published import PublishedRun
 from signsplit.io.results.schemas import TABLES
 from signsplit.model.errors import InputError

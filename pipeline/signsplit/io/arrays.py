@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import DTypeLike, NDArray
 
 from signsplit.model.segments import starts_of
@@ -57,6 +58,14 @@ def joined(parts: Sequence[pa.Array | pa.ChunkedArray], kind: pa.DataType) -> pa
     """One contiguous array of the parts' values."""
     chunks = [chunk.cast(kind) for part in parts for chunk in chunks_of(part)]
     return chunks[0] if len(chunks) == 1 else pa.concat_arrays(chunks or [pa.nulls(0, kind)])
+
+
+def encode(ids: pa.Array | pa.ChunkedArray) -> tuple[pa.Array, NDArray[np.int32]]:
+    """The distinct ids in order of appearance, null among them, and each id's place there."""
+    chunks = chunks_of(pc.dictionary_encode(ids, null_encoding="encode"))
+    if not chunks:
+        return pa.nulls(0, ids.type), np.empty(0, np.int32)
+    return chunks[-1].dictionary, to_numpy(pa.chunked_array([chunk.indices for chunk in chunks]))
 
 
 def _bits(flags: NDArray[np.bool_]) -> pa.Buffer:

@@ -7,8 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from signsplit.io.arrays import chunks_of, take, to_arrow, to_numpy
-from signsplit.io.ids import Ids, encode, hash_ids
+from signsplit.io.arrays import chunks_of, encode, take, to_arrow, to_numpy
+from signsplit.io.ids import Ids, hash_ids
 from signsplit.io.input.columns import common_type
 from signsplit.kernels.graph import numbering
 from signsplit.model.camps import PartialCamps

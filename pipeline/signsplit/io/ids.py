@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from signsplit.io.arrays import TEXT, chunks_of, joined, to_numpy
+from signsplit.io.arrays import TEXT, chunks_of, encode, joined, to_numpy
 from signsplit.kernels.graph import numbering
 from signsplit.model.segments import starts_of
 
@@ -32,14 +32,6 @@ def hash_ids(ids: Ids) -> NDArray[np.uint64]:
     if ids.null_count:
         hashes[to_numpy(ids.is_null())] = 0
     return hashes
-
-
-def encode(ids: Ids) -> tuple[pa.Array, NDArray[np.int32]]:
-    """The distinct ids in order of appearance, null among them, and each id's place there."""
-    chunks = chunks_of(pc.dictionary_encode(ids, null_encoding="encode"))
-    if not chunks:
-        return pa.nulls(0, ids.type), np.empty(0, np.int32)
-    return chunks[-1].dictionary, to_numpy(pa.chunked_array([chunk.indices for chunk in chunks]))
 
 
 def order_by_group(

@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from signsplit.io.arrays import TEXT, take, to_numpy
+from signsplit.io.arrays import TEXT, encode, take, to_numpy
 from signsplit.io.id_order import id_order
-from signsplit.io.ids import Ids, encode, find
+from signsplit.io.ids import Ids, find
 from signsplit.io.results.published import PublishedRun
 from signsplit.io.results.schemas import STATE
 from signsplit.model.errors import InputError

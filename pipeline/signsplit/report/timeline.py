@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from signsplit.io.arrays import take, to_numpy
-from signsplit.io.ids import Ids, encode, find
+from signsplit.io.arrays import encode, take, to_numpy
+from signsplit.io.ids import Ids, find
 from signsplit.report.charts import Tick, time_ticks
 from signsplit.report.labels import fitting, shown_ids
 

@@ -110,11 +110,8 @@ def _regrouped(dataset: Dataset, pool: WorkerPool, folder: str | None) -> Collec
     scatters = [partial(grouping.scatter, c, buckets, size, scattered) for c in _chunks(dataset)]
     by_chunk = run_all(pool, scatters, "reading rows")
     pieces = [piece for pieces in by_chunk for piece in pieces]
-    gathers = [
-        partial(grouping.gather, extents, most_rows, gathered)
-        for bucket in range(buckets)
-        if (extents := _section(pieces, bucket))
-    ]
+    sections = (_section(pieces, bucket) for bucket in range(buckets))
+    gathers = [partial(grouping.gather, each, most_rows, gathered) for each in sections if each]
     results = run_all(pool, gathers, "grouping rows")
     census = Census.of([census for census, _ in results])
     spills = [spill for _, spills in results for spill in spills]

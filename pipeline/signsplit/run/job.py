@@ -18,6 +18,7 @@ from signsplit.io.results.schemas import result_schemas
 from signsplit.io.retries import retried
 from signsplit.methods.method import Method
 from signsplit.model.run_settings import RunSettings
+from signsplit.model.wording import as_size
 from signsplit.runtime.executor import Executor
 
 _Counts = NDArray[np.int64]
@@ -77,10 +78,6 @@ class Shard:
     earlier: Places | None
     # Why these graphs are to be listed as `failed`, unread.
     refusal: str | None = None
-
-
-def as_size(size: float) -> str:
-    return f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{size / 1e6:.3g} MB"
 
 
 def job_for(

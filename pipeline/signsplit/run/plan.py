@@ -20,8 +20,9 @@ from signsplit.io.results.published import PublishedRun
 from signsplit.io.shuffle.spill import Spill
 from signsplit.model.errors import InputError
 from signsplit.model.summary import PlanSummary
+from signsplit.model.wording import as_size
 from signsplit.run.ingest import FILES_PER_TASK, Collection, piece_rows
-from signsplit.run.job import Job, Shard, as_size
+from signsplit.run.job import Job, Shard
 from signsplit.run.last_run import Departures, LastRun, with_room_for
 from signsplit.runtime.dispatch import run_all
 from signsplit.runtime.pool import WorkerPool

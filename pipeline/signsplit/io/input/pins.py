@@ -9,7 +9,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from signsplit.io import storage
-from signsplit.io.arrays import TEXT, joined, take
+from signsplit.io.arrays import TEXT, encode, joined, take
 from signsplit.io.input import listing
 from signsplit.io.input.columns import candidates, find_column, plain_type
 from signsplit.io.input.id_columns import plain_ids
@@ -108,7 +108,8 @@ def _pins_from(table: pa.Table, where: str, graph_column: str | None, labels: Ca
             pin = table.slice(column.to_pylist().index(None), 1).to_pylist()[0]
             raise InputError(f"{where} has an empty cell in {pin}; each pin needs all its values.")
     node_ids = joined([nodes], TEXT)
-    numbers = np.array(list(map(_number_in, camps.to_pylist())), float)
+    spellings, spelled = encode(camps)
+    numbers = np.array(list(map(_number_in, spellings.to_pylist())), float)[spelled]
     for bad in np.flatnonzero(~labels.admit(numbers))[:1]:
         raise InputError(
             f"{where} gives node {node_ids[bad].as_py()!r} the camp {camps[bad].as_py()!r}; "
@@ -116,13 +117,13 @@ def _pins_from(table: pa.Table, where: str, graph_column: str | None, labels: Ca
         )
     camp = numbers.astype(labels.dtype)
 
-    first_rows: dict[tuple[str | None, str], int] = {}
-    graph_names = [None] * len(camp) if graphs is None else graphs.to_pylist()
-    for row, (graph, node) in enumerate(zip(graph_names, node_ids.to_pylist(), strict=True)):
-        if camp[first_rows.setdefault((graph, node), row)] != camp[row]:
-            within = f" of graph {graph!r}" if graph else ""
-            raise InputError(f"{where} pins node {node!r}{within} to two camps; keep one.")
-    rows = np.fromiter(first_rows.values(), np.int64)
+    keys = (encode(graphs)[1].astype(np.int64) << 32 if graphs else 0) + encode(node_ids)[1]
+    _, rows, first = np.unique(keys, return_index=True, return_inverse=True)
+    for row in np.flatnonzero(camp[rows[first]] != camp)[:1]:
+        within = f" of graph {graphs[row].as_py()!r}" if graphs else ""
+        raise InputError(
+            f"{where} pins node {node_ids[row].as_py()!r}{within} to two camps; keep one."
+        )
     graph_ids = None if graphs is None else take(graphs, rows)
     return Pins(graph_ids, take(node_ids, rows), camp[rows])
 

@@ -1,4 +1,4 @@
-"""The saved state of a long search, from which the same command goes on after a fault."""
+"""A shard's or a long search's saved state, from which a run goes on after a fault."""
 
 import dataclasses
 import io
@@ -36,7 +36,7 @@ def load(url: str, packages: Collection[str]) -> Any:
             return _DataOnly(content, packages).load()
         except pickle.UnpicklingError:
             pass
-    _log.warning("The saved state of a search is damaged; that search starts again.")
+    _log.warning("Saved work is damaged, and is done again.")
     return None
 
 
@@ -53,5 +53,5 @@ class _DataOnly(pickle.Unpickler):
         found = getattr(sys.modules.get(module), name, None)
         is_ours = isinstance(found, type) and f"{found.__module__}.".startswith(self._packages)
         if not (is_ours and (dataclasses.is_dataclass(found) or hasattr(found, "_fields"))):
-            raise pickle.UnpicklingError(f"{module}.{name} is no record of a search")
+            raise pickle.UnpicklingError(f"{module}.{name} is no record of a run")
         return found

@@ -1,11 +1,10 @@
 """The result files of a range of graphs, and the record that says they are whole."""
 
-import json
-import logging
 import posixpath
 import uuid
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -13,12 +12,12 @@ import pyarrow.parquet as pq
 from signsplit.io import storage
 from signsplit.io.arrays import TEXT
 from signsplit.io.checksums import StoredFile, checksum_of
+from signsplit.io.results import checkpoints
 from signsplit.io.retries import retrying
 from signsplit.io.shuffle.spill import create_binary
 
 _ROW_GROUP_ROWS = 262_144
 _NODE_ID_COLUMNS = ("node", "source", "target")
-_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -38,6 +37,10 @@ class Part:
     def is_whole(self) -> bool:
         return all(file.is_whole() for file in self.files.values())
 
+    def moved_to(self, folder: str) -> Self:
+        urls = {table: f"{folder}/{posixpath.basename(f.url)}" for table, f in self.files.items()}
+        return replace(self, files={t: replace(f, url=urls[t]) for t, f in self.files.items()})
+
 
 def write_tables(tables: Mapping[str, pa.Table], scratch: str) -> dict[str, StoredFile]:
     """Write under new names, so that two attempts at one task cannot mix their files."""
@@ -49,35 +52,18 @@ def write_tables(tables: Mapping[str, pa.Table], scratch: str) -> dict[str, Stor
 
 
 def record(part: Part, scratch: str) -> None:
-    """Let a later attempt at the same run keep this part. The record's name is its checksum."""
+    """Let a later attempt at the same run keep this part."""
     for file in part.files.values():
         storage.flush_to_disk(file.url)
-    fields = asdict(part)
-    for entry in fields["files"].values():  # The folder's URL may hold a password.
-        entry["url"] = posixpath.basename(entry["url"])
-    content = json.dumps(fields).encode()
-    storage.write_whole(f"{scratch}/finished/{checksum_of(content)}.json", content)
+    # The folder's URL may hold a password.
+    checkpoints.save(f"{scratch}/finished/{uuid.uuid4().hex}", part.moved_to(""))
 
 
 def recorded(scratch: str) -> list[Part]:
     """The parts that earlier attempts finished. They may overlap, and are yet to be checked."""
-    parts = []
-    for name in storage.names_in(f"{scratch}/finished"):
-        if name.startswith(".") or not name.endswith(".json"):
-            continue
-        try:
-            fields = storage.read_json(f"{scratch}/finished/{name}")
-        except ValueError:
-            fields = None
-        if name != f"{checksum_of(json.dumps(fields).encode())}.json":
-            _log.warning("The record of a finished shard is damaged; the shard is solved again.")
-            continue
-        files = {
-            table: StoredFile(**file | {"url": f"{scratch}/parts/{file['url']}"})
-            for table, file in fields["files"].items()
-        }
-        parts.append(Part(**fields | {"files": files}))
-    return parts
+    names = (name for name in storage.names_in(f"{scratch}/finished") if not name.startswith("."))
+    saved = (checkpoints.load(f"{scratch}/finished/{name}", ["signsplit.io"]) for name in names)
+    return [part.moved_to(f"{scratch}/parts") for part in saved if part]
 
 
 def without_overlaps(parts: Sequence[Part]) -> list[Part]:

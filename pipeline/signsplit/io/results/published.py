@@ -47,6 +47,10 @@ class Manifest(Description):
     files: dict[str, list[str]]
 
 
+def _table(name: str) -> cached_property[pa.Table]:
+    return cached_property(lambda run: run.read(name))
+
+
 @dataclass(frozen=True)
 class PublishedRun:
     """One immutable run. Each table is read on first use, as an Arrow table."""
@@ -100,30 +104,5 @@ class PublishedRun:
         except FileNotFoundError as error:  # Its message is the path alone.
             raise FileNotFoundError(f"{error} is missing; restore it, or run again.") from None
 
-    @cached_property
-    def graphs(self) -> pa.Table:
-        return self.read("graphs")
-
-    @cached_property
-    def nodes(self) -> pa.Table:
-        return self.read("nodes")
-
-    @cached_property
-    def frustrated_edges(self) -> pa.Table:
-        return self.read("frustrated_edges")
-
-    @cached_property
-    def restarts(self) -> pa.Table:
-        return self.read("restarts")
-
-    @cached_property
-    def changes(self) -> pa.Table:
-        return self.read("changes")
-
-    @cached_property
-    def trace(self) -> pa.Table:
-        return self.read("trace")
-
-    @cached_property
-    def samples(self) -> pa.Table:
-        return self.read("samples")
+    graphs, nodes, frustrated_edges = map(_table, ["graphs", "nodes", "frustrated_edges"])
+    restarts, changes, trace, samples = map(_table, ["restarts", "changes", "trace", "samples"])

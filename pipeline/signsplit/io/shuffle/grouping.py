@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from signsplit.io.arrays import joined, take, texts, to_arrow, to_numpy
-from signsplit.io.ids import encode, find, hash_ids, order_by_group
+from signsplit.io.arrays import encode, joined, take, texts, to_arrow, to_numpy
+from signsplit.io.ids import find, hash_ids, order_by_group
 from signsplit.io.input.input_file import ALL_ROLES, InputFile
 from signsplit.io.input.rows import Extent, concatenated, narrowed, read_all
 from signsplit.io.shuffle.spill import Spill

@@ -52,7 +52,8 @@ def limit_table() -> Int8s:
 
 @leaf
 def _power_of_two_below(value: float) -> float:
-    return math.ldexp(0.5, math.frexp(value)[1])
+    """By clearing the fraction's bits, which is far quicker than `frexp`."""
+    return float(np.int64(np.float64(value).view(np.int64) & -(2**52)).view(np.float64))
 
 
 @leaf

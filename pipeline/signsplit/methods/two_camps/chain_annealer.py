@@ -11,7 +11,7 @@ from signsplit.kernels.anneal.chain import (
     measure_rows,
     walk,
 )
-from signsplit.kernels.anneal.schedule import Schedule, variates
+from signsplit.kernels.anneal.schedule import FROZEN, Schedule, variates
 from signsplit.methods.two_camps.components import Components
 from signsplit.methods.two_camps.cooling import (
     Heats,
@@ -25,7 +25,7 @@ from signsplit.model.clock import Clock
 
 # A node whose field is this many times the median would hardly ever move.
 _HUB_FIELD = 4
-_LARGEST_ENTRY = 2**14
+_LARGEST_ENTRY, _QUENCH_SWEEPS = 2**14, 40
 # One chain gives a noisy measure, so probes are repeated until they have seen this many nodes.
 _PROBED_NODES = 3000
 
@@ -60,6 +60,8 @@ class ChainAnnealer:
         chain = self._chain(start, schedule.seed)
         for chosen in paced(schedule.sweeps, np.array([self._sweep_work(self._nodes / 8)]), clock):
             self._run(chain, schedule, chosen)
+        # A descent by the true weights is far dearer, and an anneal short of time leaves it much.
+        self._run(chain, steady(FROZEN, 1, schedule.seed), (1, 1 + _QUENCH_SWEEPS))
         return chain.best[: self._nodes].astype(np.int8)
 
     def heats(self, seed: np.uint64, clock: Clock) -> Heats:

@@ -24,12 +24,13 @@ from signsplit.model.solver_settings import Budget
 
 # A second pass that finds nothing better ends the doubt if so many first restarts were as good.
 _SECONDED_LANES = 2
-# Heats that were not measured mislead both passes alike, above all where there are penalties. So a
-# dense component of more arcs than this, which can afford a memetic search, always gets one.
-_MOST_TRUSTED_ARCS = 1000
+# Up to this size the second pass has 64 lanes too, and is this many times as long.
+_SMALL_ARCS, _NARROW_LENGTH = 1000, 3
 # A packing is tight only around an optimum. Before more search it gets so many visits an arc,
 # and after it so many times the usual.
 _EARLY_VISITS, _LATE_VISITS = 8, 3
+# Of a time limit, this is kept for a component that has no bound yet.
+_LATE_SHARE = 0.08
 
 Watcher = Callable[[Floats, Floats], None]
 """Is told each component's frustration and each graph's gap, whenever a memetic search gains."""
@@ -38,7 +39,7 @@ Watcher = Callable[[Floats, Floats], None]
 class DefaultSearch:
     """Two passes over all components of a batch at once, and then a memetic search by graph.
 
-    The first pass has 64 short, independent restarts. The second, of population annealing, is for
+    The first pass has 64 short, independent restarts. The second, a deeper anneal, is for
     components that are not proved and on which few restarts agree.
     """
 
@@ -63,14 +64,19 @@ class DefaultSearch:
         seconded = effort.gets_second_pass(*self._counts)
         self.restarts, self.best = self._first_pass(guess, seconded)
         founders, doubtful = [self.best], ~(self.restarts.concurs_with(self.best) | self._reached())
+        # On a small component, a proof is likelier and cheaper than a second pass.
+        small = self._counts[1] <= _SMALL_ARCS
+        if small.any():
+            self._bound_early(small, np.zeros_like(doubtful))
+            doubtful &= self._open()
         if (seconded := seconded & doubtful).any() and not self._clock.expired():
-            founders.append(self._second_pass(seconded))
+            founders.append(self._second_pass(seconded, small))
             self.best = best_of(self._components, founders)
-            trusted = ~effort.dense(*self._counts) | (self._counts[1] <= _MOST_TRUSTED_ARCS)
-            doubtful &= ~(
-                seconded & trusted & self.restarts.concurs_with(self.best, _SECONDED_LANES)
-            )
-        self._bound_early(doubtful)
+            # Heats that were not measured mislead both passes alike, above all with penalties.
+            trusted = seconded & (small | ~effort.dense(*self._counts))
+            doubtful &= ~(trusted & self.restarts.concurs_with(self.best, _SECONDED_LANES))
+        if not small.all():
+            self._bound_early(~small, doubtful)
         if not doubtful.any() or not (doubtful := doubtful & self._open()).any():
             return
         graph_of = self._presolved.graph_of_component
@@ -95,21 +101,35 @@ class DefaultSearch:
             best = Incumbent.descended_from(components, camps)
         return restarts, best
 
-    def _second_pass(self, chosen: Flags) -> Incumbent:
-        components, clock = self._components.select(chosen), self._clock
-        sweeps = effort.deep_sweeps(components.node_counts, components.arc_counts)
-        schedule = Schedule(sweeps, *USUAL_HEATS, stream(self._seed, 1))
-        population = PopulationAnnealer(components).anneal(None, schedule, clock.share(0.9))
-        self.anneals += self._presolved.per_graph(chosen.astype(float)) > 0
-        crossed = effort.crosses_well(components.node_counts, components.arc_counts)
-        found = recombine_lanes(components, population, schedule.seed, clock, among=crossed)
-        return self.best.replacing(self._components, chosen, found)
+    def _second_pass(self, seconded: Flags, small: Flags) -> Incumbent:
+        """On a small component, comparing 512 lanes would cost more than annealing them."""
+        found, clock = self.best, self._clock
+        for kind, length, chosen in (
+            (Annealer, _NARROW_LENGTH, seconded & small),
+            (PopulationAnnealer, 1, seconded & ~small),
+        ):
+            if chosen.any():
+                components = self._components.select(chosen)
+                counts, seed = (
+                    (components.node_counts, components.arc_counts),
+                    stream(self._seed, 1),
+                )
+                schedule = Schedule(length * effort.deep_sweeps(*counts), *USUAL_HEATS, seed)
+                lanes = kind(components).anneal(None, schedule, clock.share(0.9))
+                best = recombine_lanes(
+                    components, lanes, seed, clock, among=effort.crosses_well(*counts)
+                )
+                found = found.replacing(self._components, chosen, best)
+        self.anneals += self._presolved.per_graph(seconded.astype(float)) > 0
+        return found
 
     def _go_on(
         self, graph: int, chosen: Flags, founders: list[Incumbent], watcher: Watcher | None
     ) -> None:
         """Search one graph's chosen components for as long as that gains."""
         began, clock = working_time(), self._clock.within(self._budget.time_limit)
+        if not self.bounds[chosen].any():
+            clock = clock.share(1 - _LATE_SHARE)
         if clock.expired():
             return
         components = self._components
@@ -131,7 +151,7 @@ class DefaultSearch:
         self.anneals[graph] += memetic.steps
         self.memetic_seconds[graph] = working_time() - began
 
-    def _bound_early(self, doubtful: Flags) -> None:
+    def _bound_early(self, chosen: Flags, doubtful: Flags) -> None:
         """A proof spares all further search, but is not to be hoped for in dense doubt."""
         visits, reached = effort.bound_visits(*self._counts), self._reached()
         brief = np.minimum(visits, _EARLY_VISITS * self._counts[1])
@@ -140,7 +160,8 @@ class DefaultSearch:
             sure | ~reached
         )
         spare = effort.SPARE_VISITS * ~reached
-        self.bounds = bounds_around(self._components, self.best, visits, self._clock, spare)
+        found = bounds_around(self._components, self.best, visits * chosen, self._clock, spare)
+        self.bounds = np.maximum(self.bounds, found)
 
     def _bound_late(self, chosen: Flags) -> None:
         visits = effort.bound_visits(*self._counts)[chosen]

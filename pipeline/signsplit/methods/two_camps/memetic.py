@@ -122,7 +122,10 @@ class MemeticSearch:
             found = bounds_around(self._components, self.best, visits, clock)
             self.bounds = np.maximum(self.bounds, found)
             return
-        pool = min(reversed(self._pools), key=self._due)
+        left = 1e9 * clock.share(0.5).seconds_left()
+        pool = min(
+            reversed(self._pools), key=lambda it: (it.strategy.set_up_work > left, self._due(it))
+        )
         before, earlier = pool.strategy.work, self.best
         self.best = best_of(self._components, [self.best, self._breed(pool, clock)])
         work = pool.strategy.work - before + self._crossing_work

@@ -22,6 +22,8 @@ _CHAIN_SWEEPS, _MOST_CHAINS = 1500, 16
 _MOST_PROBED_WORK = 2e5
 # Lanes pay for every arc in every sweep. Beside a chain, they are left out beyond this many.
 _MOST_ARCS_BESIDE_CHAINS = 1_000_000
+# For each arc, of writing real weights as terms. Weights of 1 take a fifth of this.
+_TERM_WORK = 70
 
 
 class Strategy(ABC):
@@ -31,6 +33,8 @@ class Strategy(ABC):
     """The share of the steps that start from an earlier partition."""
     step_work: float
     """Roughly what the first step will cost."""
+    set_up_work = 0.0
+    """What the next step will spend before it can look at the clock."""
     work = 0.0
 
     @abstractmethod
@@ -94,6 +98,7 @@ class Deep(Strategy):
             _now_and_then_longer(3 * sweeps // 2),
             _now_and_then_longer(sweeps),
         )
+        self.set_up_work = _TERM_WORK * float(lanes.counts[1].sum())
         self.step_work = 1.5 * float(sweeps @ sweep_work)
 
     def anneal(
@@ -103,7 +108,7 @@ class Deep(Strategy):
         annealer = self._annealer = self._annealer or PopulationAnnealer(components, heats.cold)
         sweeps = next(self._reheats if start else self._restarts)
         schedule = Schedule(sweeps, *heats.coldest(melt), seed)
-        self.work += float(sweeps @ annealer.sweep_work)
+        self.work, self.set_up_work = self.work + float(sweeps @ annealer.sweep_work), 0.0
         population = annealer.anneal(start, schedule, clock.share(0.9))
         return recombine_lanes(components, population, seed, clock)
 

@@ -88,16 +88,7 @@ def _scores(summary: RunSummary) -> list[_Row]:
         ("balance", balance_text(balance, summary.frustration)),
         ("cut", f"{summary.cut + 0:,.10g}"),
         ("energy", f"{summary.energy:,.10g}"),
-        *_camps(summary),
     ]
-
-
-def _camps(summary: RunSummary) -> list[_Row]:
-    if summary.max_camps != 2:
-        return [("camps", f"{summary.camp_count:,}" + " in all" * (summary.ok > 1))]
-    if summary.frustration and not summary.marks_fields:
-        return [("camps", "two; --max-camps any shows whether more would fit better")]
-    return []
 
 
 def _analyses(summary: RunSummary) -> list[_Row]:

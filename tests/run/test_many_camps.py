@@ -148,18 +148,17 @@ def test_verify_refuses_a_camp_beyond_the_limit(night, tmp_path):
 
 
 def test_the_summary_of_two_camps_mentions_more_if_something_is_frustrated(tmp_path):
-    def camps_line(rows, search):
+    def mentions(rows, search):
         settings = settings_for(
             write(tmp_path / "e.parquet", rows), tmp_path / "out", search=search
         )
         with ThreadExecutor(1) as threads:
-            return [
-                line for line in run_lines(run_stages(settings, threads)) if line[:5] == "camps"
-            ]
+            lines = run_lines(run_stages(settings, threads), settings)
+        return sum("--max-camps any" in line for line in lines)
 
-    assert camps_line(blocs("g", "ab", "c"), SolverSettings()) == []
-    assert "--max-camps any" in camps_line(blocs("g", "a", "b", "c"), SolverSettings())[0]
-    assert camps_line(blocs("g", "a", "b", "c"), ANY)[0].split() == ["camps", "3"]
+    assert mentions(blocs("g", "ab", "c"), SolverSettings()) == 0
+    assert mentions(blocs("g", "a", "b", "c"), SolverSettings()) == 1
+    assert mentions(blocs("g", "a", "b", "c", "d"), THREE) == 0
 
 
 def test_partition_in_python():

@@ -32,7 +32,6 @@ class RunSummary:
     run_id: str
     path: str
     max_camps: int | str
-    marks_fields: bool
     graphs: int
     ok: int
     invalid: int

@@ -78,7 +78,6 @@ def publish(
         run.run_id,
         run.url,
         job.settings.search.max_camps,
-        dataset.marks_fields,
         errors=tuple(errors),
         timings=timings,
         **facts,

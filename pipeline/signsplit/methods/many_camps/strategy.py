@@ -20,12 +20,14 @@ from signsplit.methods.many_camps.levels import (
     per_node,
 )
 from signsplit.methods.many_camps.multilevel import agglomerate, recombine, v_cycle
-from signsplit.methods.method import RESTARTS_PER_BATCH
 from signsplit.model.clock import Clock, working_time
 
 _REHEAT = Heat(0.3, 0.05)
 # Where weights differ widely, only a hot start breaks up a heavy group.
 _HEATS_IN_TURN = Heat(0.7, 0.05), _REHEAT
+# Near balance, most nodes are held firmly, and the rest settle only far below the usual heat.
+_COLD = Heat(0.06, 0.01)
+_RESTART_HEATS = Heat(), Heat(), Heat(), _COLD
 # Lanes mostly settle a component up to this size, so it gets one V-cycle, and only if unproved.
 _FEW_NODES = 128
 _FIRST_CROSSES = 2
@@ -125,9 +127,9 @@ def restart_batch(
 ) -> tuple[Int32s, Floats] | None:
     """64 restarts recombined with `best`, and by component the frustration of each restart."""
     sweeps, values = effort.restart_sweeps(*_sizes(level)), []
-    for each in range(RESTARTS_PER_BATCH // WIDTH):
+    for each, heat in enumerate(_RESTART_HEATS):
         own = stream(seed, each)
-        if not (found := fresh_anneal(level, best, sweeps, Heat(), own, clock, selecting=False)):
+        if not (found := fresh_anneal(level, best, sweeps, heat, own, clock, selecting=False)):
             return None
         best = crossed(level, best, found[0], stream(own, 0), clock)
         best = _cycled(level, best, stream(own, 1), clock)
@@ -173,7 +175,8 @@ class TimedSearch:
 
     def _cycle(self, clock: Clock) -> None:
         before, sweeps = self.values, np.minimum(int(self._cycle_sweeps), 4 * self._nodes)
-        heat = Heat(0.15 * 4 ** self._random.random(), _REHEAT.cold)
+        hot = 0.6 * 0.07 ** self._random.random() ** 2
+        heat = Heat(hot, min(hot / 4, _REHEAT.cold))
         self._keep(v_cycle(self.level, self.camps, sweeps, heat, self._seed(), clock))
         if not (self.values < before).any():
             longest = 24 + 0.02 * min(self._charged[0], clock.seconds_left()) / self._pace
@@ -184,14 +187,17 @@ class TimedSearch:
         self.welcome(agglomerate(self.level, self._seed(), clock), clock)
 
     def _anneal(self, clock: Clock) -> None:
-        began = working_time()
         sweeps = np.minimum(self._affordable_sweeps(clock), self._nodes**2 // 4 + 100)
+        given = self.level, self.camps, sweeps // 10, _COLD, self._seed(), clock
+        if found := fresh_anneal(*given, selecting=False):
+            self.welcome(found[0], clock)
+        began = working_time()
         heat = Heat(self._random.uniform(0.19, 0.25), self._random.uniform(0.06, 0.09))
         given = self.level, self.camps, sweeps, heat, self._seed(), clock
         if found := fresh_anneal(*given, selecting=True):
             self._pace = (working_time() - began) / sweeps.max()
             self._fresh_sweeps = 2.0 * sweeps.max()
-            self.restarts += WIDTH
+            self.restarts += 2 * WIDTH
             self.welcome(found[0], clock)
 
     def _keep(self, camps: Int32s) -> None:

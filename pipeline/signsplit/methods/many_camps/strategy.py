@@ -33,7 +33,7 @@ _FEW_NODES = 128
 _FIRST_CROSSES = 2
 # The default search of a component ends once this many restarts have tied with its best. Where
 # the heaviest weight is many times the lightest, they agree on a wrong answer more often.
-_ENOUGH_TIES, _ENOUGH_UNEVEN_TIES, _UNEVEN = 5, 48, 16
+_ENOUGH_TIES, _ENOUGH_UNEVEN_TIES, _UNEVEN = 2, 48, 16
 # The move that made the latest gain gets this many times the time of each other one.
 _LEAD = 6.0
 # Under a time limit, a packing gets this much work for each second that is left.

@@ -7,6 +7,7 @@ import igraph
 import networkx as nx
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from fsspec.implementations.memory import MemoryFileSystem
 
@@ -43,6 +44,16 @@ def test_named_columns_pins_and_bad_graphs():
         signsplit.partition_many(frame, source_column="x", target_column="y")
     with pytest.raises(TypeError, match="no option 'fresh'"):
         signsplit.partition_many(frame, fresh=True, **columns)
+
+
+def test_tables_put_end_to_end_with_fields_and_ids_of_two_types():
+    def graph(name, field):
+        rows = [(name, 1, "2", -1, False), (name, 1, "1", field, True)]
+        return table_of(rows, ["graph", "source", "target", "weight", "is_field"])
+
+    result = signsplit.partition_many(pa.concat_tables([graph(7, 2), graph(8, -2), graph(9, 1)]))
+    first, second = {"1": 1, "2": -1}, {"1": -1, "2": 1}
+    assert camps_of(result) == {7: first, 8: second, 9: first}
 
 
 def test_it_needs_neither_prefect_nor_dask():

@@ -95,6 +95,14 @@ def test_ids_stay_text_in_a_workbook(call, published):
     assert openpyxl.load_workbook("o.xlsx")["nodes"]["B2"].value == str(2**62 + 1)
 
 
+def test_attributes_match_as_programs_save_them(call):
+    Path("e.csv").write_text("u,v,w\nZo\u00eb,bo,-1\n", "utf-8")
+    Path("names.csv").write_text("node,age,zip\nZoe\u0308,30.0,01067\nbo,2.5,80331\n", "utf-16")
+    assert call("split e.csv --node-attributes names.csv --to o.xlsx")[0] == 0
+    rows = [row[1:4] for row in openpyxl.load_workbook("o.xlsx")["nodes"].values]
+    assert rows == [("node", "age", "zip"), ("Zo\u00eb", 30, "01067"), ("bo", 2.5, "80331")]
+
+
 def test_no_cell_of_a_csv_file_is_a_formula(call, published):
     Path("names.csv").write_text("Node names\nID;=name;camp\n007;+Bond;-1.50\n=2+3;five;x\n")
     status, _, err = call("export out --graph week_9 --node-attributes names.csv --to o.csv")

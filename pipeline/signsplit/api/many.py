@@ -5,6 +5,7 @@ from typing import Any
 
 from signsplit.api.tables import ChosenColumns, as_arrow, edge_table, is_table, wrong_type
 from signsplit.io.input.columns import ColumnError
+from signsplit.io.input.input_table import dataset_of
 from signsplit.model.errors import InputError
 from signsplit.model.run_settings import FOLDER_SETTINGS, RunSettings
 from signsplit.model.solver_settings import SolverSettings
@@ -61,18 +62,16 @@ def partition_many(
         raise error.with_keyword() from None
     if not len(edges):
         raise InputError("the table has no rows.")
-    # Under its own name, by which the pins may know it too.
-    graph_column = "graph" if graph_column is None else str(graph_column)
-    edges = edges.rename_columns({"graph": graph_column})
     with memory_folder() as folder, ThreadExecutor(workers) as executor:
         values = {name: _stored(value, f"{folder}/{name}") for name, value in options.items()}
         values |= {
-            "inputs": [as_input(edges, f"{folder}/table")],
+            "inputs": [f"{folder}/table"],
             "out": f"{folder}/out",
-            "graph_column": graph_column,
+            "graph_column": None if graph_column is None else str(graph_column),
             "search": SolverSettings.pick(options, str),
         }
-        return run_in_memory(RunSettings.pick(values, str), executor)[1]
+        settings = RunSettings.pick(values, str)
+        return run_in_memory(settings, executor, dataset=dataset_of(edges, settings))[1]
 
 
 def _stored(value: Any, url: str) -> Any:

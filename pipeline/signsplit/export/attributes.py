@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from signsplit.importing.spellings import plain_spelling
 from signsplit.importing.text_table import read_text_table
 from signsplit.io.arrays import TEXT, encode, joined, take, to_numpy
-from signsplit.io.ids import find
+from signsplit.io.ids import Ids, find
 from signsplit.io.input import listing
 from signsplit.io.input.columns import candidates
 from signsplit.io.input.id_columns import plain_ids
@@ -73,9 +73,13 @@ class NodeAttributes:
         return nodes
 
     def _rows_for(self, nodes: pa.Table) -> NDArray[np.int64]:
-        are_numbers = pa.types.is_integer(nodes["node"].type)
-        ids, codes = encode(plain_spelling(self.node_ids) if are_numbers else self.node_ids)
-        keys, wanted = codes.astype(np.int64), find(ids, nodes["node"])
+        ours, theirs = self.node_ids, nodes["node"]
+        if pa.types.is_integer(theirs.type):
+            ours = plain_spelling(ours)
+        elif pc.count_distinct(composed := _composed(theirs)) == pc.count_distinct(theirs):
+            ours, theirs = _composed(ours), composed
+        ids, codes = encode(ours)
+        keys, wanted = codes.astype(np.int64), find(ids, theirs)
         if self.graph_ids is not None:
             if "graph_id" not in nodes.column_names:
                 raise InputError(f"{self.url} has a graph column, and --wide has one row per node.")
@@ -91,6 +95,11 @@ class NodeAttributes:
                     f"{self.url} gives node {node!r} two values of {name!r}; keep one."
                 )
         return find(pa.array(keys), pa.array(wanted))
+
+
+def _composed(ids: Ids) -> Ids:
+    """A Mac may save a letter and its accent as two characters."""
+    return pc.utf8_normalize(ids, "NFC")
 
 
 def _read(url: str, headers: list[list[str]]) -> pa.Table:
@@ -111,9 +120,10 @@ def _plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
     if types.is_nested(kind) or types.is_binary(kind):
         return pa.chunked_array([[(v and str(v)) or None for v in column.to_pylist()]], TEXT)
     column = column.cast(TEXT)
+    digits = pc.replace_substring_regex(column, r"\.0$", "")
     for kind in (pa.int64(), pa.float64()):
         with suppress(pa.ArrowInvalid):
             numbers = column.cast(kind)
-            if numbers.cast(TEXT).equals(column) and pc.all(pc.is_finite(numbers)).as_py():
+            if numbers.cast(TEXT).equals(digits) and pc.all(pc.is_finite(numbers)).as_py():
                 return numbers
     return column

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from signsplit.io import storage
+from signsplit.io.input.dataset import Dataset
 from signsplit.io.results.history import stored_files
 from signsplit.io.results.published import PublishedRun
 from signsplit.model.run_settings import RunSettings
@@ -68,10 +69,13 @@ def as_input(table: pa.Table, url: str) -> str:
 
 
 def run_in_memory(
-    settings: RunSettings, executor: Executor, progress: Progress | None = None
+    settings: RunSettings,
+    executor: Executor,
+    progress: Progress | None = None,
+    dataset: Dataset | None = None,
 ) -> tuple[RunSummary, LoadedRun]:
     """`settings.out` is within a `memory_folder`, and the executor shares this process's memory."""
-    summary = run_stages(settings, executor, progress=progress)
+    summary = run_stages(settings, executor, dataset=dataset, progress=progress)
     run = PublishedRun.open(summary.path)
     tables = {
         name: pa.concat_tables(file.read() for file in stored_files(run, name))

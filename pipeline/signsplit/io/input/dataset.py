@@ -74,11 +74,7 @@ class _Footer:
 
 def check_input(settings: InputSettings) -> Dataset:
     """Find the files and check each one's columns. Raises `InputError` for unusable input."""
-    pins = start = None
-    if isinstance(settings, RunSettings) and settings.pins:
-        pins = check_pins(settings.pins, settings.graph_column, settings.search.labels)
-    if isinstance(settings, RunSettings) and settings.start:
-        start = check_pins(settings.start, settings.graph_column, settings.search.labels)
+    pins, start = check_camp_tables(settings)
     try:
         folders = retried(listing.list_files, settings.inputs)
         urls = [url for url in folders if url not in (pins and pins.url, start and start.url)]
@@ -106,6 +102,17 @@ def check_input(settings: InputSettings) -> Dataset:
     node_bytes = _id_bytes(filled, ("source", "target"), node_type)
     row_bytes = _id_bytes(filled, ("graph",), graph_type) + 2 * node_bytes + 8
     return Dataset(tuple(files), graph_type, node_type, node_bytes, row_bytes, pins, start)
+
+
+def check_camp_tables(settings: InputSettings) -> tuple[PinsFile | None, PinsFile | None]:
+    """The pins and the start."""
+    if not isinstance(settings, RunSettings):
+        return None, None
+    pins, start = (
+        check_pins(url, settings.graph_column, settings.search.labels) if url else None
+        for url in (settings.pins, settings.start)
+    )
+    return pins, start
 
 
 def _read_footer(

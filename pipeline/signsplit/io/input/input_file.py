@@ -25,7 +25,7 @@ ALL_ROLES: tuple[Role, ...] = ("graph", *EDGE_ROLES)
 # A column that only tables with a bad row have: that row's file, and null on the good rows.
 FAULT = "fault"
 
-_BATCH_ROWS = 65_536
+BATCH_ROWS = 65_536
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class InputFile:
         place = self.cuts[groups[0]]
         try:
             with open_parquet(self.url) as file:
-                size = min(_BATCH_ROWS, stop - place)
+                size = min(BATCH_ROWS, stop - place)
                 for batch in file.iter_batches(size, groups, names, use_threads=False):
                     skipped = max(first - place, 0)
                     if skipped < len(batch):

@@ -98,6 +98,8 @@ def _imported(
         raise InputError("--graph-per-file is for Parquet; other files are each a graph already.")
     edges, imported = read_files(files, ImportOptions.pick(options))
     print_lines([*imported.lines(), ""])
+    if options["graph"] and options["grouping"] == "column":  # A slip is found before the search.
+        places_of(options["graph"], edges["graph_id"].chunk(0).dictionary)
     if exporter and exporter.options.format in GRAPH_FORMATS and options["grouping"] == "column":
         from signsplit.export.network import require_one_graph
 

@@ -169,6 +169,7 @@ def test_a_result_of_format_1_is_exported(call):
         ("split ties.csv --wide", "add --to FILE"),
         ("split e.parquet --max-cut", "--max-cut does not apply to Parquet"),
         ("split ties.csv --keep 2 --to o.csv", "--table samples"),
+        ("split ties.csv --graph tie", "ids look like 'ties'"),
         ("split missing.csv", "missing.csv"),
         ("export out --to o.pdf", "should end in one of .csv"),
         ("export out --to o.gexf", "choose one with --graph"),

@@ -63,7 +63,7 @@ def test_a_run_with_no_solved_graph(publish):
     assert "1 not solved" in page_of(out).text
 
 
-def test_graphs_that_changed_are_named_with_their_frustration(publish):
+def test_graphs_that_changed_are_named_with_their_frustration(publish, monkeypatch):
     publish([row for name in ("same", "worse", "reweighed", "lost") for row in square(name, 1.0)])
     rows = square("same", 1.0) + square("reweighed", 2.0) + square("fresh", 1.0)
     out = publish([*rows, *square("worse", 1.0), ("worse", "a", "a", -5.0)])
@@ -73,6 +73,8 @@ def test_graphs_that_changed_are_named_with_their_frustration(publish):
         assert row in changed
     assert "same" not in changed
     assert "Graph lost gone It was in the previous run" in text
+    monkeypatch.setattr(changes, "_ROOM_FOR_GRAPHS", 600)
+    assert re.search("2 of 4 graphs are listed.*lost gone", page_of(out).text)
     prune(out, 1)
     assert re.search("previous run is pruned.*lost gone – –", page_of(out).text)
 

@@ -1,6 +1,7 @@
 """What changed in each graph, along a series or since the previous run."""
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -41,7 +42,7 @@ class GraphChange:
 
 @dataclass(frozen=True)
 class Changes:
-    """Totals, and the graphs that fit. If not all do, those with the most switches are kept."""
+    """Totals, and the graphs that fit. Those that are gone, or have most switches, come first."""
 
     counts: dict[str, int]
     graphs: list[GraphChange]
@@ -75,8 +76,8 @@ def since_last_run(run: PublishedRun) -> Changes:
         comparable = previous.manifest["format_version"] == run.manifest["format_version"]
         candidates += _differing(now, then, comparable)
     ids = pa.chunked_array(candidates, TEXT).unique()
-    listed, counts, graphs = _listed(run.changes, ids)
     place, earlier = find(now["graph_id"], ids), find((then or now)["graph_id"], ids)
+    listed, counts, graphs = _listed(run.changes, ids, first=np.flatnonzero(place < 0).tolist())
     states = np.select([place < 0, earlier < 0], ["gone", "new"], "changed").tolist()
     for row, graph in graphs.items():
         graph.state = states[row]
@@ -121,12 +122,19 @@ def _differing(now: pa.Table, then: pa.Table, comparable: bool) -> list[pa.Array
     return [ids.cast(TEXT).combine_chunks() for ids in (now["graph_id"].filter(differs), gone)]
 
 
-def _listed(changes: pa.Table, ids: Ids) -> tuple[pa.Table, dict[str, int], dict[int, GraphChange]]:
-    """The rows that fit, the totals, and the graphs that fit, by their place in `ids`."""
+def _listed(
+    changes: pa.Table, ids: Ids, first: Sequence[int] = ()
+) -> tuple[pa.Table, dict[str, int], dict[int, GraphChange]]:
+    """The rows that fit, the totals, and the graphs that fit, by their place in `ids`.
+
+    The graphs at `first` may take half of the room.
+    """
     owner, kind = find(ids, changes["graph_id"]), find(pa.array(_KINDS), changes["change"])
     counts = np.bincount(owner * len(_KINDS) + kind, minlength=len(ids) * len(_KINDS))
     counts = counts.reshape(len(ids), len(_KINDS))
-    kept = np.lexsort(-counts.T[::-1])[: _ROOM_FOR_GRAPHS // _PER_GRAPH]
+    most = _ROOM_FOR_GRAPHS // _PER_GRAPH
+    later = ~np.isin(np.arange(len(ids)), first[: most // 2])
+    kept = np.lexsort((*-counts.T[::-1], later))[:most]
     kept = kept[: fitting(shown_ids(take(ids, kept)), _PER_GRAPH, _ROOM_FOR_GRAPHS)]
     kept = kept[id_order(take(ids, kept))]
     graphs = {

@@ -11,7 +11,7 @@ from signsplit.io.results.published import PublishedRun
 from signsplit.report.by_graph import by_graph, rows_of
 from signsplit.report.labels import CampStyle, are_tied, fitting, shown_ids
 
-ROOM = 2_500_000
+ROOM = 3_000_000
 # Bytes of markup.
 _PER_NODE, _PER_CAMP, _PER_GRAPH = 14, 70, 150
 

@@ -36,7 +36,7 @@ def enumerable(components: Components) -> Flags:
 class Annealer:
     def __init__(self, components: Components) -> None:
         self.components = components
-        self._sweep_work = lane_sweep_work(components.node_counts, components.arc_counts)
+        self.sweep_work = lane_sweep_work(components.node_counts, components.arc_counts)
         self._exact = enumerable(components)
         self._rounded = RoundedCouplings(
             np.empty(len(components.couplings.weights), np.int32),
@@ -59,7 +59,7 @@ class Annealer:
         words = with_lanes(words, [] if guess is None else [guess])
         enumerate_components(components.couplings, components.starts, self._exact, words)
         schedule = schedule._replace(sweeps=np.where(self._exact, 0, schedule.sweeps))
-        for chosen in paced(schedule.sweeps, self._sweep_work, clock):
+        for chosen in paced(schedule.sweeps, self.sweep_work, clock):
             self._run(words, schedule, chosen)
         return Population.scored(components, words)
 

@@ -44,7 +44,8 @@ def broad_sweeps(nodes: _Counts, arcs: _Counts) -> _Counts:
 
 def deep_sweeps(nodes: _Counts, arcs: _Counts) -> _Counts:
     """Sweeps of population annealing. More nodes need slower cooling, until it costs too much."""
-    return _sweeps(40 + nodes // 12, 150_000_000 // arcs)
+    affordable = np.where(arcs > MOST_DEEP_ARCS, 300_000_000, 150_000_000) // arcs
+    return _sweeps(40 + nodes // 12, affordable)
 
 
 def _sweeps(wanted: _Counts, affordable: _Counts) -> _Counts:

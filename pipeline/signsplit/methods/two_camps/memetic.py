@@ -92,7 +92,8 @@ class MemeticSearch:
     @property
     def exhausted(self) -> bool:
         """Whether the search has stopped gaining, by the measure of the default effort."""
-        idle = self._work - self._work_at_best
+        tried = all(pool.members for pool in self._pools)
+        idle = self._work - self._work_at_best if tried else 0
         return (
             self._confirmations >= _CONFIRMATIONS
             or idle > max(self._patience, self._work_at_best)

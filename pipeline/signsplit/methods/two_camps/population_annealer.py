@@ -9,8 +9,10 @@ from signsplit.kernels.anneal.multispin import Bytes, Replicas, cool_replicas, n
 from signsplit.kernels.anneal.schedule import Schedule
 from signsplit.kernels.anneal.terms import Terms, write_terms
 from signsplit.kernels.simd.bitplanes import WORDS
+from signsplit.methods.two_camps.annealer import Annealer
 from signsplit.methods.two_camps.components import Components, Incumbent
 from signsplit.methods.two_camps.cooling import USUAL_HEATS, aligned_zeros, paced
+from signsplit.methods.two_camps.effort import MOST_DEEP_ARCS
 from signsplit.methods.two_camps.population import Population, in_every_lane
 from signsplit.model.clock import Clock, off_the_clock
 
@@ -52,3 +54,12 @@ class PopulationAnnealer:
         for chosen in paced(schedule.sweeps, self.sweep_work, clock):
             cool_replicas(self._terms, components.starts, _noise(), replicas, schedule, chosen)
         return Population.scored(components, replicas.words)
+
+
+def deep_annealer(
+    components: Components, cold: float = USUAL_HEATS.cold
+) -> Annealer | PopulationAnnealer:
+    """A giant graph gets 64 independent lanes instead."""
+    if components.arc_counts.sum() > MOST_DEEP_ARCS:
+        return Annealer(components)
+    return PopulationAnnealer(components, cold)

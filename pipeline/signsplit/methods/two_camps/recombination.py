@@ -20,7 +20,7 @@ from signsplit.methods.two_camps.population import (
     in_every_lane,
     with_lanes,
 )
-from signsplit.methods.two_camps.population_annealer import PopulationAnnealer
+from signsplit.methods.two_camps.population_annealer import deep_annealer
 from signsplit.methods.two_camps.reduction import reduce
 from signsplit.model.clock import Clock
 
@@ -101,7 +101,7 @@ def _cross(
     if len(small):
         deep &= not enumerable(small).all()
         sweeps = (deep_sweeps if deep else broad_sweeps)(small.node_counts, small.arc_counts)
-        annealer = PopulationAnnealer(small) if deep else Annealer(small)
+        annealer = deep_annealer(small) if deep else Annealer(small)
         population = annealer.anneal(None, Schedule(sweeps, *USUAL_HEATS, seed), clock.share(0.7))
         found = recombine_lanes(small, population, seed, clock, found, depth - 1)
     flips = camps_in(reduction.restored(in_every_lane(found.camps)))

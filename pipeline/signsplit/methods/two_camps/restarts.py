@@ -11,8 +11,8 @@ from signsplit.kernels.streams import stream
 from signsplit.methods.two_camps.annealer import Annealer
 from signsplit.methods.two_camps.components import Components, Incumbent
 from signsplit.methods.two_camps.cooling import USUAL_HEATS
-from signsplit.methods.two_camps.effort import BATCH_LENGTH, MOST_DEEP_ARCS, deep_sweeps
-from signsplit.methods.two_camps.population_annealer import PopulationAnnealer
+from signsplit.methods.two_camps.effort import BATCH_LENGTH, deep_sweeps
+from signsplit.methods.two_camps.population_annealer import PopulationAnnealer, deep_annealer
 from signsplit.methods.two_camps.recombination import recombine, recombine_lanes
 from signsplit.model.clock import Clock
 
@@ -37,8 +37,7 @@ class RestartTree:
         """Add one batch, and return its restarts' frustration by component and lane."""
         components, seed, clock = self._components, stream(self._seed, batch), self._clock
         sweeps = BATCH_LENGTH * deep_sweeps(components.node_counts, components.arc_counts)
-        kind = PopulationAnnealer if components.arc_counts.sum() <= MOST_DEEP_ARCS else Annealer
-        annealer = self._annealer = self._annealer or kind(components)
+        annealer = self._annealer = self._annealer or deep_annealer(components)
         restarts = annealer.anneal(None, Schedule(sweeps, *USUAL_HEATS, seed), clock.share(0.9))
         self.add(
             [Subtree(range(batch, batch + 1), recombine_lanes(components, restarts, seed, clock))]

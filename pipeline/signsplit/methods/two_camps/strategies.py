@@ -13,7 +13,7 @@ from signsplit.methods.two_camps.annealer import Annealer
 from signsplit.methods.two_camps.chain_annealer import ChainAnnealer
 from signsplit.methods.two_camps.components import Components, Incumbent
 from signsplit.methods.two_camps.cooling import USUAL_HEATS, Heats
-from signsplit.methods.two_camps.population_annealer import PopulationAnnealer
+from signsplit.methods.two_camps.population_annealer import PopulationAnnealer, deep_annealer
 from signsplit.methods.two_camps.recombination import recombine_lanes
 from signsplit.model.clock import Clock
 
@@ -87,7 +87,7 @@ class Deep(Strategy):
 
     def __init__(self, lanes: _Lanes) -> None:
         self._lanes = lanes
-        self._annealer: PopulationAnnealer | None = None
+        self._annealer: Annealer | PopulationAnnealer | None = None
         sweeps, sweep_work = (
             effort.deep_sweeps(*lanes.counts),
             effort.DEEP_SWEEP_COST * lanes.sweep_work,
@@ -105,7 +105,7 @@ class Deep(Strategy):
         self, start: Incumbent | None, melt: float, seed: np.uint64, clock: Clock
     ) -> Incumbent:
         components, (_, heats) = self._lanes.components, self._lanes.ready(seed, clock)
-        annealer = self._annealer = self._annealer or PopulationAnnealer(components, heats.cold)
+        annealer = self._annealer = self._annealer or deep_annealer(components, heats.cold)
         sweeps = next(self._reheats if start else self._restarts)
         schedule = Schedule(sweeps, *heats.coldest(melt), seed)
         self.work, self.set_up_work = self.work + float(sweeps @ annealer.sweep_work), 0.0
@@ -143,9 +143,7 @@ class Chains(Strategy):
 def strategies_for(components: Components, best: Incumbent) -> list[Strategy]:
     """Those that suit the components' size and density, the most specialised last."""
     lanes, arcs = _Lanes(components), components.arc_counts
-    strategies: list[Strategy] = [Broad(lanes)]
-    if arcs.sum() <= effort.MOST_DEEP_ARCS:
-        strategies.append(Deep(lanes))
+    strategies: list[Strategy] = [Broad(lanes), Deep(lanes)]
     dense = np.flatnonzero(effort.dense(*lanes.counts))
     dense = dense[np.argsort(-arcs[dense], kind="stable")[:_MOST_CHAINS]]
     if arcs[dense].sum() > _MOST_ARCS_BESIDE_CHAINS and len(dense) == len(components):

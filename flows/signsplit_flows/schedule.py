@@ -54,7 +54,8 @@ def serve(parameters: Mapping[str, Any], cron: str, timezone: str | None, port: 
         partition_graphs.serve(
             name=name,
             schedules=[schedule],
-            parameters=withhold({**parameters, **paths}),
+            # The server checks types, and the command line gives --max-camps as text.
+            parameters=withhold({**parameters, **settings.search.model_dump(), **paths}),
             # A tick that meets a run in progress is dropped, and so is a backlog of missed ones.
             global_limit=ConcurrencyLimitConfig(
                 limit=1, collision_strategy=ConcurrencyLimitStrategy.CANCEL_NEW

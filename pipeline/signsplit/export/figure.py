@@ -31,7 +31,8 @@ def as_svg(network: Network) -> bytes:
     settings = rc_context({"svg.fonttype": "none", "svg.hashsalt": "", "text.parse_math": False})
     with settings, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")  # The viewer's fonts draw the text.
-        figure = Figure(figsize=(8, 8))
+        inches = min(3.5 + len(places) / 10, 8)
+        figure = Figure(figsize=(inches, inches))
         axes = figure.add_axes((0, 0, 1, 1), aspect="equal")
         axes.set_axis_off()
         axes.margins(0.02)

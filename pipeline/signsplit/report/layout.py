@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 _GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
-_WIDEST_STEP = np.radians(20)
+_WIDEST_STEP = np.radians(36)
 # Between two camps on a ring, in steps from one node to the next.
 _GAP = 1.5
 

@@ -77,4 +77,4 @@ def small_pieces(monkeypatch):
     monkeypatch.setattr("signsplit.run.ingest.PIECE_BYTES", 8_000)
     monkeypatch.setattr("signsplit.io.shuffle.grouping.PIECE_BYTES", 8_000)
     monkeypatch.setattr("signsplit.io.shuffle.grouping._SECTION_ROWS", 50)
-    monkeypatch.setattr("signsplit.io.input.input_file._BATCH_ROWS", 70)
+    monkeypatch.setattr("signsplit.io.input.input_file.BATCH_ROWS", 70)

@@ -36,7 +36,7 @@ def enumerable(components: Components) -> Flags:
 class Annealer:
     def __init__(self, components: Components) -> None:
         self.components = components
-        self.sweep_work = lane_sweep_work(components.node_counts, components.arc_counts)
+        self.sweep_work = lane_sweep_work(*components.counts)
         self._exact = enumerable(components)
         self._rounded = RoundedCouplings(
             np.empty(len(components.couplings.weights), np.int32),

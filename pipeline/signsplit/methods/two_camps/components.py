@@ -44,6 +44,10 @@ class Components:
         arc_starts = self.couplings.starts[self.starts]
         return arc_starts[1:] - arc_starts[:-1]
 
+    @property
+    def counts(self) -> tuple[Int64s, Int64s]:
+        return self.node_counts, self.arc_counts
+
     def per_node(self, per_component: NDArray[_Value]) -> NDArray[_Value]:
         return per_component.repeat(self.node_counts)
 

@@ -18,6 +18,7 @@ WORK_PER_VISIT = 4
 SPARE_VISITS = 200_000_000
 """What a packing that gains fast may have beyond its share."""
 MOST_DEFAULT_WORK = 1.5e9
+"""After this, the default search takes no further step on a graph."""
 DEEP_SWEEP_COST = 2.5
 """Roughly what a sweep of 512 lanes costs, in sweeps of 64."""
 BATCH_LENGTH = 3
@@ -37,9 +38,8 @@ _Floats = NDArray[np.float64]
 
 def broad_sweeps(nodes: _Counts, arcs: _Counts) -> _Counts:
     """Sweeps of a short anneal, which leaves much to recombination."""
-    return _sweeps(
-        np.minimum(nodes // 3, 50), np.where(dense(nodes, arcs), 4e6, 5e7).astype(int) // arcs
-    )
+    affordable = np.where(dense(nodes, arcs), 4_000_000, 50_000_000) // arcs
+    return _sweeps(np.minimum(nodes // 3, 50), affordable)
 
 
 def deep_sweeps(nodes: _Counts, arcs: _Counts) -> _Counts:
@@ -95,9 +95,8 @@ def estimated_seconds(nodes: _Counts, rows: _Counts, restarts: int) -> _Floats:
     nodes, arcs = np.maximum(nodes, 1), np.maximum(2 * rows, 1)
     sweep_work = lane_sweep_work(nodes, arcs)
     # The larger a graph is, the likelier it needs a memetic search.
-    going_on = (
-        np.minimum(_PATIENT_SWEEPS * sweep_work, _MOST_PATIENCE) * (nodes / 1000).clip(0, 1) ** 2
-    )
+    likely = (nodes / 1000).clip(0, 1) ** 2
+    going_on = likely * np.minimum(_PATIENT_SWEEPS * sweep_work, _MOST_PATIENCE)
     batches = restarts / RESTARTS_PER_BATCH * BATCH_LENGTH * deep_sweeps(nodes, arcs)
     sweeps = broad_sweeps(nodes, arcs) + DEEP_SWEEP_COST * batches
     work: _Floats = sweeps * sweep_work + going_on / 2

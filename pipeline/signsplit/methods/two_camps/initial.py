@@ -49,7 +49,7 @@ class DefaultSearch:
     def __init__(self, presolved: Presolved, budget: Budget, seed: np.uint64, clock: Clock) -> None:
         self._presolved, self._budget, self._seed, self._clock = presolved, budget, seed, clock
         components = self._components = presolved.components
-        self._counts = components.node_counts, components.arc_counts
+        self._counts = components.counts
         self._last: tuple[Flags, MemeticSearch] | None = None
         self.anneals = np.ones(len(presolved.graphs), np.int64)
         self.memetic_seconds = np.zeros(len(presolved.graphs))
@@ -63,11 +63,12 @@ class DefaultSearch:
             return
         seconded = effort.gets_second_pass(*self._counts)
         self.restarts, self.best = self._first_pass(guess, seconded)
-        founders, doubtful = [self.best], ~(self.restarts.concurs_with(self.best) | self._reached())
+        founders, doubtful = [self.best], ~self.restarts.concurs_with(self.best)
         # On a small component, a proof is likelier and cheaper than a second pass.
         small = self._counts[1] <= _SMALL_ARCS
         if small.any():
             self._bound_early(small, np.zeros_like(doubtful))
+        if doubtful.any():
             doubtful &= self._open()
         if (seconded := seconded & doubtful).any() and not self._clock.expired():
             founders.append(self._second_pass(seconded, small))
@@ -110,15 +111,14 @@ class DefaultSearch:
         ):
             if chosen.any():
                 components = self._components.select(chosen)
-                counts, seed = (
-                    (components.node_counts, components.arc_counts),
+                sweeps, seed = (
+                    length * effort.deep_sweeps(*components.counts),
                     stream(self._seed, 1),
                 )
-                schedule = Schedule(length * effort.deep_sweeps(*counts), *USUAL_HEATS, seed)
+                schedule = Schedule(sweeps, *USUAL_HEATS, seed)
                 lanes = kind(components).anneal(None, schedule, clock.share(0.9))
-                best = recombine_lanes(
-                    components, lanes, seed, clock, among=effort.crosses_well(*counts)
-                )
+                crossed = effort.crosses_well(*components.counts)
+                best = recombine_lanes(components, lanes, seed, clock, among=crossed)
                 found = found.replacing(self._components, chosen, best)
         self.anneals += self._presolved.per_graph(seconded.astype(float)) > 0
         return found
@@ -155,12 +155,11 @@ class DefaultSearch:
         """A proof spares all further search, but is not to be hoped for in dense doubt."""
         visits, reached = effort.bound_visits(*self._counts), self._reached()
         brief = np.minimum(visits, _EARLY_VISITS * self._counts[1])
-        sure = self.restarts.concurs_with(self.best)
-        visits = np.where(doubtful, brief * ~effort.dense(*self._counts), visits) * (
-            sure | ~reached
-        )
+        visits = np.where(doubtful, brief * ~effort.dense(*self._counts), visits)
+        # Where a target has ended the search, the partition is seldom good enough to pack around.
+        visits *= chosen & (self.restarts.concurs_with(self.best) | ~reached)
         spare = effort.SPARE_VISITS * ~reached
-        found = bounds_around(self._components, self.best, visits * chosen, self._clock, spare)
+        found = bounds_around(self._components, self.best, visits, self._clock, spare)
         self.bounds = np.maximum(self.bounds, found)
 
     def _bound_late(self, chosen: Flags) -> None:

@@ -81,7 +81,7 @@ class MemeticSearch:
         self.best, self.bounds, self.steps = best, bounds, 0
         self._components, self._random = components, np.random.default_rng(seed)
         self._pools = [_Pool(each) for each in strategies_for(components, best)]
-        counts = components.node_counts, components.arc_counts
+        counts = components.counts
         self._crossing_work = effort.crossing_work(*counts)
         self._patience = effort.patience(*counts)
         self._next_bound = effort.WORK_PER_VISIT * effort.bound_visits(*counts).sum()

@@ -100,7 +100,7 @@ def _cross(
     found = Incumbent.descended_from(small, np.ones(small.nodes, np.int8))
     if len(small):
         deep &= not enumerable(small).all()
-        sweeps = (deep_sweeps if deep else broad_sweeps)(small.node_counts, small.arc_counts)
+        sweeps = (deep_sweeps if deep else broad_sweeps)(*small.counts)
         annealer = deep_annealer(small) if deep else Annealer(small)
         population = annealer.anneal(None, Schedule(sweeps, *USUAL_HEATS, seed), clock.share(0.7))
         found = recombine_lanes(small, population, seed, clock, found, depth - 1)

@@ -36,7 +36,7 @@ class RestartTree:
     def run_batch(self, batch: int) -> Floats:
         """Add one batch, and return its restarts' frustration by component and lane."""
         components, seed, clock = self._components, stream(self._seed, batch), self._clock
-        sweeps = BATCH_LENGTH * deep_sweeps(components.node_counts, components.arc_counts)
+        sweeps = BATCH_LENGTH * deep_sweeps(*components.counts)
         annealer = self._annealer = self._annealer or deep_annealer(components)
         restarts = annealer.anneal(None, Schedule(sweeps, *USUAL_HEATS, seed), clock.share(0.9))
         self.add(

@@ -49,7 +49,7 @@ class _Lanes:
 
     def __init__(self, components: Components) -> None:
         self.components = components
-        self.counts = components.node_counts, components.arc_counts
+        self.counts = components.counts
         self.sweep_work = effort.lane_sweep_work(*self.counts)
         self.crossing_work = effort.crossing_work(*self.counts)
         self._ready: tuple[Annealer, Heats] | None = None

@@ -86,7 +86,7 @@ def _best_moves(source: Int32s, target: Int32s, weight: Floats, back: Camps) -> 
     best, returned = (Incumbent.descended_from(components, camps) for camps in starts)
     if len(components):
         annealer = Annealer(components)
-        sweeps = broad_sweeps(components.node_counts, components.arc_counts)
+        sweeps = broad_sweeps(*components.counts)
         for heat in _REHEATS:
             best = recombine(components, [best, returned], seed, clock)
             reheated = annealer.anneal(best, Schedule(sweeps, heat, USUAL_HEATS.cold, seed), clock)

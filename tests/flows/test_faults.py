@@ -11,6 +11,10 @@ from signsplit.io.store.run_store import read_results
 
 LOAD = "run.loading:load"
 WRITE = "run.results:write_part"
+INTERRUPTED = (
+    "error: interrupted; run the same command again to resume, "
+    "or add --deadline 0 to a run to publish the best so far."
+)
 
 
 @pytest.fixture
@@ -124,7 +128,7 @@ def test_an_interruption_stops_everything(second_night, prefect, options, stop):
         stop(command.process.pid)
         result = command.finish(seconds=30)
     assert result.status == 1
-    assert result.err.endswith("error: interrupted; run the same command again to resume.\n")
+    assert result.err.endswith(f"{INTERRUPTED}\n")
     assert "Traceback" not in result.err
     second_night.check_untouched()
 
@@ -135,7 +139,7 @@ def test_ctrl_c_while_the_workers_and_the_server_start(collection):
         os.killpg(command.process.pid, signal.SIGINT)
         result = command.finish(seconds=60)
     assert result.status == 1
-    assert result.err.strip() == "error: interrupted; run the same command again to resume."
+    assert result.err.strip() == INTERRUPTED
 
 
 def test_cancelling_in_prefect_stops_everything(second_night, prefect):

@@ -74,7 +74,8 @@ def test_on_a_separate_scheduler_bad_graphs_show_in_prefect(collection, schedule
     assert collection.result() == collection.undisturbed()
     run = prefect.run_into(collection.out)
     assert (run["state_type"], run["state_name"]) == ("COMPLETED", "CompletedWithBadGraphs")
-    (artifact,) = prefect.find("artifacts", flow_runs={"id": {"any_": [run["id"]]}})
+    artifacts = prefect.find("artifacts", flow_runs={"id": {"any_": [run["id"]]}})
+    (artifact,) = (each for each in artifacts if each["type"] == "markdown")
     assert "7 of 8 ok, 1 invalid" in artifact["data"]
     assert "graph 'g0'" in artifact["data"]
     with Client(scheduler, set_as_default=False) as client:

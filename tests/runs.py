@@ -19,6 +19,15 @@ from signsplit.runtime.threads import ThreadExecutor
 COLUMNS = ("graph_id", "source", "target", "weight")
 
 
+class Remote(ThreadExecutor):
+    """Threads that are treated as workers elsewhere, and that run every task twice."""
+
+    shares_memory = False
+
+    def submit(self, task, follows=None):
+        return super().submit(lambda: (task(), task())[1])
+
+
 def table_of(rows, names=None):
     """Rows of (graph, source, target, weight), or of the last three."""
     names = names or COLUMNS[-len(rows[0]) :]

@@ -6,7 +6,17 @@ import errno
 import pyarrow.parquet as pq
 import pytest
 
-from runs import camps_of, collection, graphs_of, run, settings_for, shuffled, with_column, write
+from runs import (
+    Remote,
+    camps_of,
+    collection,
+    graphs_of,
+    run,
+    settings_for,
+    shuffled,
+    with_column,
+    write,
+)
 from signsplit import read_results
 from signsplit.io.results import parts
 from signsplit.model.errors import InputError, SignsplitError
@@ -19,15 +29,6 @@ from signsplit.runtime.threads import ThreadExecutor
 pytestmark = pytest.mark.usefixtures("small_pieces")
 
 ROWS = collection(40)
-
-
-class Remote(ThreadExecutor):
-    """Threads that are treated as workers elsewhere, and that run every task twice."""
-
-    shares_memory = False
-
-    def submit(self, task, follows=None):
-        return super().submit(lambda: (task(), task())[1])
 
 
 @pytest.fixture

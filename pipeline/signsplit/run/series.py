@@ -16,7 +16,7 @@ from signsplit.io.results.history import Places, read_stored
 from signsplit.io.results.parts import Part
 from signsplit.model.errors import SignsplitError
 from signsplit.model.segments import spans
-from signsplit.run.answers import completed
+from signsplit.run.answers import completed, unsampled
 from signsplit.run.job import Job, Shard
 from signsplit.run.loading import load
 from signsplit.run.plan import Plan
@@ -40,7 +40,9 @@ def _align(job: Job, shard: Shard, solved: Places) -> Part:
     loaded = load(job, shard)
     stored = read_stored(solved, loaded.node_ids.type)
     as_solved = replace(loaded, stored=stored, unchanged=np.ones(len(loaded.good), bool))
-    answers = completed(job, as_solved, [], np.empty((0, len(job.settings.samples))))
+    # A deadline may have left some graphs without their null samples, and so they stay.
+    nulls = np.full((len(unsampled(job, as_solved)), len(job.settings.samples)), np.nan)
+    answers = completed(job, as_solved, [], nulls)
     answers = replace(answers, reused=as_solved.carried("reused"))
     if not len(loaded.good):
         return write_part(job, loaded, answers)

@@ -177,8 +177,10 @@ class MemeticSearch:
 
     def _price(self, pool: _Pool) -> int:
         rivals = [each.members for each in self._pools if each.members and each is not pool]
-        if not pool.members or not rivals:
+        if not pool.members:
             return 1
+        if not rivals:
+            return 1 if pool.strategy.promising or self._confirmations else _TRAILING_PRICE
         if any(not _no_better(theirs[0], pool.members[0]) for theirs in rivals):
             return _TRAILING_PRICE
         for theirs in rivals:

@@ -22,6 +22,8 @@ _CHAIN_SWEEPS, _MOST_CHAINS = 1500, 16
 _MOST_PROBED_WORK = 2e5
 # Lanes pay for every arc in every sweep. Beside a chain, they are left out beyond this many.
 _MOST_ARCS_BESIDE_CHAINS = 1_000_000
+# Crossing lanes pays if it gains this many times what picking the best of them does.
+_TELLING_GAIN = 0.5
 # For each arc, of writing real weights as terms. Weights of 1 take a fifth of this.
 _TERM_WORK = 70
 
@@ -33,6 +35,8 @@ class Strategy(ABC):
     """The share of the steps that start from an earlier partition."""
     step_work: float
     """Roughly what the first step will cost."""
+    promising = True
+    """False if its last step showed that another strategy is likely to do better."""
     set_up_work = 0.0
     """What the next step will spend before it can look at the clock."""
     work = 0.0
@@ -77,7 +81,12 @@ class Broad(Strategy):
         schedule = Schedule(self._sweeps, *heats.coldest(melt), seed)
         self.work += self.step_work
         population = annealer.anneal(start, schedule, clock.share(0.8))
-        return recombine_lanes(annealer.components, population, seed, clock)
+        crossed = recombine_lanes(annealer.components, population, seed, clock)
+        values = population.values.sum(axis=0)
+        self.promising = values.min() - crossed.total > _TELLING_GAIN * (
+            values.mean() - values.min()
+        )
+        return crossed
 
 
 class Deep(Strategy):

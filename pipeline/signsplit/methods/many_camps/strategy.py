@@ -32,10 +32,12 @@ _RESTART_HEATS = Heat(), Heat(), Heat(), _COLD
 _FEW_NODES = 128
 _FIRST_CROSSES = 2
 # The default search of a component ends once this many restarts have tied with its best. Where
-# the heaviest weight is many times the lightest, they agree on a wrong answer more often.
+# the heaviest weight is no small multiple of the lightest, they agree on a wrong answer more often.
 _ENOUGH_TIES, _ENOUGH_UNEVEN_TIES, _UNEVEN = 2, 48, 16
 # The move that made the latest gain gets this many times the time of each other one.
 _LEAD = 6.0
+# It loses that lead once the search has grown this much older with no gain.
+_PATIENCE = 1.3
 # Under a time limit, a packing gets this much work for each second that is left.
 _BOUND_WORK_PER_SECOND = 2e7
 
@@ -151,7 +153,8 @@ class TimedSearch:
         """Seconds for a sweep."""
         self._moves = self._cycle, self._cross, self._anneal
         self._charged = np.zeros(len(self._moves))
-        self._leader = 2 if effort.fresh_sweeps(*_sizes(level)).all() else 0
+        self._leader = self._favourite = 2 if effort.fresh_sweeps(*_sizes(level)).all() else 0
+        self._age = self._age_at_gain = 0.0
 
     def welcome(self, camps: Int32s, clock: Clock) -> None:
         self._keep(crossed(self.level, self.camps, camps, self._seed(), clock))
@@ -163,9 +166,13 @@ class TimedSearch:
         ahead = sweeps * self._pace / self._share(2) if sweeps >= 100 else np.inf
         move = int(np.argmin(self._charged + np.array([0, 0, ahead])))
         self._moves[move](clock)
+        spent = working_time() - began
+        self._age += spent
         if (self.values < before).any():
-            self._leader = move
-        self._charged[move] += (working_time() - began) / self._share(move)
+            self._leader, self._age_at_gain = move, self._age
+        elif self._age > _PATIENCE * self._age_at_gain:
+            self._leader = self._favourite
+        self._charged[move] += spent / self._share(move)
 
     def _share(self, move: int) -> float:
         return _LEAD if move == self._leader else 1.0
@@ -187,7 +194,9 @@ class TimedSearch:
         self.welcome(agglomerate(self.level, self._seed(), clock), clock)
 
     def _anneal(self, clock: Clock) -> None:
-        sweeps = np.minimum(self._affordable_sweeps(clock), self._nodes**2 // 4 + 100)
+        # On a small component, many anneals find more than one long one.
+        longest = np.maximum(100 + self._nodes**2 // 40, int(0.03 * self._age / self._pace))
+        sweeps = np.minimum(self._affordable_sweeps(clock), longest)
         given = self.level, self.camps, sweeps // 10, _COLD, self._seed(), clock
         if found := fresh_anneal(*given, selecting=False):
             self.welcome(found[0], clock)
@@ -215,7 +224,8 @@ def _is_uneven(level: Level) -> Flags:
     sizes, firsts = np.abs(level.weights), level.starts[level.node_starts[:-1]]
     heaviest = np.maximum.reduceat(sizes, firsts)
     sizes[sizes == 0] = np.inf
-    return heaviest / _UNEVEN > np.minimum.reduceat(sizes, firsts)
+    lightest = np.minimum.reduceat(sizes, firsts)
+    return (heaviest / _UNEVEN > lightest) | (heaviest % lightest > 0)
 
 
 def _cycled(level: Level, camps: Int32s, seed: np.uint64, clock: Clock) -> Int32s:

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -48,6 +48,20 @@ Known = Sequence[PhaseResult]
 
 Of the rounds of `improve` only the best and the latest are kept, and of a proof's share the latest.
 """
+
+
+@dataclass(frozen=True, kw_only=True)
+class RestartResult(PhaseResult):
+    """Of a range of batches."""
+
+    first_batch: int
+    restart_values: NDArray[np.float64]
+    """By graph and restart, the frustration of all the graph's components."""
+
+    @classmethod
+    def in_order(cls, known: Known) -> list[Self]:
+        by_start = {each.first_batch: each for each in known if isinstance(each, cls)}
+        return [by_start[start] for start in sorted(by_start)]
 
 
 class Search(ABC):

@@ -7,7 +7,7 @@ import numpy as np
 from signsplit.kernels.jit import Flags, Floats, Int32s, Int64s
 from signsplit.kernels.many_camps.level import Level
 from signsplit.methods.many_camps.levels import Contraction, frustrations, per_node
-from signsplit.methods.method import Known, PhaseResult
+from signsplit.methods.method import Known, PhaseResult, RestartResult
 from signsplit.model.clock import Clock
 
 _MOST_LEADERS = 6
@@ -34,20 +34,13 @@ class Later(PhaseResult):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Restarted(Later):
-    first_batch: int
-    restart_values: Floats
-    """By graph and restart, the frustration of all the graph's components."""
+class Restarted(Later, RestartResult):
+    pass
 
 
 def initial_of(known: Known) -> Initial:
     assert isinstance(known[0], Initial)
     return known[0]
-
-
-def restarts_in_order(known: Known) -> list[Restarted]:
-    by_start = {each.first_batch: each for each in known if isinstance(each, Restarted)}
-    return [by_start[start] for start in sorted(by_start)]
 
 
 class Remainder:
@@ -70,7 +63,7 @@ class Remainder:
 
     def best_known(self, known: Known) -> Later:
         timed = [each for each in known if type(each) is Later]
-        return self.best_of([*restarts_in_order(known), *timed, self.first])
+        return self.best_of([*Restarted.in_order(known), *timed, self.first])
 
     def best_of(self, results: list[Later]) -> Later:
         """Ties go to the earlier result, so it does not matter how a list is cut up and joined."""

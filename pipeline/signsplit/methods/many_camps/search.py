@@ -15,7 +15,6 @@ from signsplit.methods.many_camps.phases import (
     Remainder,
     Restarted,
     initial_of,
-    restarts_in_order,
 )
 from signsplit.methods.many_camps.presolve import Presolved
 from signsplit.methods.many_camps.scoring import score_camps
@@ -167,7 +166,7 @@ class ManyCampSearch(Search):
             return replace(result, restarts=initial.restart_counts + later)
 
         listed = [
-            each.restart_values for each in restarts_in_order(known) if each.restart_values.size
+            each.restart_values for each in Restarted.in_order(known) if each.restart_values.size
         ]
         # Where the initial search was enough, or took all the time, it is the one restart.
         values = np.hstack(listed or [searched[:, None]])[:, : self.budget.restarts]

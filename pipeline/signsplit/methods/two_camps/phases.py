@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from signsplit.kernels.jit import Flags, Floats, Int64s, Words
-from signsplit.methods.method import Known, PhaseResult
+from signsplit.methods.method import Known, PhaseResult, RestartResult
 from signsplit.methods.two_camps.components import Incumbent
 from signsplit.methods.two_camps.memetic import Leaders
 from signsplit.methods.two_camps.restarts import Subtree
@@ -25,11 +25,8 @@ class Initial(PhaseResult):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Restarted(PhaseResult):
-    first_batch: int
+class Restarted(RestartResult):
     subtrees: list[Subtree]
-    restart_values: Floats
-    """By graph and restart, the frustration of all the graph's components."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,8 +45,3 @@ class Proved(PhaseResult):
 def initial_of(known: Known) -> Initial:
     assert isinstance(known[0], Initial)
     return known[0]
-
-
-def restarts_in_order(known: Known) -> list[Restarted]:
-    by_start = {each.first_batch: each for each in known if isinstance(each, Restarted)}
-    return [by_start[start] for start in sorted(by_start)]

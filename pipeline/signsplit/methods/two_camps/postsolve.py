@@ -7,7 +7,7 @@ import numpy as np
 from signsplit.kernels.jit import Floats
 from signsplit.methods.method import RESTARTS_PER_BATCH, Known
 from signsplit.methods.two_camps.components import Incumbent
-from signsplit.methods.two_camps.phases import initial_of, restarts_in_order
+from signsplit.methods.two_camps.phases import Restarted, initial_of
 from signsplit.methods.two_camps.population import in_every_lane
 from signsplit.methods.two_camps.presolve import Presolved
 from signsplit.model.result import Result
@@ -29,7 +29,7 @@ def postsolve(
         later = sum(each.restarts for each in known)
         return replace(result, restarts=RESTARTS_PER_BATCH * initial.anneals + later)
 
-    batches = [each.restart_values for each in restarts_in_order(known)]
+    batches = [each.restart_values for each in Restarted.in_order(known)]
     values = np.hstack(batches or [initial.lane_values])[:, :restarts]
     # A graph that the initial search settled needed no more restarts than that search's own.
     settled = presolved.per_graph(initial.open_components.astype(float)) == 0

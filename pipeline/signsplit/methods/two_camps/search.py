@@ -22,7 +22,6 @@ from signsplit.methods.two_camps.phases import (
     Proved,
     Restarted,
     initial_of,
-    restarts_in_order,
 )
 from signsplit.methods.two_camps.postsolve import postsolve
 from signsplit.methods.two_camps.presolve import Presolved
@@ -240,7 +239,7 @@ class FullSearch(Search):
         """The best partitions of the open components, recombined."""
         left = self._remainder(known)
         tree = RestartTree(left.components, self._seed(_Stream.RESTARTS), clock)
-        for restarted in restarts_in_order(known):
+        for restarted in Restarted.in_order(known):
             tree.add(restarted.subtrees)
         members = [left.best, *(subtree.best for subtree in tree.subtrees)]
         timed = [each.best for each in known if isinstance(each, Improved | Proved)]

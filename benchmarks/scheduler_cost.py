@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from commands import print_table
+from signsplit.engine.coordinator import TASK_SECONDS
 from signsplit.io.input.dataset import check_input
 from signsplit.model.run_settings import RunSettings
 from signsplit.run.ingest import ingest
@@ -54,7 +55,7 @@ def main():
     tasks = {
         "the shortest shard": 0.25,
         "a shard of small graphs": shard_seconds,
-        "a long shard": 30,
+        "a task of a long search": TASK_SECONDS,
     }
     rows = [(name, f"{seconds:.2f}", f"{seconds / cost:,.0f}") for name, seconds in tasks.items()]
     print_table(("task", "seconds", "workers that one driver core keeps busy"), rows)

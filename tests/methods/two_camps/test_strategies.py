@@ -86,3 +86,16 @@ def test_a_long_time_limit_begins_with_the_default_search():
     timed = solved(graph, SolverSettings(time_limit=3600, target=default.scores.frustration[0]))
     assert timed.scores.frustration == default.scores.frustration
     assert timed.restarts <= default.restarts
+
+
+@pytest.mark.parametrize(("largest", "kind"), [(100, np.int8), (128, np.int16), (300, np.int16)])
+def test_rows_are_kept_in_bytes_only_where_the_chain_stays_the_same(largest, kind, monkeypatch):
+    random, pairs = np.random.default_rng(0), itertools.combinations(range(80), 2)
+    rows = [(*pair, random.integers(-largest, largest + 1)) for pair in pairs]
+    components = components_of([*rows, *((k, 80, 900.5 * (-1) ** k) for k in range(80))])
+    schedule = Schedule(np.array([20]), *USUAL_HEATS, SEED)
+    wide = ChainAnnealer(components, 0).anneal(None, schedule, Clock())
+    monkeypatch.setattr("signsplit.methods.two_camps.chain_annealer._CACHED_BYTES", 0)
+    annealer = ChainAnnealer(components, 0)
+    assert annealer._matrix.rows.dtype == kind
+    assert (annealer.anneal(None, schedule, Clock()) == wide).all()

@@ -29,7 +29,7 @@ class Matrix(NamedTuple):
     keeps a model's linear terms exact, however large they are beside the rest.
     """
 
-    rows: NDArray[np.int16]
+    rows: NDArray[np.int16] | NDArray[np.int8]
     bias: Floats
     rough_bias: Singles
     """NaN where there is no node to move."""

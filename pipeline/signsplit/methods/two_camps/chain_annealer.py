@@ -25,6 +25,7 @@ from signsplit.model.clock import Clock
 
 # A node whose field is this many times the median would hardly ever move.
 _HUB_FIELD = 4
+_CACHED_BYTES = 2**20
 _LARGEST_ENTRY, _QUENCH_SWEEPS = 2**14, 40
 # One chain gives a noisy measure, so probes are repeated until they have seen this many nodes.
 _PROBED_NODES = 3000
@@ -48,6 +49,8 @@ class ChainAnnealer:
             np.full(self._width + SCAN, np.nan, np.float32),
         )
         fill_rows(components.couplings, first, hub, unit, self._matrix)
+        if self._matrix.rows.nbytes > _CACHED_BYTES:
+            self._narrow(largest / unit)
         self._matrix.rough_bias[:nodes] = np.where(
             np.arange(nodes) == hub, np.nan, self._matrix.bias
         )
@@ -73,6 +76,16 @@ class ChainAnnealer:
             return int(np.count_nonzero(before != chain.spins)) / self._nodes
 
         return measured_heats(changed, clock, min(1 + _PROBED_NODES // self._nodes, 8))
+
+    def _narrow(self, largest: float) -> None:
+        """Keep the rows in bytes if that loses nothing. Reading them is most of a move's cost."""
+        rows, bias, _ = self._matrix
+        shift = max(int(largest).bit_length() - 7, 0)
+        if np.bitwise_or.reduce(rows, axis=None) % 2**shift == 0 and largest < 127.5 * 2**shift:
+            narrow = aligned_zeros(rows.shape, np.int8)
+            np.right_shift(rows, shift, out=narrow, casting="unsafe")
+            self._matrix = self._matrix._replace(rows=narrow, bias=bias / 2**shift)
+            self._field /= 2**shift
 
     def _chain(self, start: Camps | None, seed: np.uint64) -> Chain:
         spins, fields, best = aligned_zeros((3, self._width + SCAN), np.float32)

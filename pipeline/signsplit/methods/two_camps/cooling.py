@@ -65,7 +65,8 @@ def measured_heats(
         if shares[-1] < _MELTED / 2 and shares[-1] > _PROBE_RATIO * shares[-2]:
             floor = mobility(FROZEN)
     rising = np.maximum.accumulate(shares[::-1]) + 1e-9 * np.arange(len(shares))
-    wanted = min(_MELTED, 0.9 * rising[-1]), floor + _FROZEN
+    # Strong linear terms hold some nodes at any heat.
+    wanted = _MELTED if rising[-1] > 1.1 * _MELTED else 0.7 * rising[-1], floor + _FROZEN
     hot, cold = np.exp(np.interp(wanted, rising, np.log(heats[::-1])))
     return Heats(float(hot), float(min(cold, _PROBE_RATIO * hot)))
 

@@ -95,7 +95,7 @@ class DefaultSearch:
         components, (nodes, arcs), clock = self._components, self._counts, self._clock
         schedule = Schedule(effort.broad_sweeps(nodes, arcs), *USUAL_HEATS, stream(self._seed, 0))
         restarts = Annealer(components).anneal(None, schedule, clock.share(0.7), guess)
-        crossed = ~seconded | effort.crosses_well(nodes, arcs)
+        crossed = ~(seconded | effort.dense(nodes, arcs)) | effort.crosses_well(nodes, arcs)
         best = recombine_lanes(components, restarts, schedule.seed, clock, among=crossed)
         if (better := frustration_of(components, guess) < best.values).any():
             camps = np.where(components.per_node(better), guess, best.camps)

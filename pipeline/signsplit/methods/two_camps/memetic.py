@@ -143,6 +143,8 @@ class MemeticSearch:
         record, newest = pool.members[:1], self._anneal(pool, clock)
         drawn = self._random.permutation(len(pool.members))[: self._random.integers(*_MATES)]
         parents = [newest, *(pool.members[at] for at in drawn)]
+        if len(parents) < pool.strategy.fewest_parents:
+            parents = [newest]
         child = recombine(self._components, parents, self._seed(), clock, deep=pool.strategy.deep)
         # The child is much like its best parent, and takes its place.
         elder = min(parents, key=lambda parent: parent.total)

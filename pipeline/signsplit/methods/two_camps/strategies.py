@@ -31,6 +31,7 @@ _TERM_WORK = 70
 class Strategy(ABC):
     deep = False
     """Whether crosses are searched by population annealing."""
+    fewest_parents = 2
     reheating: float
     """The share of the steps that start from an earlier partition."""
     step_work: float
@@ -125,6 +126,8 @@ class Deep(Strategy):
 class Chains(Strategy):
     """One long chain for each of the largest dense components. Wins where few moves are made."""
 
+    # In a dense graph each parent no more than doubles the supernodes, so a few leave no choice.
+    fewest_parents = 6
     reheating = 0.6
 
     def __init__(self, lanes: _Lanes, dense: list[int], others: Incumbent) -> None:

@@ -19,7 +19,8 @@ def bounds_around(
     """
     exact = enumerable(components)
     visits = np.where(exact, 0, visits)
-    affordable = clock.share(0.5).seconds_left() * 1e9 / effort.WORK_PER_VISIT
+    laying_out = effort.SECONDS_PER_ARC * 2 * components.arc_counts[visits > 0].sum()
+    affordable = (clock.seconds_left() - laying_out) / 2 * 1e9 / effort.WORK_PER_VISIT
     visits *= min(max(affordable / (visits.sum() + 1), 0), 1)
     if not visits.any():
         return np.where(exact, best.values, 0)

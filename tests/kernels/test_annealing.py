@@ -88,7 +88,7 @@ def test_ranges_add_up_and_cooling_gains(components):
 
 def test_the_loop_over_arcs_is_short_on_arm(monkeypatch):
     """Built bit by bit, a mask alone takes over 100 instructions there."""
-    monkeypatch.setattr(vectors, "has_mask_registers", lambda _: False)
+    monkeypatch.setattr(vectors, "casts_masks_well", lambda _: False)
 
     context, number = cpu_target.target_context, types.int64
     arrays = types.uint64[::1], types.uint32[::1], types.int32[::1]
@@ -121,6 +121,7 @@ def test_the_loop_over_arcs_is_short_on_arm(monkeypatch):
     ("processor", "features"), [("generic", ""), ("haswell", "+avx2")], ids=["generic", "AVX2"]
 )
 def test_older_processors(processor, features, tmp_path):
+    """The generic one builds masks as ARM does."""
     environment = {
         "NUMBA_CPU_NAME": processor,
         "NUMBA_CPU_FEATURES": features,

@@ -22,9 +22,9 @@ _MASK = ir.VectorType(ir.IntType(1), LANES)
 _DOUBLES = ir.VectorType(ir.DoubleType(), LANES)
 
 
-def has_mask_registers(context: Any) -> bool:
+def casts_masks_well(context: Any) -> bool:
     _, _, features = context.codegen().magic_tuple()
-    return "+avx512bw" in features
+    return "+avx2" in features
 
 
 class Emitter:
@@ -32,7 +32,7 @@ class Emitter:
 
     def __init__(self, context: Any, builder: Any, signature: Any, values: Any) -> None:
         self.builder = builder
-        self._has_mask_registers = has_mask_registers(context)
+        self._casts_masks_well = casts_masks_well(context)
         self.arguments = [
             context.make_array(kind)(context, builder, value).data
             if isinstance(kind, types.Array)
@@ -55,9 +55,9 @@ class Emitter:
         return self.builder.select(self._mask(word), chosen, otherwise)
 
     def _mask(self, word: Any) -> Any:
-        """A word's bits as lanes. Without mask registers, LLVM would move them one by one."""
+        """A word's bits as lanes. Other than for AVX2 and up, LLVM would move them one by one."""
         build = self.builder
-        if self._has_mask_registers:
+        if self._casts_masks_well:
             return build.bitcast(word, _MASK)
         octets = build.bitcast(word, ir.VectorType(_I8, LANES // 8))
         eight_times = ir.Constant(ir.VectorType(_I32, LANES), [lane // 8 for lane in range(LANES)])

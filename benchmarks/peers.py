@@ -8,7 +8,7 @@ import numpy as np
 import openjij
 from dwave.samplers import SimulatedAnnealingSampler
 
-from signsplit.methods.two_camps.scoring import score
+from signsplit.methods.scoring import score
 from signsplit.model.graph import GraphBatch
 
 PEERS = ("dwave-samplers", "openjij")

@@ -8,7 +8,7 @@ COPY flows flows
 RUN pip install --no-cache-dir uv \
     && python -m venv /opt/signsplit \
     && uv pip install --python /opt/signsplit --no-cache --compile-bytecode \
-        --constraints requirements.lock ".[s3]"
+        --constraints requirements.lock ".[s3,export]"
 
 FROM python:3.13-slim
 COPY --from=build /opt/signsplit /opt/signsplit

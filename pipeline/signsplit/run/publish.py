@@ -21,7 +21,7 @@ from signsplit.methods.method import SOLVER_VERSION
 from signsplit.model.errors import InputError, SignsplitError
 from signsplit.model.redaction import without_secrets
 from signsplit.model.summary import RunSummary
-from signsplit.run.findings import null_test
+from signsplit.run.analysis_totals import null_test
 from signsplit.run.job import Job
 from signsplit.run.plan import Plan
 from signsplit.run.results import ERRORS_SHOWN

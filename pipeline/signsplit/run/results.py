@@ -15,8 +15,8 @@ from signsplit.io.results.schemas import KEPT, STATE
 from signsplit.model.camps import Camps, are_signs
 from signsplit.model.result import Result, Scores
 from signsplit.model.segments import owners, spans, starts_of
+from signsplit.run.analysis_totals import analysis_totals
 from signsplit.run.answers import STOP_REASONS, Answers
-from signsplit.run.findings import analysis_totals
 from signsplit.run.job import Job
 from signsplit.run.keys import null_key, search_key
 from signsplit.run.loading import LoadedShard

@@ -6,11 +6,11 @@ import pytest
 import oracle
 from builders import WEIGHT_KINDS, batch_of, nodes_of, random_rows, solved
 from signsplit.kernels.graph.coalescing import couplings_of, frustration_steps
+from signsplit.methods.scoring import score
 from signsplit.methods.two_camps.components import Incumbent
 from signsplit.methods.two_camps.population import camps_in, in_every_lane
 from signsplit.methods.two_camps.recombination import recombine
 from signsplit.methods.two_camps.reduction import reduce
-from signsplit.methods.two_camps.scoring import score
 from signsplit.model.clock import Clock
 from signsplit.model.solver_settings import SolverSettings
 

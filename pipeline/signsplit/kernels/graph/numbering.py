@@ -31,7 +31,7 @@ def _slot_of(key: np.int64, keys: Int64s, offset: int, table: Int32s, size: int)
 
 @leaf
 def _shell_sort(keys: NDArray[Any], carried: Int32s, first: int, stop: int) -> None:
-    """Sort a stretch of two arrays by (key, carried value)."""
+    """Sort a range of two arrays by (key, carried value)."""
     gap = 1
     while 4 * gap < stop - first:
         gap = 9 * gap // 4 + 2

@@ -22,7 +22,7 @@ from signsplit.methods.many_camps.levels import (
 )
 from signsplit.methods.precision import Precision
 from signsplit.methods.presolved import PresolvedGraphs
-from signsplit.methods.two_camps.scoring import score
+from signsplit.methods.scoring import score
 from signsplit.model.camps import PartialCamps
 from signsplit.model.clock import Clock
 from signsplit.model.problem import Problem

@@ -6,7 +6,7 @@ import numpy as np
 
 from signsplit.kernels.many_camps.level import Level
 from signsplit.kernels.many_camps.margins import measure_margins
-from signsplit.methods.two_camps.scoring import score
+from signsplit.methods.scoring import score
 from signsplit.model.camps import Camps
 from signsplit.model.graph import GraphBatch
 from signsplit.model.result import Scores

@@ -7,9 +7,9 @@ import numpy as np
 from signsplit.kernels.anneal.gradient import descend_gradient
 from signsplit.kernels.jit import Floats
 from signsplit.methods.method import RESTARTS_PER_BATCH, Known, PhaseResult, Search
+from signsplit.methods.scoring import score
 from signsplit.methods.two_camps.anchors import Anchors
 from signsplit.methods.two_camps.population import camps_in, in_every_lane
-from signsplit.methods.two_camps.scoring import score
 from signsplit.model.camps import Camps
 from signsplit.model.clock import Clock
 from signsplit.model.problem import Problem

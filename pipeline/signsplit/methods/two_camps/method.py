@@ -3,8 +3,9 @@
 import numpy as np
 
 from signsplit.kernels.jit import Floats, Int64s
+from signsplit.methods import scoring
 from signsplit.methods.method import Method, Search
-from signsplit.methods.two_camps import alignment, effort, scoring
+from signsplit.methods.two_camps import alignment, effort
 from signsplit.methods.two_camps.gradient import GradientSearch
 from signsplit.methods.two_camps.search import FullSearch
 from signsplit.methods.two_camps.variants import variants

@@ -11,11 +11,11 @@ from signsplit.kernels.jit import Floats, Words
 from signsplit.kernels.simd.vectors import LANES
 from signsplit.methods.precision import Precision
 from signsplit.methods.presolved import PresolvedGraphs
+from signsplit.methods.scoring import score
 from signsplit.methods.two_camps.anchors import Anchors
 from signsplit.methods.two_camps.components import Incumbent
 from signsplit.methods.two_camps.population import camps_in, in_every_lane
 from signsplit.methods.two_camps.reduction import reduce
-from signsplit.methods.two_camps.scoring import score
 from signsplit.model.camps import Camps
 from signsplit.model.problem import Problem
 from signsplit.model.result import Scores

@@ -34,6 +34,12 @@ class PhaseResult:
     restarts: int = 0
     """How many a round of `improve` made."""
 
+    @classmethod
+    def first_of(cls, known: "Known") -> Self:
+        """The result of `initial`, as the method's own type."""
+        assert isinstance(known[0], cls)
+        return known[0]
+
 
 class Mark(NamedTuple):
     """Where a search stood at some time, by graph."""

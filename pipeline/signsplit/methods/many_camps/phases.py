@@ -38,11 +38,6 @@ class Restarted(Later, RestartResult):
     pass
 
 
-def initial_of(known: Known) -> Initial:
-    assert isinstance(known[0], Initial)
-    return known[0]
-
-
 class Remainder:
     """The components that the initial search left open."""
 

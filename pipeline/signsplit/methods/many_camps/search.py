@@ -14,7 +14,6 @@ from signsplit.methods.many_camps.phases import (
     Initial,
     Remainder,
     Restarted,
-    initial_of,
 )
 from signsplit.methods.many_camps.presolve import Presolved
 from signsplit.methods.many_camps.scoring import score_camps
@@ -145,7 +144,7 @@ class ManyCampSearch(Search):
         return left.result(best.leaders[0], best.bounds)
 
     def finish(self, known: Known, clock: Clock) -> Result:
-        presolved, initial, problem = self._presolved(clock), initial_of(known), self.problem
+        presolved, initial, problem = self._presolved(clock), Initial.first_of(known), self.problem
         camps, values, bounds = initial.camps, initial.values, initial.bounds
         if len(known) > 1:
             left, (merged, higher) = self._remainder(known, clock), self._merged(known, clock)
@@ -180,7 +179,7 @@ class ManyCampSearch(Search):
         return self._reduced
 
     def _remainder(self, known: Known, clock: Clock) -> Remainder:
-        presolved, initial = self._presolved(clock), initial_of(known)
+        presolved, initial = self._presolved(clock), Initial.first_of(known)
         self._left = self._left or Remainder(presolved.level, initial, clock)
         presolved.good = initial.camps
         return self._left

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from signsplit.kernels.jit import Flags, Floats, Int64s, Words
-from signsplit.methods.method import Known, PhaseResult, RestartResult
+from signsplit.methods.method import PhaseResult, RestartResult
 from signsplit.methods.two_camps.components import Incumbent
 from signsplit.methods.two_camps.memetic import Leaders
 from signsplit.methods.two_camps.restarts import Subtree
@@ -40,8 +40,3 @@ class Improved(PhaseResult):
 class Proved(PhaseResult):
     best: Incumbent
     block_bounds: Floats
-
-
-def initial_of(known: Known) -> Initial:
-    assert isinstance(known[0], Initial)
-    return known[0]

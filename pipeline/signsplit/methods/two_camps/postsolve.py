@@ -7,7 +7,7 @@ import numpy as np
 from signsplit.kernels.jit import Floats
 from signsplit.methods.method import RESTARTS_PER_BATCH, Known
 from signsplit.methods.two_camps.components import Incumbent
-from signsplit.methods.two_camps.phases import Restarted, initial_of
+from signsplit.methods.two_camps.phases import Initial, Restarted
 from signsplit.methods.two_camps.population import in_every_lane
 from signsplit.methods.two_camps.presolve import Presolved
 from signsplit.model.result import Result
@@ -17,7 +17,7 @@ def postsolve(
     presolved: Presolved, best: Incumbent, gaps: Floats, known: Known, restarts: int | None
 ) -> Result:
     """`gaps` says how far each graph may lie above its optimum."""
-    initial, searched = initial_of(known), presolved.per_graph(best.values)
+    initial, searched = Initial.first_of(known), presolved.per_graph(best.values)
     # Lane 0 holds the answer, and the others a tied restart where there is one.
     lanes = np.where(best.values < initial.best.values, 0, initial.tied_lanes) & ~np.uint64(1)
     words = in_every_lane(best.camps)

@@ -21,7 +21,6 @@ from signsplit.methods.two_camps.phases import (
     Initial,
     Proved,
     Restarted,
-    initial_of,
 )
 from signsplit.methods.two_camps.postsolve import postsolve
 from signsplit.methods.two_camps.presolve import Presolved
@@ -169,7 +168,7 @@ class FullSearch(Search):
 
         components = self._remainder(known).components
         if self._proof is None or self._proof.share != share:
-            searched = self._presolved.per_graph(initial_of(known).best.values)
+            searched = self._presolved.per_graph(Initial.first_of(known).best.values)
             # The other half is for the units that bounds are counted in.
             tolerance = self._presolved.precision.tolerance(searched)[0] / 2
             camps = self._merged(known, clock).camps
@@ -184,7 +183,7 @@ class FullSearch(Search):
         return proved
 
     def finish(self, known: Known, clock: Clock) -> Result:
-        presolved, best = self._presolved, initial_of(known).best
+        presolved, best = self._presolved, Initial.first_of(known).best
         if len(known) > 1:
             chosen = self._remainder(known).chosen
             best = best.replacing(presolved.components, chosen, self._merged(known, clock))
@@ -193,7 +192,7 @@ class FullSearch(Search):
 
     def _gaps(self, known: Known, values: Floats, bounds: Floats | None = None) -> Floats:
         """By graph, given the `values` of all components and perhaps new `bounds` of the open."""
-        presolved, initial = self._presolved, initial_of(known)
+        presolved, initial = self._presolved, Initial.first_of(known)
         if len(known) == 1 and bounds is None:
             return presolved.gaps(values, initial.bounds)
         left = self._remainder(known)
@@ -210,7 +209,7 @@ class FullSearch(Search):
 
     def _note(self, known: Known, best: Incumbent | None, bounds: Floats | None = None) -> None:
         """`best` and `bounds` are those of the open components."""
-        values = initial_of(known).best.values
+        values = Initial.first_of(known).best.values
         values = self._remainder(known).among_all(best.values, values) if best else values
         self._mark(values, self._gaps(known, values, bounds))
 
@@ -250,7 +249,7 @@ class FullSearch(Search):
         return recombine(left.components, members, self._seed(_Stream.MERGING), clock)
 
     def _remainder(self, known: Known) -> _Remainder:
-        self._left = self._left or _Remainder(self._presolved.components, initial_of(known))
+        self._left = self._left or _Remainder(self._presolved.components, Initial.first_of(known))
         return self._left
 
     def _settles(self, left: _Remainder, memetic: MemeticSearch) -> bool:

@@ -35,10 +35,15 @@ class Table(NamedTuple):
     sizes: Int32s
 
 
+@leaf
+def _stride(nodes: int) -> int:
+    return -(-nodes // WIDTH) * WIDTH
+
+
 @helper
 def fill_matrix(level: Level, lanes: Lanes, component: int, table: Table) -> None:
     nodes = nodes_of(level, component)
-    stride = -(-len(nodes) // WIDTH) * WIDTH
+    stride = _stride(len(nodes))
     for entry in range(0, len(nodes) * stride, WIDTH):
         store(table.matrix, entry, 0.0)
     for node in nodes:
@@ -60,7 +65,7 @@ def sweep_table(
     """For each heat, offer each node the best other camp, and take it by Metropolis's rule."""
     matrix, pulls, camps, sizes = table
     first, count = level.node_starts[component], len(nodes_of(level, component))
-    stride, allowed, rows = -(-count // WIDTH) * WIDTH, level.allowed[component], 0
+    stride, allowed, rows = _stride(count), level.allowed[component], 0
     for node in range(count):
         camp = camps[node] = lanes.camps[(first + node) * WIDTH + lane]
         while rows < min(camp + 2, allowed):

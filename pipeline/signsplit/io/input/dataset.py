@@ -151,13 +151,18 @@ def _read_footer(
                 fit_signed.add(role)
             if role == "graph" and complete and len(extremes) == 1:
                 constants[role] = str(extremes.pop())
+    few_graphs = False
     if column := columns.get("graph"):
+        if "graph" not in constants and schema.field(column).type in (pa.string(), TEXT):
+            chunks = (group.column(leaves.index(column)) for group in groups)
+            few_graphs = sum(chunk.total_uncompressed_size for chunk in chunks) < 3 * cuts[-1]
         for key in candidates("graph", list(hive), settings.graph_column):
             # Writers give the empty id the folder of nulls too.
             if (value := hive[key] or "") != constants.get("graph"):
                 extremes, _ = _extremes(groups, leaves.index(column))
                 require_same_graph(url, column, key, value, constant=len(extremes) == 1)
-    file = InputFile(url, stamp, cuts, columns, constants, types, _marks(url, schema.names, hive))
+    marks = _marks(url, schema.names, hive)
+    file = InputFile(url, stamp, cuts, columns, constants, types, marks, few_graphs)
     return _Footer(file, longest, frozenset(fit_signed))
 
 

@@ -1,7 +1,7 @@
 """Reading rows from one input file, with the same column names and types from all of them."""
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import pairwise
@@ -42,6 +42,8 @@ class InputFile:
     types: dict[Role, pa.DataType]
     # The column that marks fields, or one mark for all rows. It is read with the weights.
     is_field: str | bool | None = None
+    # Whether the graph column has few distinct texts. Read alone, it then stays a dictionary.
+    few_graphs: bool = False
 
     def read(self, first: int, stop: int, roles: tuple[Role, ...]) -> Iterator[pa.Table]:
         """Rows `first` to `stop - 1`, a few at a time, with a column named after each role."""
@@ -50,13 +52,19 @@ class InputFile:
             names.append(self.is_field)
         groups = [g for g, (a, b) in enumerate(pairwise(self.cuts)) if a < stop and first < b]
         place = self.cuts[groups[0]]
+        coded = names if self.few_graphs and roles == ("graph",) else []
         try:
-            with open_parquet(self.url) as file:
+            with open_parquet(self.url, coded) as file:
                 size = min(BATCH_ROWS, stop - place)
                 for batch in file.iter_batches(size, groups, names, use_threads=False):
                     skipped = max(first - place, 0)
                     if skipped < len(batch):
-                        yield self._normalised(batch.slice(skipped, stop - place - skipped), roles)
+                        rows = batch.slice(skipped, stop - place - skipped)
+                        yield (
+                            pa.table(rows.columns, roles)
+                            if coded
+                            else self._normalised(rows, roles)
+                        )
                     place += len(batch)
                     if place >= stop:
                         break
@@ -138,13 +146,17 @@ def _downloaded(url: str, stamp: str) -> bytes:
 
 
 @contextmanager
-def open_parquet(url: str) -> Iterator[pq.ParquetFile]:
+def open_parquet(url: str, as_dictionaries: Sequence[str] = ()) -> Iterator[pq.ParquetFile]:
     """Open a file so that a huge row group is streamed, and damage is an `InputError`."""
     buffer_size = 2**23 if "://" in url else 2**18
     with open_binary(url) as file:
         try:
             yield pq.ParquetFile(
-                file, buffer_size=buffer_size, pre_buffer=False, page_checksum_verification=True
+                file,
+                read_dictionary=as_dictionaries,
+                buffer_size=buffer_size,
+                pre_buffer=False,
+                page_checksum_verification=True,
             )
         except (pa.ArrowInvalid, pa.ArrowNotImplementedError, OSError) as error:
             # Arrow reports bad bytes as a bare OSError. Faults of the storage have a number.

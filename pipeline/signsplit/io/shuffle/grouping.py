@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from signsplit.io.arrays import encode, joined, runs_of, take, texts, to_numpy
+from signsplit.io.arrays import TEXT, encode, joined, runs_of, take, texts, to_numpy
 from signsplit.io.ids import IdNumbering, find, hash_ids, order_by_group
 from signsplit.io.input.columns import Role
 from signsplit.io.input.input_file import ALL_ROLES, InputFile
@@ -36,6 +36,9 @@ class Census:
     @staticmethod
     def of_runs(ids: pa.Array) -> "Census":
         """Each run of equal ids. They may be run-end encoded, and then cut only between runs."""
+        if isinstance(ids, pa.DictionaryArray):
+            codes = Census.of_runs(ids.indices)
+            return Census(ids.dictionary.take(codes.ids).cast(TEXT), codes.rows)
         runs = ids if isinstance(ids, pa.RunEndEncodedArray) else pc.run_end_encode(ids)
         own = runs.find_physical_offset(), runs.find_physical_length()
         ends = to_numpy(runs.run_ends.slice(*own), np.int64)

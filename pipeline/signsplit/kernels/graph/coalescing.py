@@ -3,9 +3,23 @@
 import numpy as np
 
 from signsplit.kernels.graph.couplings import Couplings
-from signsplit.kernels.jit import Floats, Int32s, Int64s, UInt32s, kernel
+from signsplit.kernels.jit import (
+    Floats,
+    Int32s,
+    Int64s,
+    UInt32s,
+    kernel,
+    leaf,
+    lean_kernel,
+    signed,
+    unsigned,
+)
 from signsplit.kernels.simd.prefetching import AHEAD, prefetch
 from signsplit.model.graph import GraphBatch
+
+_HIGH_END, _CACHED_ARCS = 2**32 - 1, 50_000
+
+_Rows = tuple[Int32s, Int32s, Floats]
 
 
 def couplings_of(graphs: GraphBatch) -> Couplings:
@@ -16,51 +30,70 @@ def coalesce_rows(
     node_starts: Int64s, row_starts: Int64s, source: Int32s, target: Int32s, weight: Floats
 ) -> Couplings:
     """Add up parallel and opposite rows, and drop loops. No partition's rank changes."""
-    nodes = node_starts[-1]
+    nodes, room = node_starts[-1], 2 * len(weight)
     starts = np.zeros(nodes + 2, np.int64)
-    neighbours, weights = np.empty(2 * len(weight), np.uint32), np.empty(2 * len(weight))
-    _list_both_ways(node_starts, row_starts, source, target, weight, starts, neighbours, weights)
-    arcs = _add_up_repeats(starts[:-1], neighbours, weights, np.full(nodes, -1, np.int64))
-    return Couplings(starts[:-1], neighbours[:arcs], weights[:arcs])
+    listed = Couplings(starts, np.empty(room, np.uint32), np.empty(room))
+    in_order = _list_both_ways(node_starts, row_starts, (source, target, weight), listed)
+    starts, neighbours, weights = starts[:-1], listed.neighbours, listed.weights
+    if not in_order:
+        _add_up_repeats(starts, neighbours, weights, np.full(nodes, -1, np.int64))
+    return Couplings(starts, neighbours[: starts[-1]], weights[: starts[-1]])
 
 
-@kernel
-def _list_both_ways(
-    node_starts: Int64s,
-    row_starts: Int64s,
-    source: Int32s,
-    target: Int32s,
-    weight: Floats,
-    starts: Int64s,
-    neighbours: UInt32s,
-    weights: Floats,
-) -> None:
+@leaf
+def _pair(rows: _Rows, row: int, stop: int) -> int:
+    """The lower end above the higher, in one number. Beyond a graph's rows it is the largest."""
+    if row >= stop:
+        return 2**63 - 1
+    one, other = signed(rows[0][unsigned(row)]), signed(rows[1][unsigned(row)])
+    return min(one, other) << 32 | max(one, other)
+
+
+@lean_kernel
+def _list_both_ways(node_starts: Int64s, row_starts: Int64s, rows: _Rows, into: Couplings) -> bool:
+    """Add up each run of parallel rows. Were all sorted by their ends, so that none is repeated?"""
+    (starts, neighbours, weights), in_order = into, True
     for graph in range(len(node_starts) - 1):
-        first = node_starts[graph]
-        rows = range(np.uint64(row_starts[graph]), np.uint64(row_starts[graph + 1]))
-        for row in rows:
-            if source[row] != target[row]:
-                starts[np.uint64(first + source[row] + 2)] += 1
-                starts[np.uint64(first + target[row] + 2)] += 1
+        first, stop = node_starts[graph], row_starts[graph + 1]
+        following, total = _pair(rows, row_starts[graph], stop), 0.0
+        for row in range(row_starts[graph], stop):
+            pair, following = following, _pair(rows, row + 1, stop)
+            low, high, total = pair >> 32, pair & _HIGH_END, total + rows[2][unsigned(row)]
+            counts = (pair != following) & (low != high) & (total != 0)
+            starts[unsigned(first + low + 2)] += counts
+            starts[unsigned(first + high + 2)] += counts
+            total, in_order = _kept_if(total, pair == following), in_order & (pair <= following)
         # Counted two places on, `starts[node + 1]` is the cursor of `node`, and ends as its stop.
-        for node in range(first, node_starts[graph + 1]):
-            starts[node + 2] += starts[node + 1]
-        for row in rows:
-            if row + np.uint64(AHEAD) < row_starts[graph + 1]:
-                coming = max(source[row + np.uint64(AHEAD)], target[row + np.uint64(AHEAD)])
-                prefetch(neighbours, starts[first + coming + 1])
-                prefetch(weights, starts[first + coming + 1])
-            one, other = first + source[row], first + target[row]
-            if one != other:
+        arcs = starts[first + 1]
+        for place in range(unsigned(first + 2), unsigned(node_starts[graph + 1] + 2)):
+            starts[place] = arcs = arcs + starts[place]
+        following, large = _pair(rows, row_starts[graph], stop), arcs - starts[first] > _CACHED_ARCS
+        for row in range(row_starts[graph], stop):
+            if large and row + AHEAD < stop:
+                coming = starts[first + (_pair(rows, row + AHEAD, stop) & _HIGH_END) + 1]
+                prefetch(neighbours, coming)
+                prefetch(weights, coming)
+            pair, following = following, _pair(rows, row + 1, stop)
+            one, other = first + (pair >> 32), first + (pair & _HIGH_END)
+            total += rows[2][unsigned(row)]
+            if (pair != following) & (one != other) & (total != 0):
                 for _ in range(2):
-                    arc = np.uint64(starts[np.uint64(one + 1)])
-                    starts[np.uint64(one + 1)] += 1
-                    neighbours[arc], weights[arc] = other, weight[row]
+                    arc = unsigned(starts[unsigned(one + 1)])
+                    starts[unsigned(one + 1)] += 1
+                    neighbours[arc], weights[arc] = other, total
                     one, other = other, one
+            total = _kept_if(total, pair == following)
+    return in_order
+
+
+@leaf
+def _kept_if(value: float, kept: bool) -> float:
+    """Or else 0, without a branch."""
+    return float(np.int64(np.float64(value).view(np.int64) & -signed(kept)).view(np.float64))
 
 
 @kernel
-def _add_up_repeats(starts: Int64s, neighbours: UInt32s, weights: Floats, place: Int64s) -> int:
+def _add_up_repeats(starts: Int64s, neighbours: UInt32s, weights: Floats, place: Int64s) -> None:
     """Both ends add an edge's rows in the same order, so the sums stay exactly symmetric."""
     kept = 0
     for node in range(len(starts) - 1):
@@ -85,7 +118,6 @@ def _add_up_repeats(starts: Int64s, neighbours: UInt32s, weights: Floats, place:
                     neighbours[kept], weights[kept] = neighbours[entry], weights[entry]
                     kept += 1
     starts[-1] = kept
-    return kept
 
 
 @kernel

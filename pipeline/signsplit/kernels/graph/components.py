@@ -1,4 +1,4 @@
-"""Connected components of the input rows, by union-find."""
+"""Connected components, by union-find."""
 
 from signsplit.kernels.jit import Floats, Int32s, Int64s, leaf, lean_kernel, unsigned
 
@@ -11,24 +11,39 @@ def label_components(
     source, target, weight = rows
     for graph in range(len(node_starts) - 1):
         parent = labels[node_starts[graph] : node_starts[graph + 1]]
-        for node in range(len(parent)):
-            parent[node] = node
-        for row in range(unsigned(row_starts[graph]), unsigned(row_starts[graph + 1])):
-            if weight[row] != 0:
-                one, other = _root(parent, source[row]), _root(parent, target[row])
-                parent[unsigned(max(one, other))] = min(one, other)
-        # A parent comes before its child, and so has its label already.
+        span = slice(row_starts[graph], row_starts[graph + 1])
+        join(parent, source[span], target[span], weight[span])
         count = 0
         for node in range(len(parent)):
-            if parent[node] == node:
-                parent[node] = count
-                count += 1
-            else:
-                parent[node] = parent[parent[node]]
+            is_root = parent[node] == node
+            parent[node] = count if is_root else parent[unsigned(parent[node])]
+            count += is_root
 
 
 @leaf
-def _root(parent: Int32s, node: int) -> int:
+def join(parent: Int32s, source: Int32s, target: Int32s, weight: Floats | None) -> None:
+    """Make a tree of each component of the rows whose weight is not 0. Parents come first."""
+    for node in range(len(parent)):
+        parent[node] = node
+    # This pass has no branch to mispredict, and leaves the next little to do.
+    for row in range(len(source)):
+        one, other = unsigned(source[row]), unsigned(target[row])
+        other = other if _counts(weight, row) else one
+        parent[one] = parent[other] = min(parent[one], parent[other])
+    for row in range(len(source)):
+        low, high = parent[unsigned(source[row])], parent[unsigned(target[row])]
+        if parent[unsigned(low)] != parent[unsigned(high)] and _counts(weight, row):
+            low, high = root_of(parent, source[row]), root_of(parent, target[row])
+            parent[unsigned(max(low, high))] = min(low, high)
+
+
+@leaf
+def _counts(weight: Floats | None, row: int) -> bool:
+    return True if weight is None else bool(weight[row] != 0)
+
+
+@leaf
+def root_of(parent: Int32s, node: int) -> int:
     above: int = parent[unsigned(node)]
     while parent[unsigned(above)] != above:
         grandparent = parent[unsigned(above)]

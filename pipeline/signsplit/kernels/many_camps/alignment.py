@@ -29,11 +29,11 @@ def align_graphs(
     camps: Int32s,
     earlier: Int32s,
     numbering: Numbering,
-    rooms: tuple[Matching, Patches, Int32s],
+    rooms: tuple[Matching, Patches, Int32s, Int32s],
     cursor: Int64s,
 ) -> None:
     """Match the numbers, let nodes go back, and so on until none does."""
-    (matching, patches, offer), work = rooms, 0
+    (matching, patches, offer, links), work = rooms, 0
     for graph in range(cursor[0], len(level.allowed)):
         nodes = nodes_of(level, graph)
         for done in range(cursor[1], numbering.rounds + 1):
@@ -42,7 +42,7 @@ def align_graphs(
                 return
             work += 8 * (len(nodes) + level.starts[nodes.stop] - level.starts[nodes.start])
             if numbering.connected:
-                connect(level, nodes, (camps, camps), 0.0, offer)
+                connect(level, nodes, (camps, camps), 0.0, offer, links)
                 for node in nodes:
                     camps[node] = offer[node] - nodes.start
             for each in range(numbering.first_of_graph[graph], numbering.first_of_graph[graph + 1]):

@@ -28,11 +28,17 @@ class Consensus(NamedTuple):
 
 @lean_kernel
 def find_consensus(
-    level: Level, lanes: Int8s, value_bits: Int64s, enough: int, patterns: Int32s, found: Consensus
+    level: Level,
+    lanes: Int8s,
+    value_bits: Int64s,
+    enough: int,
+    room: tuple[Int32s, Int32s],
+    found: Consensus,
 ) -> None:
     """`value_bits` has a row of the lanes' frustrations for each component, of which `enough` must
-    tie. `patterns` is room for a hash of each node's camps in the leaders.
+    tie. `room` is for a hash of each node's camps in the leaders, and for links.
     """
+    patterns, links = room
     for component in range(len(value_bits)):
         nodes, values = nodes_of(level, component), value_bits[component]
         best, ties = _next_key(values, -1) % BYTE_WIDTH, 0
@@ -50,7 +56,7 @@ def find_consensus(
                 for node in range(unsigned(nodes.start), unsigned(nodes.stop)):
                     camp = lanes[node * unsigned(BYTE_WIDTH) + unsigned(key % BYTE_WIDTH)]
                     patterns[node] = patterns[node] * _HASH_FACTOR * (rank > 0) + camp
-            connect(level, nodes, (patterns, patterns), 0.0, found.root)
+            connect(level, nodes, (patterns, patterns), 0.0, found.root, links)
             for node in nodes:
                 groups += found.root[node] == node
             leaders //= 2

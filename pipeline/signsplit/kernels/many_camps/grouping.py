@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from signsplit.kernels.graph.components import join, root_of
 from signsplit.kernels.jit import (
     Flags,
     Floats,
     Int32s,
     Int64s,
     helper,
-    leaf,
     lean_kernel,
     signed,
     unsigned,
@@ -20,59 +20,43 @@ from signsplit.kernels.streams import scramble
 _BLOCK = 1024
 # These visits miss the cache.
 _ARCS_PER_CALL = WORK_PER_CALL // 6
-_LAST_NODE = 2**31 - 1
-
-
-@leaf
-def _find(root: Int32s, node: int) -> int:
-    while root[node] != node:
-        root[node] = root[root[node]]
-        node = root[node]
-    return node
-
-
-@leaf
-def _links_down(
-    level: Level, node: int, arc: int, partitions: tuple[Int32s, Int32s], above: float
-) -> bool:
-    (camps, others), own, other = partitions, unsigned(node), level.neighbours[arc]
-    inside = (camps[other] == camps[own]) & (others[other] == others[own])
-    return bool(inside & (other < node) & (level.weights[arc] > above))
 
 
 @helper
 def connect(
-    level: Level, nodes: range, partitions: tuple[Int32s, Int32s], above: float, root: Int32s
+    level: Level,
+    nodes: range,
+    partitions: tuple[Int32s, Int32s],
+    above: float,
+    root: Int32s,
+    links: Int32s,
 ) -> None:
     """Group what edges heavier than `above` connect inside a camp of both partitions.
 
-    Roots are the lowest nodes.
+    Roots are the lowest nodes. `links` is room from `levels.links_for`.
     """
-    for node in nodes:
-        root[node] = lowest = node
-        highest = -1
-        # Most nodes meet at most one group, which is found without a branch.
+    (camps, others), count, first = partitions, 0, nodes.start
+    for node in range(unsigned(first), unsigned(nodes.stop)):
+        camp, other_camp, own = camps[node], others[node], signed(node) - first
         for arc in arcs_of(level, node):
-            theirs = root[np.uint32(root[np.uint32(min(level.neighbours[arc], node))])]
-            unlinked = np.int64(_links_down(level, node, arc, partitions, above)) - 1
-            lowest = min(lowest, theirs | unlinked & _LAST_NODE)
-            highest = max(highest, theirs | unlinked)
-        root[node] = lowest
-        if highest > lowest:
-            own = _find(root, lowest)
-            for arc in arcs_of(level, node):
-                linked = _links_down(level, node, arc, partitions, above)
-                theirs = _find(root, node + (level.neighbours[arc] - node) * linked)
-                root[max(own, theirs)] = own = min(own, theirs)
-    for node in nodes:
-        root[node] = root[root[node]]
+            # Writing every arc and keeping some saves a branch that cannot be predicted.
+            far = level.neighbours[arc]
+            links[0, unsigned(count)], links[1, unsigned(count)] = own, far - first
+            inside = (camps[far] == camp) & (others[far] == other_camp)
+            count += inside & (far < node) & (level.weights[arc] > above)
+    parent = root[first : nodes.stop]
+    join(parent, links[0, :count], links[1, :count], None)
+    for place in range(len(parent)):
+        lower = unsigned(parent[place])
+        parent[place] = parent[lower] + first * (lower == unsigned(place))
 
 
 @lean_kernel
 def connect_all(
-    level: Level, partitions: tuple[Int32s, Int32s], above: float, root: Int32s
+    level: Level, partitions: tuple[Int32s, Int32s], above: float, root: Int32s, links: Int32s
 ) -> None:
-    connect(level, range(len(root)), partitions, above, root)
+    for component in range(len(level.allowed)):
+        connect(level, nodes_of(level, component), partitions, above, root, links)
 
 
 @lean_kernel
@@ -90,10 +74,10 @@ def follow_dominant_edges(level: Level, root: Int32s) -> None:
         if heaviest > 0 and heaviest >= total - heaviest and not level.pinned[node]:
             for arc in arcs_of(level, node):
                 if level.weights[arc] == heaviest:
-                    root[node] = _find(root, level.neighbours[arc] + 0)
+                    root[node] = root_of(root, level.neighbours[arc] + 0)
                     break
     for node in range(len(root)):
-        root[node] = _find(root, node)
+        root[node] = root_of(root, node)
 
 
 @lean_kernel

@@ -2,24 +2,29 @@
 
 import numpy as np
 
-from signsplit.kernels.jit import Floats, Int32s, Int64s, kernel, signed
-from signsplit.kernels.many_camps.level import Level, arcs_of, nodes_of
+from signsplit.kernels.jit import Floats, Int32s, Int64s, kernel, lean_kernel, signed, unsigned
+from signsplit.kernels.many_camps.level import Level, arcs_of
 
 # Arcs within the node's own camp take turns at spare sums, as one would keep each arc waiting.
 _SPARES = 16
 _FAR = 1.7e308
 
 
-@kernel
-def measure_margins(
-    level: Level, camps: Int32s, max_camps: int, margins: Floats, counts: Int64s
-) -> None:
-    """Also count each component's camps. Their numbers are below the number of nodes."""
-    pull, seen = np.zeros(len(camps) + _SPARES), np.zeros(len(camps) + _SPARES, np.int32)
+@lean_kernel
+def count_camps(node_starts: Int64s, camps: Int32s, seen: Int32s, counts: Int64s) -> None:
+    """`seen` starts as -1, and has room for any camp."""
     for component in range(len(counts)):
-        for node in nodes_of(level, component):
-            counts[component] += seen[camps[node]] != -1 - component
-            seen[camps[node]] = -1 - component
+        count = 0
+        for node in range(unsigned(node_starts[component]), unsigned(node_starts[component + 1])):
+            count += seen[unsigned(camps[node])] != component
+            seen[unsigned(camps[node])] = component
+        counts[component] = count
+
+
+@kernel
+def measure_margins(level: Level, camps: Int32s, max_camps: int, margins: Floats) -> None:
+    """The camps' numbers are below the number of nodes."""
+    pull, seen = np.zeros(len(camps) + _SPARES), np.zeros(len(camps) + _SPARES, np.int32)
     for node in range(len(camps)):
         own, to_own, near, size = camps[node], 0.0, 1, 0.0
         for arc in arcs_of(level, node):

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from signsplit.kernels.jit import Int32s, Int64s, helper, lean_kernel
+from signsplit.kernels.jit import Int32s, Int64s, helper, lean_kernel, unsigned
 
 UNKNOWN = -1
 _FREE, _TAKEN = 0, np.iinfo(np.int32).max
@@ -43,11 +43,13 @@ def match(
     """
     first_member, _, number, wish, next_member, by_size, _, overlap, bid = room
     count = _list_camps(nodes, camps, room)
+    any_earlier = False
     for node in nodes:
-        if pins[node] != UNKNOWN:
+        any_earlier |= earlier[unsigned(node)] != UNKNOWN
+        if pins[unsigned(node)] != UNKNOWN:
             number[camps[node]], bid[pins[node]] = pins[node], _TAKEN
     # Each camp bids its largest overlap with a number that is left, and the highest bid wins.
-    for _ in range(_ROUNDS):
+    for _ in range(_ROUNDS * any_earlier):
         bids = 0
         for camp in by_size[:count]:
             most, wish[camp] = 0, UNKNOWN
@@ -68,7 +70,7 @@ def match(
         if not bids:
             break
 
-    for node in nodes:
+    for node in nodes[: len(nodes) * any_earlier]:
         if earlier[node] != UNKNOWN:
             overlap[earlier[node]] = 1
     lowest, reusing = 0, False
@@ -80,30 +82,35 @@ def match(
                 number[camp], bid[lowest] = lowest, _TAKEN
             lowest += 1
     for node in nodes:
-        camps[node] = number[camps[node]]
-        bid[camps[node]] = overlap[max(earlier[node], 0)] = 0
+        own = camps[unsigned(node)] = number[unsigned(camps[unsigned(node)])]
+        bid[unsigned(own)] = overlap[unsigned(max(earlier[unsigned(node)], 0))] = 0
 
 
 @helper
 def _list_camps(nodes: Int32s, camps: Int32s, room: Matching) -> int:
     """Link each camp's members, and list the camps from the largest down. Return how many."""
-    first_member, size, number, _, next_member, by_size, size_starts, _, _ = room
-    for place, node in enumerate(nodes):
-        camp = camps[node]
-        first_member[camp], size[camp], number[camp], size_starts[place + 1] = -1, 0, UNKNOWN, 0
+    first_member, size, number, listed, next_member, by_size, size_starts, _, _ = room
+    for node in nodes:
+        camp = unsigned(camps[unsigned(node)])
+        first_member[camp], size[camp], number[camp] = -1, 0, UNKNOWN
     for place in range(len(nodes) - 1, -1, -1):
-        camp = camps[nodes[place]]
-        next_member[place], first_member[camp] = first_member[camp], place
+        camp = unsigned(camps[unsigned(nodes[unsigned(place)])])
+        next_member[unsigned(place)], first_member[camp] = first_member[camp], place
         size[camp] += 1
+    count = largest = 0
     for place, node in enumerate(nodes):
-        size_starts[size[camps[node]]] += first_member[camps[node]] == place
-    count = 0
-    for each in range(len(nodes), 0, -1):
-        size_starts[each], count = count, count + size_starts[each]
-    for place, node in enumerate(nodes):
-        if first_member[camps[node]] == place:
-            by_size[size_starts[size[camps[node]]]] = camps[node]
-            size_starts[size[camps[node]]] += 1
+        camp = listed[unsigned(count)] = unsigned(camps[unsigned(node)])
+        count, largest = count + (first_member[camp] == place), max(largest, size[camp])
+    for each in range(largest + 1):
+        size_starts[each] = 0
+    for own in listed[:count]:
+        size_starts[size[own]] += 1
+    before = 0
+    for each in range(largest, 0, -1):
+        size_starts[unsigned(each)], before = before, before + size_starts[unsigned(each)]
+    for own in listed[:count]:
+        by_size[size_starts[size[own]]] = own
+        size_starts[size[own]] += 1
     return count
 
 

@@ -4,7 +4,7 @@ A vector from an array is one cache line: 16 numbers of 32 bits, or 64 bytes. LL
 to whatever the processor has, so nothing here names an instruction set.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from llvmlite import ir
@@ -14,6 +14,8 @@ from numba.extending import intrinsic, models, register_model
 from signsplit.kernels.simd.cache_lines import CACHE_LINE
 
 WIDTH, BYTE_WIDTH = CACHE_LINE // 4, CACHE_LINE
+TEAM = 4
+"""So many cache lines make one long vector, whose parts hide each other's waits for results."""
 _Operation = Callable[..., Any]
 
 
@@ -80,6 +82,60 @@ def _store(context: Any, array: Any, index: Any, vector: Any) -> Any:
     return types.void(array, types.int64, vector), emit
 
 
+def _team_addresses(
+    context: Any, builder: Any, signature: Any, values: Any, vector: _Vector
+) -> Iterator[Any]:
+    array, _, places = signature.args[:3]
+    listed = context.make_array(places)(context, builder, values[2]).data
+    for member in range(TEAM):
+        place = builder.load(builder.gep(listed, [builder.add(values[3], values[3].type(member))]))
+        index = builder.add(values[1], builder.zext(place, values[1].type))
+        yield _address(context, builder, array, (values[0], index), vector)
+
+
+def _part(builder: Any, one: Any, other: Any, lanes: Sequence[int]) -> Any:
+    picks = ir.Constant(ir.VectorType(ir.IntType(32), len(lanes)), list(lanes))
+    return builder.shuffle_vector(one, other, picks)
+
+
+def _load_team(context: Any, array: Any, offset: Any, places: Any, first: Any) -> Any:
+    """The vectors at `offset` beyond each of a team's places, from `places[first]` on, as one."""
+    line = _vector_in(array)
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        addresses = _team_addresses(context, builder, signature, values, line)
+        parts = [builder.load(address, align=1) for address in addresses]
+        while len(parts) > 1:
+            one, other, *parts = parts
+            parts.append(_part(builder, one, other, range(2 * one.type.count)))
+        return parts[0]
+
+    return _Vector(line.dtype, TEAM * line.width)(array, types.int64, places, types.int64), emit
+
+
+def _store_team(context: Any, array: Any, offset: Any, places: Any, first: Any, team: Any) -> Any:
+    line = _vector_in(array)
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        addresses = list(_team_addresses(context, builder, signature, values, line))
+        for member, address in enumerate(addresses):
+            lanes = range(member * line.width, (member + 1) * line.width)
+            builder.store(_part(builder, values[4], values[4], lanes), address, align=1)
+        return context.get_dummy_value()
+
+    return types.void(array, types.int64, places, types.int64, team), emit
+
+
+def _shuffled(context: Any, vector: Any) -> Any:
+    """The lanes in another order. Done again and again, it brings each together with all others."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        lanes = [(5 * lane + 17) % vector.width for lane in range(vector.width)]
+        return _part(builder, values[0], values[0], lanes)
+
+    return vector(vector), emit
+
+
 def _splat(context: Any, scalar: Any, array: Any) -> Any:
     """Copies of a scalar of any type, as many as a vector from `array` has."""
 
@@ -129,12 +185,16 @@ def _elementwise(on_integers: str, on_floats: str, *comparison: str) -> _Operati
 width_of: Callable[[Any], int] = intrinsic(_width_of)
 load: _Operation = intrinsic(_load)
 store: _Operation = intrinsic(_store)
+load_team: _Operation = intrinsic(_load_team)
+store_team: _Operation = intrinsic(_store_team)
+shuffled: _Operation = intrinsic(_shuffled)
 splat: _Operation = intrinsic(_splat)
 full: _Operation = intrinsic(_full)
 where: _Operation = intrinsic(_where)
 bits: _Operation = intrinsic(_bits)
 add, subtract = _elementwise("add", "fadd"), _elementwise("sub", "fsub")
 multiply = _elementwise("mul", "fmul")
+both, either, differ = (_elementwise(name, name) for name in ("and_", "or_", "xor"))
 equal = _elementwise("icmp_signed", "fcmp_ordered", "==")
 less = _elementwise("icmp_signed", "fcmp_ordered", "<")
 at_most = _elementwise("icmp_signed", "fcmp_ordered", "<=")

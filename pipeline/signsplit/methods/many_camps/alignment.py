@@ -7,7 +7,7 @@ from signsplit.kernels.many_camps.alignment import Numbering, align_graphs
 from signsplit.kernels.many_camps.fusion import patches_for
 from signsplit.kernels.many_camps.level import Level
 from signsplit.kernels.many_camps.matching import UNKNOWN, match_all, matching_for
-from signsplit.methods.many_camps.levels import connected, in_calls, node_counts
+from signsplit.methods.many_camps.levels import connected, in_calls, links_for, node_counts
 from signsplit.methods.many_camps.presolve import level_of
 from signsplit.model.camps import Camps
 from signsplit.model.clock import Clock
@@ -54,7 +54,7 @@ def numbered(
     if rounds:
         first_of_graph, splits = np.searchsorted(starts, whole.node_starts), max_camps is None
         numbering = Numbering(nodes, starts, first_of_graph, numbers, splits, given[2], rounds)
-        rooms = matching, patches_for(count), np.empty(count, np.int32)
+        rooms = matching, patches_for(count), np.empty(count, np.int32), links_for(whole)
         in_calls(align_graphs, whole, given[0], given[1], numbering, rooms, clock=Clock())
     else:
         allowed = np.full(len(starts) - 1, numbers)

@@ -15,6 +15,7 @@ from signsplit.methods.many_camps.levels import (
     count_per_component,
     descended,
     frustrations,
+    links_for,
     node_counts,
     per_node,
 )
@@ -34,10 +35,10 @@ class Found(NamedTuple):
     """Whether bytes held the component's weights well. If not, finer lanes may find more."""
 
 
-def suits_bytes(level: Level) -> Flags:
+def suits_bytes(level: Level, among: Flags) -> Flags:
     """On a small component even rough pulls make a good start."""
     nodes, arcs = node_counts(level), arc_counts(level)
-    fits, small = effort.fits_bytes(nodes, arcs), nodes <= effort.FEW_NODES
+    fits, small = among & effort.fits_bytes(nodes, arcs), nodes <= effort.FEW_NODES
     # A giant is never in a batch, and would be copied to part it from its graph's other components.
     fits &= ~effort.is_giant(arcs).any()
     larger = fits & ~small & (count_per_component(level, level.pinned) <= _MOST_PINS)
@@ -58,7 +59,8 @@ def search_in_bytes(
     values, disputed = np.empty(len(sweeps)), np.empty_like(faithful)
     consensus = Consensus(camps, values, disputed, root)
     enough = _ENOUGH_TIES if levels else 0
-    find_consensus(level, lanes, of_lanes.view(np.int64), enough, patterns, consensus)
+    room = patterns, links_for(level)
+    find_consensus(level, lanes, of_lanes.view(np.int64), enough, room, consensus)
     del annealed, lanes
     coarse = contracted(level, root, clock, disputed) if disputed.any() else None
     if coarse and (found := search_in_bytes(coarse[0].level, stream(seed), clock, levels - 1)):

@@ -79,8 +79,14 @@ def connected(level: Level, *partitions: Int32s, by_friends: bool) -> Int32s:
     """For each node, the lowest that it is connected with inside a camp of up to two partitions."""
     root = np.empty(len(level.pinned), np.int32)
     within = partitions or (np.zeros_like(root),)
-    grouping.connect_all(level, (within[0], within[-1]), 0.0 if by_friends else -np.inf, root)
+    above = 0.0 if by_friends else -np.inf
+    grouping.connect_all(level, (within[0], within[-1]), above, root, links_for(level))
     return root
+
+
+def links_for(level: Level) -> Int32s:
+    """Room for the two ends of each edge of any component, and for one edge more."""
+    return np.empty((2, arc_counts(level).max(initial=0) // 2 + 1), np.int32)
 
 
 @dataclass(frozen=True)

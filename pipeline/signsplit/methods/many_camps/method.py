@@ -1,9 +1,11 @@
 """The method for more than two camps, which are numbered from 0."""
 
+import numpy as np
+
 from signsplit.kernels.jit import Floats, Int64s
 from signsplit.methods.many_camps import alignment, effort
 from signsplit.methods.many_camps.presolve import level_of
-from signsplit.methods.many_camps.scoring import score_camps
+from signsplit.methods.many_camps.scoring import margins_of, score_camps
 from signsplit.methods.many_camps.search import ManyCampSearch
 from signsplit.methods.method import Method, Search
 from signsplit.model.camps import Camps
@@ -20,8 +22,9 @@ class ManyCamps(Method):
         return ManyCampSearch(problem, budget, self.settings.labels.most)
 
     def score(self, graphs: GraphBatch, camps: Camps) -> Scores:
-        most = self.settings.labels.most
-        return score_camps(graphs, level_of(Problem.of(graphs), most), camps, most)
+        most, camps = self.settings.labels.most, camps.astype(np.int32, copy=False)
+        whole = level_of(Problem.of(graphs), most)
+        return score_camps(graphs, camps, margins_of(whole, camps, most))
 
     def relabel(self, problem: Problem, camps: Camps) -> Camps:
         return alignment.relabel(problem, camps, self.settings.labels.most)

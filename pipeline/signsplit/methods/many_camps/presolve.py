@@ -1,6 +1,7 @@
 """Between the user's graphs and the components that the search works on."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,6 +11,8 @@ from signsplit.kernels.jit import Flags, Floats, Int32s, Int64s
 from signsplit.kernels.many_camps.grouping import follow_dominant_edges
 from signsplit.kernels.many_camps.level import Level
 from signsplit.kernels.many_camps.matching import UNKNOWN
+from signsplit.kernels.many_camps.voting import Poll
+from signsplit.methods.many_camps.by_votes import poll_for
 from signsplit.methods.many_camps.effort import FEW_NODES
 from signsplit.methods.many_camps.levels import (
     Contraction,
@@ -20,6 +23,7 @@ from signsplit.methods.many_camps.levels import (
     node_counts,
     per_node,
 )
+from signsplit.methods.many_camps.scoring import margins_of
 from signsplit.methods.precision import Precision
 from signsplit.methods.presolved import PresolvedGraphs
 from signsplit.methods.scoring import score
@@ -33,6 +37,13 @@ _WORTHWHILE, _MOST_ROUNDS = 0.04, 3
 # Each anchor is made hostile to this many of the next ones.
 _RIVALS = 31
 _MOST_POLISHES = 8
+
+
+class Polished(NamedTuple):
+    camps: Int32s
+    margins: Floats
+    gains: Floats
+    """By graph, from nodes that the reductions had held together or the search had left."""
 
 
 def level_of(problem: Problem, max_camps: int | None) -> Level:
@@ -54,7 +65,13 @@ class Presolved(PresolvedGraphs):
         level = self._whole = level_of(merged, max_camps)
         self.precision = Precision(self.graphs, Couplings(*level[:3]), two_camps=False)
         group, roots = self._stand_in, np.arange(len(self._stand_in))
-        root, shrinks = _dominant_groups(level)
+        self.poll = poll_for(level, self.precision.steps)
+        units = self.poll.units  # A graph that has one is left as it is.
+        if units.all():
+            self.level, self.graph_of_component = level, np.arange(len(units))
+            self._group, self._roots, self._left_out = group, roots, group
+            return
+        root, shrinks = _dominant_groups(level, units == 0)
         for _ in range(_MOST_ROUNDS):
             # For a small graph, a further round costs more than it saves.
             if not (again := shrinks & (self.graphs.node_counts > FEW_NODES)).any():
@@ -62,17 +79,20 @@ class Presolved(PresolvedGraphs):
             root = np.where(per_node(level, again), root, np.arange(len(root), dtype=np.int32))
             reduced = Contraction.of_chosen(level, root, np.ones_like(again), clock)
             level, group, roots = reduced.level, reduced.group[group], roots[reduced.roots]
-            root, shrinks = _dominant_groups(level)
+            root, shrinks = _dominant_groups(level, units == 0)
 
         # With any number of camps, what no friendly edges connect is best left apart.
         kept = np.flatnonzero(root == np.arange(len(root), dtype=np.int32))
-        lowest = connected(level, by_friends=max_camps is None)[kept]
+        lowest = connected(level, by_friends=max_camps is None)
+        np.copyto(lowest, per_node(level, level.node_starts[:-1]), where=per_node(level, units > 0))
+        lowest = lowest[kept]
         sizes = np.bincount(lowest)
         shared = sizes[lowest] > 1
         kept = kept[shared][np.argsort(lowest[shared], kind="stable")]
         firsts = np.flatnonzero(sizes > 1)
         self.graph_of_component = level.node_starts.searchsorted(firsts, "right") - 1
         sizes, allowed = sizes[firsts], level.allowed[self.graph_of_component]
+        self.poll = Poll._make(each[self.graph_of_component] for each in self.poll)
         if np.array_equal(sizes, node_counts(level)):
             apart = Contraction(level, root, kept)
         else:
@@ -99,35 +119,31 @@ class Presolved(PresolvedGraphs):
         listed, place = np.unique(component << 32 | camps, return_inverse=True)
         return (place - np.searchsorted(listed, component << 32)).astype(np.int32)
 
-    def restored(self, camps: Int32s, clock: Clock) -> tuple[Int32s, Floats]:
-        """Camps of the graphs, in no order, in which no node gains by moving alone.
+    def restored(self, camps: Int32s, clock: Clock) -> Polished:
+        """Camps of the graphs, in no order, in which no node gains by moving alone."""
+        found = self._polished(self._whole, self._expanded(camps), _MOST_POLISHES, clock)
+        return found._replace(camps=found.camps[self._stand_in]) if self._problem.pins else found
 
-        Also return what each graph has gained from nodes that the reductions had held together.
-        """
-        full, gains = self._polished(self._whole, self._expanded(camps), _MOST_POLISHES, clock)
-        return full[self._stand_in], gains
-
-    def _polished(
-        self, level: Level, camps: Int32s, rounds: int, clock: Clock
-    ) -> tuple[Int32s, Floats]:
+    def _polished(self, level: Level, camps: Int32s, rounds: int, clock: Clock) -> Polished:
         if self._max_camps is None:
             # What no friendly edges connect is left apart.
             camps = connected(level, camps, by_friends=True)
             camps -= per_node(level, level.node_starts[:-1].astype(np.int32))
-        moved = descended(level, camps.copy(), clock) if rounds else camps
-        changed, gains = (
-            count_per_component(level, moved != camps) > 0,
-            np.zeros(len(level.allowed)),
-        )
-        if not changed.any():
-            return camps, gains
+        margins, gains = margins_of(level, camps, self._max_camps), np.zeros(len(level.allowed))
+        changed = count_per_component(level, (margins < 0) & ~level.pinned) > 0
+        if not (rounds and changed.any()):
+            return Polished(camps, margins, gains)
         selection = Contraction.selection(level, changed, clock)
         level, before = selection.level, selection.down(camps)
-        after, _ = self._polished(level, selection.down(moved), rounds - 1, clock)
-        gains[changed] = (frustrations(level, before) - frustrations(level, after)).clip(0)
-        return selection.up(after, camps), gains
+        moved = descended(level, before.copy(), clock, margins[selection.roots] < 0)
+        after = self._polished(level, moved, rounds - 1, clock)
+        gains[changed] = (frustrations(level, before) - frustrations(level, after.camps)).clip(0)
+        camps[selection.roots], margins[selection.roots] = after.camps, after.margins
+        return Polished(camps, margins, gains)
 
     def _expanded(self, camps: Int32s) -> Int32s:
+        if self.level is self._whole and self.poll.units.all():
+            return camps.copy()
         full, kept = np.zeros_like(self._left_out), self._group >= 0
         if self._max_camps is None:
             # A camp is named after one of its component's nodes, so that no two have one name.
@@ -138,12 +154,13 @@ class Presolved(PresolvedGraphs):
         return np.where(kept, camps.take(self._group), full) if len(camps) else full
 
 
-def _dominant_groups(level: Level) -> tuple[Int32s, Flags]:
+def _dominant_groups(level: Level, among: Flags) -> tuple[Int32s, Flags]:
     """The root of each node's group, and the graphs in which there are enough groups to bother."""
     each = np.arange(len(level.pinned), dtype=np.int32)
     root = np.empty_like(each)
     follow_dominant_edges(level, root)
-    worthwhile = count_per_component(level, root != each) > _WORTHWHILE * node_counts(level)
+    joining = count_per_component(level, root != each)
+    worthwhile = among & (joining > _WORTHWHILE * node_counts(level))
     return np.where(per_node(level, worthwhile), root, each), worthwhile
 
 

@@ -4,20 +4,28 @@ from dataclasses import replace
 
 import numpy as np
 
+from signsplit.kernels.jit import Floats, Int32s
 from signsplit.kernels.many_camps.level import Level
-from signsplit.kernels.many_camps.margins import measure_margins
+from signsplit.kernels.many_camps.margins import count_camps, measure_margins
 from signsplit.methods.scoring import score
-from signsplit.model.camps import Camps
 from signsplit.model.graph import GraphBatch
 from signsplit.model.result import Scores
 
 
-def score_camps(graphs: GraphBatch, whole: Level, camps: Camps, max_camps: int | None) -> Scores:
-    """`whole` has the graphs' couplings."""
-    camps = small = camps.astype(np.int32, copy=False)
-    if camps.max(initial=0) >= len(camps):
-        small = np.unique(camps, return_inverse=True)[1].astype(np.int32)
-    margin, counts = np.empty(len(camps)), np.zeros(len(graphs), np.int64)
-    measure_margins(whole, small, max_camps or len(camps) + 1, margin, counts)
+def margins_of(level: Level, camps: Int32s, max_camps: int | None) -> Floats:
+    margins = np.empty(len(camps))
+    measure_margins(level, _below_their_count(camps), max_camps or len(camps) + 1, margins)
+    return margins
+
+
+def score_camps(graphs: GraphBatch, camps: Int32s, margins: Floats) -> Scores:
+    counts, seen = np.empty(len(graphs), np.int64), np.full(len(camps), -1, np.int32)
+    count_camps(graphs.node_starts, _below_their_count(camps), seen, counts)
     scores = score(graphs, camps)
-    return replace(scores, margin=margin, camp_count=counts, size_plus=None, size_minus=None)
+    return replace(scores, margin=margins, camp_count=counts, size_plus=None, size_minus=None)
+
+
+def _below_their_count(camps: Int32s) -> Int32s:
+    if camps.max(initial=0) < len(camps):
+        return camps
+    return np.unique(camps, return_inverse=True)[1].astype(np.int32)

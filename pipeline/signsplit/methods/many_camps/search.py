@@ -16,7 +16,7 @@ from signsplit.methods.many_camps.phases import (
     Restarted,
 )
 from signsplit.methods.many_camps.presolve import Presolved
-from signsplit.methods.many_camps.scoring import score_camps
+from signsplit.methods.many_camps.scoring import margins_of, score_camps
 from signsplit.methods.many_camps.strategy import (
     FirstSearch,
     TimedSearch,
@@ -54,9 +54,9 @@ class ManyCampSearch(Search):
     def initial(self, clock: Clock) -> PhaseResult:
         presolved = self._presolved(clock)
         level, target = presolved.level, self.budget.target
-        search = FirstSearch(level, self._seed(_Stream.INITIAL), clock)
+        search = FirstSearch(level, presolved.poll, self._seed(_Stream.INITIAL), clock)
         first_values, presolved.good = search.values.copy(), search.camps
-        bounds = bounds_around(level, search.camps, first_values > 0, clock, brief=search.brief)
+        bounds = search.bounds()
         search.go_on(presolved.open_components(first_values, bounds, target), bounds)
         if self.problem.start:
             # The start comes in last, so that it cannot draw the search away from a better answer.
@@ -150,10 +150,12 @@ class ManyCampSearch(Search):
             left, (merged, higher) = self._remainder(known, clock), self._merged(known, clock)
             camps = left.selection.up(merged, camps)
             values, bounds = left.among_all(frustrations(left.level, merged), higher)
-        camps, gains = presolved.restored(camps, clock)
+        camps, margins, gains = presolved.restored(camps, clock)
         whole, afresh = presolved.whole(), Problem.of(problem.graphs, pins=problem.pins)
         camps = numbered(whole, afresh, camps, self._max_camps, rounds=0)
-        scores = score_camps(problem.graphs, whole, camps, self._max_camps)
+        if problem.pins:  # They were merged.
+            margins = margins_of(whole, camps, self._max_camps)
+        scores = score_camps(problem.graphs, camps, margins)
         gaps, searched = (
             (presolved.gaps(values, bounds) - gains).clip(0),
             presolved.per_graph(values),

@@ -8,10 +8,12 @@ from signsplit.kernels.graph.couplings import Couplings
 from signsplit.kernels.jit import Flags, Floats, Int32s, Int64s
 from signsplit.kernels.many_camps.level import Level
 from signsplit.kernels.many_camps.vector import BYTE_WIDTH, WIDTH
+from signsplit.kernels.many_camps.voting import Poll
 from signsplit.kernels.streams import stream
 from signsplit.methods.bounds.quick import quick_bounds
 from signsplit.methods.many_camps import effort
 from signsplit.methods.many_camps.annealer import Heat, fresh_anneal
+from signsplit.methods.many_camps.by_votes import bounds_in_units, search_by_votes
 from signsplit.methods.many_camps.in_bytes import search_in_bytes, suits_bytes
 from signsplit.methods.many_camps.levels import (
     Contraction,
@@ -62,30 +64,37 @@ def bounds_around(
 class FirstSearch:
     """The default effort: rounds that each cross the best partition with a new one.
 
-    Where bytes are faithful, the search in them takes the place of all rounds.
+    Where votes apply or bytes are faithful, the search in them takes the place of all rounds.
     """
 
     level: Level
+    poll: Poll
     seed: np.uint64
     clock: Clock
 
     def __post_init__(self) -> None:
-        count = len(self.level.allowed)
-        self.camps, self.values = np.zeros(len(self.level.pinned), np.int32), np.zeros(count)
-        self.restarts, self._ties = np.zeros((2, count), np.int64)
-        self._in_bytes, self._faithful = np.zeros((2, count), np.bool_)
-        if (suited := suits_bytes(self.level)).any():
+        self.camps, self.values = search_by_votes(self.level, self.poll, self.seed)
+        self._in_bytes, self._faithful = self.poll.units > 0, self.poll.units > 0
+        self.restarts, self._ties = BYTE_WIDTH * self._in_bytes, np.zeros(len(self.values), int)
+        if (suited := suits_bytes(self.level, ~self._in_bytes)).any():
             self._start_in_bytes(suited)
         if not self._in_bytes.all():
             self._start_from_groups(~self._in_bytes)
-        self.brief = self._faithful & (node_counts(self.level) <= effort.FEW_NODES)
+        self._brief = self._faithful & (node_counts(self.level) <= effort.FEW_NODES)
         """The components that get a brief packing and, as a rule, no more search."""
+
+    def bounds(self) -> Floats:
+        level, units, frustrated = self.level, self.poll.units, self.values > 0
+        bounds = bounds_in_units(level, units * frustrated, self.camps)
+        # The general packing can take cycles back, which often closes a gap of one unit.
+        chosen = (bounds < self.values) & ((units == 0) | (self.values < bounds + 1.5 * units))
+        return np.maximum(bounds, bounds_around(level, self.camps, chosen, self.clock, self._brief))
 
     def _start_in_bytes(self, chosen: Flags) -> None:
         selection = Contraction.selection(self.level, chosen, self.clock)
         if found := search_in_bytes(selection.level, self.seed, self.clock):
             self.camps, self.values[chosen] = selection.up(found.camps, self.camps), found.values
-            self._in_bytes, self._faithful[chosen] = chosen, found.faithful
+            self._in_bytes[chosen], self._faithful[chosen] = True, found.faithful
             self.restarts[chosen] = BYTE_WIDTH
 
     def _start_from_groups(self, chosen: Flags) -> None:
@@ -101,7 +110,7 @@ class FirstSearch:
 
     def go_on(self, unproved: Flags, bounds: Floats) -> None:
         level, seed = self.level, self.seed
-        unproved = unproved & (~self.brief | (bounds < _SUSPECT_BOUND * self.values))
+        unproved = unproved & (~self._brief | (bounds < _SUSPECT_BOUND * self.values))
         if not unproved.any():
             return
         uncycled = self._in_bytes | (node_counts(level) <= effort.FEW_NODES)

@@ -4,7 +4,7 @@ import numpy as np
 
 from signsplit.methods.many_camps.alignment import numbered
 from signsplit.methods.many_camps.presolve import level_of
-from signsplit.methods.many_camps.scoring import score_camps
+from signsplit.methods.many_camps.scoring import margins_of, score_camps
 from signsplit.methods.many_camps.strategy import bounds_around
 from signsplit.model.clock import UNTIMED
 from signsplit.model.graph import GraphBatch
@@ -17,7 +17,8 @@ def warm_up() -> None:
     problem, camps = Problem.of(enemies), np.zeros(2, np.int32)
     level = level_of(problem, None)
     bounds_around(level, camps, np.ones(1, np.bool_), UNTIMED)
-    score_camps(enemies, level, numbered(level, problem, camps, None, rounds=0), None)
+    camps = numbered(level, problem, camps, None, rounds=0)
+    score_camps(enemies, camps, margins_of(level, camps, None))
 
 
 if __name__ == "__main__":

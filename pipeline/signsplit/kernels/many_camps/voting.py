@@ -1,0 +1,199 @@
+"""64 restarts of a small, sparse component, in which nodes take the camps voted for most.
+
+A node's camp in a lane is one of a byte's eight bits. A friend votes for its own camp, and an
+enemy for all the others. Votes are counted in bit planes, for every camp and lane at once.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
+from numpy.typing import NDArray
+
+from signsplit.kernels.jit import Floats, Int8s, Int32s, Int64s, leaf, lean_kernel, signed, unsigned
+from signsplit.kernels.many_camps.level import Level, nodes_of
+from signsplit.kernels.many_camps.teams import ROWS, SEATS, Places, Teams, form_teams
+from signsplit.kernels.many_camps.vector import (
+    BYTE_WIDTH,
+    TEAM,
+    add,
+    both,
+    differ,
+    either,
+    equal,
+    less,
+    load,
+    load_team,
+    shuffled,
+    store,
+    store_team,
+    subtract,
+    where,
+)
+from signsplit.kernels.streams import scramble
+
+NOISE_WINDOWS = 1024
+NOISE_SHARES = 0.0, 0.04, 0.08, 0.5
+"""Of the bits that are set, by row of noise."""
+_NO_HEAT, _HEAT, _FIRST_HEAT, _COINS = range(4)
+_STAGE = 4
+# The more frustrated a component is, the longer it takes to settle.
+_VOTES_PER_SWEEP, _MOST_SWEEPS = 4, 64
+
+
+class Poll(NamedTuple):
+    """By component."""
+
+    units: Floats
+    """The weight of a vote, or 0 to pass the component over."""
+    sweeps: Int64s
+    """Those that its size calls for. Its frustration adds more."""
+    camps: Int64s
+
+
+class Lanes(NamedTuple):
+    rows: Int8s
+    against: NDArray[np.int16]
+    """By lane, the votes against the nodes' camps: two for each frustrated unit."""
+    spare: Int8s
+    noise: Int8s
+    """Rows of random bits."""
+    windows: Places
+    """Random places in such a row."""
+
+
+@lean_kernel
+def vote(
+    level: Level,
+    poll: Poll,
+    seed: np.uint64,
+    room: tuple[Teams, Lanes],
+    camps: Int32s,
+    values: Floats,
+) -> None:
+    """Fill in the camps and the frustration of each component's best lane.
+
+    A stage ends with a sweep without noise, after which better lanes replace worse ones.
+    """
+    teams, lanes = room
+    for component in range(len(values)):
+        unit, nodes = poll.units[component], nodes_of(level, component)
+        if unit == 0:
+            continue
+        count, votes = form_teams(level, nodes, unit, teams)
+        for row in range(0, len(nodes) * ROWS, BYTE_WIDTH):
+            store(lanes.rows, row, 0)
+        least, done, wanted = 2**15, 0, 1
+        while least and done < wanted:
+            stage = _STAGE + (0 if done else poll.sweeps[component])
+            for left in range(stage - 1, -1, -1):
+                heat = (_HEAT if done else _FIRST_HEAT) if left else _NO_HEAT
+                _sweep(
+                    teams, count, lanes, poll.camps[component], heat, scramble(seed, done + left)
+                )
+            best, done = _count_against(teams, count, lanes, votes), done + stage
+            if lanes.against[best] < least:
+                least = lanes.against[best] + 0
+                for node in range(len(nodes)):
+                    own = lanes.rows[unsigned(node * ROWS + best)]
+                    camps[unsigned(nodes.start + node)] = trailing_zeros(own)
+            wanted = 2 + poll.sweeps[component] + min(least // _VOTES_PER_SWEEP, _MOST_SWEEPS)
+            if done < wanted:
+                _select(lanes, len(nodes), best)
+        values[component] = least // 2 * unit
+
+
+@leaf
+def _added(one: Any, two: Any, three: Any) -> tuple[Any, Any]:
+    """The sum of three planes, and its carry."""
+    odd = differ(one, two)
+    return differ(odd, three), differ(one, both(odd, differ(one, three)))
+
+
+@leaf
+def _with_pair(ones: Any, rows: Int8s, voters: Places, seat: int) -> tuple[Any, Any]:
+    return _added(load_team(rows, 0, voters, seat), load_team(rows, 0, voters, seat + TEAM), ones)
+
+
+@leaf
+def _preferring(camps: Any, plane: Any) -> Any:
+    preferred = both(camps, plane)
+    return where(equal(preferred, 0), camps, preferred)
+
+
+@leaf
+def _sweep(teams: Teams, count: int, lanes: Lanes, used: int, heat: int, draw: np.uint64) -> None:
+    """Heat is a chance vote for each camp. A tie moves the node, which mixes faster than chance."""
+    (members, voters, votes), (rows, _, _, noise, windows) = teams[:3], lanes
+    window = signed(draw >> np.uint64(32)) % NOISE_WINDOWS
+    for team in range(count):
+        first, window = team * SEATS, window + TEAM
+        ones = load_team(noise, heat * noise.shape[1], windows, window)
+        none = differ(ones, ones)
+        # Three planes hold six votes and the noise, which is all that most teams have.
+        ones, twos = _with_pair(ones, rows, voters, first)
+        ones, more = _with_pair(ones, rows, voters, first + 2 * TEAM)
+        ones, carry = _with_pair(ones, rows, voters, first + 4 * TEAM)
+        twos, fours = _added(twos, more, carry)
+        camps = either(none, (1 << used) - 1)
+        if votes[team] > 6:
+            eights = sixteens = none
+            for seat in range(first + 6 * TEAM, first + votes[team] * TEAM, 2 * TEAM):
+                ones, carry = _with_pair(ones, rows, voters, seat)
+                twos, carry = differ(twos, carry), both(twos, carry)
+                fours, carry = differ(fours, carry), both(fours, carry)
+                eights, sixteens = differ(eights, carry), either(sixteens, both(eights, carry))
+            if votes[team] > 14:
+                camps = _preferring(camps, sixteens)
+            camps = _preferring(camps, eights)
+        camps = _preferring(_preferring(_preferring(camps, fours), twos), ones)
+        camps = _preferring(camps, load_team(rows, BYTE_WIDTH, members, team * TEAM))
+        coins = load_team(noise, _COINS * noise.shape[1], windows, window + 1)
+        camps = _preferring(camps, coins)
+        lowest = both(camps, subtract(none, camps))
+        store_team(rows, 0, members, team * TEAM, lowest)
+        store_team(rows, BYTE_WIDTH, members, team * TEAM, differ(lowest, -1))
+
+
+@leaf
+def _count_against(teams: Teams, count: int, lanes: Lanes, votes: int) -> int:
+    """Return the first of the best lanes."""
+    rows, against, spare = lanes[:3]
+    for lane in range(BYTE_WIDTH):
+        against[lane] = votes
+    for team in range(count):
+        own, first = load_team(rows, 0, teams.members, team * TEAM), team * SEATS
+        agreeing = differ(own, own)
+        for seat in range(first, first + teams.votes[team] * TEAM, TEAM):
+            common = both(load_team(rows, 0, teams.voters, seat), own)
+            agreeing = where(equal(common, 0), agreeing, add(agreeing, 1))
+        store(spare, 0, agreeing)
+        together = add(load(spare, 0), load(spare, BYTE_WIDTH))
+        store(
+            spare, 0, add(together, add(load(spare, 2 * BYTE_WIDTH), load(spare, 3 * BYTE_WIDTH)))
+        )
+        for lane in range(BYTE_WIDTH):
+            against[lane] -= spare[lane]
+    best = np.int32(2**30)
+    for lane in range(BYTE_WIDTH):
+        best = min(best, np.int32(against[lane] * BYTE_WIDTH + lane))
+    return int(best) % BYTE_WIDTH
+
+
+@leaf
+def _select(lanes: Lanes, nodes: int, best: int) -> None:
+    """Each lane becomes the best of itself and three others."""
+    rows, against, spare = lanes[:3]
+    least = against[best]
+    for lane in range(BYTE_WIDTH):
+        spare[lane] = min(against[lane] - least, 127)
+    own = load(spare, 0)
+    first = less(shuffled(own), own)
+    own = where(first, shuffled(own), own)
+    second = less(shuffled(shuffled(own)), own)
+    for row in range(0, nodes * ROWS, ROWS):
+        camp = load(rows, row)
+        camp = where(first, shuffled(camp), camp)
+        camp = where(second, shuffled(shuffled(camp)), camp)
+        store(rows, row, camp)
+        store(rows, row + BYTE_WIDTH, differ(camp, -1))

@@ -1,7 +1,9 @@
 """Running the stages for the command line: through the flow, or directly on threads."""
 
+import importlib
 import logging
 import os
+import threading
 import time
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
@@ -36,6 +38,8 @@ def run_directly(parameters: Mapping[str, Any], progress: Progress) -> RunSummar
 
     began, (settings, cluster) = time.monotonic(), settings_from(parameters)
     with open_executor(cluster, direct=True) as executor:
+        # Checking the input mostly waits for storage and checksums, which leave the GIL free.
+        threading.Thread(target=importlib.import_module, args=["numba"]).start()
         dataset = check_input(settings)
         from signsplit.run.stages import run_stages
         from signsplit_flows.first_run import compiling_ahead

@@ -13,6 +13,14 @@ from signsplit.model.graph import GraphBatch
 _OF_FRUSTRATION, _OF_LIGHT_WEIGHT = 1e-9, 1e-3
 
 
+def narrowed(gaps: Floats, searched: Floats, steps: Floats) -> Floats:
+    """Gaps rounded down to what two partitions can differ by."""
+    divisors = np.where(steps > 0, steps, 1)
+    with np.errstate(over="ignore"):
+        whole = np.floor(gaps / divisors + np.minimum(_OF_FRUSTRATION * searched / divisors, 0.5))
+    return np.where((steps > 0) & np.isfinite(whole), whole * divisors, gaps)
+
+
 class Precision:
     """Every array has one value per graph."""
 
@@ -39,16 +47,9 @@ class Precision:
         """By how much a sum may lie above `target` through rounding alone."""
         return np.minimum(1e-12 * target, self._slack)
 
-    def narrowed(self, gaps: Floats, searched: Floats) -> Floats:
-        """Gaps rounded down to what two partitions can differ by."""
-        steps = np.where(self.steps > 0, self.steps, 1)
-        with np.errstate(over="ignore"):
-            whole = np.floor(gaps / steps + np.minimum(_OF_FRUSTRATION * searched / steps, 0.5))
-        return np.where((self.steps > 0) & np.isfinite(whole), whole * steps, gaps)
-
     def closed(self, gaps: Floats, searched: Floats) -> Flags:
         """Whether more search could show nothing more."""
-        return self.narrowed(gaps, searched) <= self.tolerance(searched) * searched
+        return narrowed(gaps, searched, self.steps) <= self.tolerance(searched) * searched
 
     def certified(
         self, frustration: Floats, gaps: Floats, searched: Floats
@@ -56,7 +57,7 @@ class Precision:
         """The lower bound, with rounding allowed for, and whether it proves `frustration`."""
         rounding = self._rounding * frustration
         optimal = (frustration == 0) | self.closed(gaps, searched) & (rounding <= self._slack)
-        bound = (frustration - self.narrowed(gaps, searched) - rounding).clip(0)
+        bound = (frustration - narrowed(gaps, searched, self.steps) - rounding).clip(0)
         return np.where(
             optimal, frustration, np.minimum(bound, np.nextafter(frustration, 0))
         ), optimal

@@ -63,7 +63,8 @@ class GraphBatch:
     def weighted_loops(self) -> NDArray[np.float64]:
         """The weights of the self-loops that may have been meant as fields."""
         loops: NDArray[np.bool_] = self.source == self.target
-        weights = self.weight[loops if self.is_field is None else loops & ~self.model_terms()]
+        loops = loops if self.is_field is None else loops & ~self.model_terms()
+        weights = self.weight[np.flatnonzero(loops)]
         return weights[np.flatnonzero(weights)]
 
     def node_span(self, first: int, stop: int) -> slice:

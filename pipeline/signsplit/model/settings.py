@@ -31,7 +31,8 @@ def flag(name: str) -> str:
 class Settings(BaseModel):
     """Each field is an option and a keyword. One declared with `repr=False` may hold secrets."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    # A command uses few of the models, and building one takes milliseconds.
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
     @classmethod
     def pick(cls, values: Mapping[str, Any], spell: Callable[[str], str] = flag) -> Self:

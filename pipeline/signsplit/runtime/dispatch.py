@@ -6,6 +6,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any, TypeVar
 
 from signsplit.model.errors import SignsplitError
@@ -172,8 +173,8 @@ def run_in_waves(
     pool: WorkerPool, calls: Sequence[Callable[[], _Result]], activity: str
 ) -> Iterator[_Result]:
     """As `run_all`, for results too large to hold all at once."""
-    wave = 4 * pool.size
     quiet = replace(pool, progress=no_progress)
-    for first in range(0, len(calls), wave):
-        yield from run_all(quiet, calls[first : first + wave], activity)
-        pool.progress(activity, min(first + wave, len(calls)), len(calls))
+    # The first is short, for callers that may need no more.
+    for first, stop in pairwise([0, *range(pool.size, len(calls), 4 * pool.size), len(calls)]):
+        yield from run_all(quiet, calls[first:stop], activity)
+        pool.progress(activity, stop, len(calls))

@@ -7,7 +7,9 @@ import pytest
 from builders import batch_of
 from camps_oracle import least_frustration
 from signsplit.engine.solving import method_for, solve
-from signsplit.methods.many_camps.by_votes import bounds_in_units, search_by_votes
+from signsplit.kernels.graph.couplings import Couplings
+from signsplit.methods.bounds.quick import bounds_in_masks
+from signsplit.methods.many_camps.by_votes import search_by_votes
 from signsplit.methods.many_camps.levels import frustrations
 from signsplit.methods.many_camps.presolve import Presolved
 from signsplit.methods.many_camps.proof import Proof
@@ -24,6 +26,11 @@ def planted(random, nodes, noise):
     friendly = (bloc[ends[:, 0]] > 0) == (bloc[ends[:, 1]] > 0)
     friendly ^= random.random(len(ends)) < noise
     return [(*pair, 2 * sign - 1) for pair, sign in zip(ends, friendly, strict=True)]
+
+
+def bounds_in_units(level, units, camps):
+    given = Couplings(*level[:3]), level.node_starts, camps, frustrations(level, camps)
+    return bounds_in_masks(*given, units)[0]
 
 
 def voted(graphs, max_camps=None):

@@ -18,7 +18,8 @@ from signsplit.io.shuffle.spill import create_binary
 
 _ROW_GROUP_ROWS, _BATCH_ROWS = 262_144, 16_384
 # Integers that rise within a graph or stay small: their differences pack sooner than a dictionary.
-_DELTA_COLUMNS = ("node", "source", "target", "camp")
+_DELTA_COLUMNS = ("node", "source", "target", "camp", "component")
+_DISTINCT_COLUMNS = ("fingerprint_high", "fingerprint_low")
 
 
 @dataclass(frozen=True)
@@ -88,7 +89,9 @@ def _write(table: pa.Table, url: str) -> StoredFile:
         encoded,
         row_group_size=_ROW_GROUP_ROWS,
         write_batch_size=_BATCH_ROWS,
-        use_dictionary=[name for name in table.column_names if name not in delta],
+        use_dictionary=[
+            name for name in table.column_names if name not in (*delta, *_DISTINCT_COLUMNS)
+        ],
         column_encoding=dict.fromkeys(delta, "DELTA_BINARY_PACKED"),
         write_statistics=["graph_id"],
         # For readers that take a few columns or rows, and so cannot check the whole file.

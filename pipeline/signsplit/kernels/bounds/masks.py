@@ -1,7 +1,7 @@
-"""Frustrated cycles that share no unit of weight, in components of up to 128 nodes.
+"""A quick packing of frustrated cycles, in components of up to 128 nodes.
 
 A set of nodes is then two words, so a search takes all of a node's edges at once, and there is no
-network to lay out. It serves many camps: a cycle has just one hostile edge.
+network to lay out. No cycle is taken back. Weights are rounded toward zero, so a bound stays one.
 """
 
 from typing import NamedTuple
@@ -9,14 +9,18 @@ from typing import NamedTuple
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from signsplit.kernels.jit import Floats, Int8s, Int32s, Int64s, leaf, lean_kernel, signed, unsigned
-from signsplit.kernels.many_camps.level import Level, arcs_of, nodes_of
+from signsplit.kernels.graph.couplings import Couplings
+from signsplit.kernels.jit import Floats, Int32s, Int64s, leaf, lean_kernel, signed, unsigned
 
-_NODES = 128
+MOST_NODES = 128
+# Reductions halve weights, so a step has this many units.
+_STEP = 64
+MOST_STEPS = 2**24
+"""A heavier weight is cut down to this."""
 # Short cycles use up least, so each lap allows paths with so many nodes between the ends. Until
 # the last, they keep to nodes whose own frustrated edges leave room to spare.
-_LAPS = 1, 2, _NODES - 1, _NODES
-_AMPLE = _NODES
+_LAPS = 1, 2, MOST_NODES - 1, MOST_NODES
+_AMPLE = MOST_NODES
 
 
 _Set = tuple[int, int]
@@ -32,37 +36,50 @@ class Masks(NamedTuple):
     members: Int64s
     """By camp, and then the nodes that have room to spare."""
     spare: Int64s
-    """By node, its satisfied units less its frustrated ones. A path through it takes two."""
-    room: Int8s
+    """By node, its satisfied units less its frustrated ones. A path through it counts twice."""
+    path: Int32s
+    room: Int32s
     """In units, by the two ends of an edge."""
     demands: Int32s
     """The ends of each frustrated edge, as a place in `room`."""
 
 
 def empty_masks() -> Masks:
-    satisfied, layers, members = np.zeros((3, _NODES + 1, 2), np.int64)
-    by_ends = np.zeros(_NODES**2, np.int8), np.zeros(_NODES**2, np.int32)
-    return Masks(satisfied, layers, members, np.zeros(_NODES, np.int64), *by_ends)
+    satisfied, layers, members = np.zeros((3, MOST_NODES + 1, 2), np.int64)
+    path, room, demands = np.empty((3, MOST_NODES**2), np.int32)
+    return Masks(satisfied, layers, members, np.zeros(MOST_NODES, np.int64), path, room, demands)
 
 
 @lean_kernel
-def pack_units(level: Level, units: Floats, camps: Int32s, masks: Masks, bounds: Floats) -> None:
-    """Fill in the bound of each component that has a unit. No weight is above 127 of those."""
-    for component in range(len(units)):
-        unit, nodes, cycles = units[component], nodes_of(level, component), 0
-        if unit == 0:
+def pack_in_masks(
+    couplings: Couplings,
+    component_starts: Int64s,
+    partitions: tuple[Int32s, Int32s],
+    steps: Floats,
+    masks: Masks,
+    bounds: Floats,
+) -> None:
+    """Fill in the bound of each component that has a step.
+
+    The first partition is the one to pack around. A path changes its camp in the second at most once.
+    """
+    for component in range(len(steps)):
+        first, stop = component_starts[component], component_starts[component + 1]
+        if steps[component] == 0:
             continue
-        own = camps[nodes.start : nodes.stop]
-        waiting = _lay_out(level, nodes, own, 1 / unit, masks)
+        camps, regions, packed = partitions[0][first:stop], partitions[1][first:stop], 0
+        waiting = _lay_out(couplings, first, camps, regions, steps[component] / _STEP, masks)
         for longest in _LAPS:
             listed, waiting = waiting, 0
             for turn in range(listed):
-                demand = masks.demands[unsigned(waiting)] = masks.demands[turn] + 0
-                while masks.room[unsigned(demand)] and _route(masks, own, demand, longest):
-                    masks.room[unsigned(demand)] -= 1
-                    cycles += 1
+                demand, amount = masks.demands[turn] + 0, 1
+                while amount and masks.room[unsigned(demand)]:
+                    length = _find_path(masks, regions, demand, longest)
+                    amount = _carry(masks, demand, length) if length else 0
+                    packed += amount
+                masks.demands[unsigned(waiting)] = demand
                 waiting += masks.room[unsigned(demand)] > 0
-        bounds[component] = cycles * unit
+        bounds[component] = packed / _STEP * steps[component]
 
 
 @leaf
@@ -107,45 +124,58 @@ def _lowest(nodes: _Set) -> int:
 
 
 @leaf
-def _lay_out(level: Level, nodes: range, camps: Int32s, per_unit: float, masks: Masks) -> int:
+def _edge(one: int, other: int) -> int:
+    return unsigned(min(one, other) * MOST_NODES + max(one, other))
+
+
+@leaf
+def _lay_out(
+    couplings: Couplings, first: int, camps: Int32s, regions: Int32s, unit: float, masks: Masks
+) -> int:
     """Return how many edges are frustrated."""
-    demands, ample = 0, (0, 0)
+    (starts, neighbours, weights), demands, ample = couplings, 0, (0, 0)
     for node in range(len(camps)):
-        _put(masks.members, camps[node], (0, 0))
+        _put(masks.members, regions[node], (0, 0))
     for node in range(len(camps)):
-        camp, satisfied, spare = camps[node], (0, 0), 0
-        _put(masks.members, camp, _either(_row(masks.members, camp), _only(node, True)))
-        for arc in arcs_of(level, nodes.start + node):
-            other, weight = level.neighbours[arc] - nodes.start, level.weights[arc]
-            content, ends = (camps[unsigned(other)] == camp) == (weight > 0), node * _NODES + other
+        camp, region, satisfied, spare = camps[node], regions[node], (0, 0), 0
+        _put(masks.members, region, _either(_row(masks.members, region), _only(node, True)))
+        at = unsigned(first + node)
+        for arc in range(unsigned(starts[at]), unsigned(starts[at + unsigned(1)])):
+            other, weight = neighbours[arc] - first, weights[arc]
+            content, ends = (
+                (camps[unsigned(other)] == camp) == (weight > 0),
+                node * MOST_NODES + other,
+            )
+            room = masks.room[unsigned(ends)] = int(
+                min(abs(weight) / unit, float(MOST_STEPS * _STEP))
+            )
             satisfied = _either(satisfied, _only(other, content))
-            room = masks.room[unsigned(ends)] = int(abs(weight) * per_unit + 0.5)
             spare += room if content else -room
             masks.demands[unsigned(demands)] = ends
             demands += (other > node) & (not content)
         _put(masks.satisfied, node, satisfied)
-        masks.spare[node], ample = spare, _either(ample, _only(node, spare > 1))
+        masks.spare[node], ample = spare, _either(ample, _only(node, spare > _STEP))
     _put(masks.members, _AMPLE, ample)
     return demands
 
 
 @leaf
-def _route(masks: Masks, camps: Int32s, demand: int, longest: int) -> bool:
-    """Send a unit on a shortest path between a demand's ends. It changes camp at most once."""
+def _find_path(masks: Masks, camps: Int32s, demand: int, longest: int) -> int:
+    """Write a shortest path between a demand's ends. Return how many nodes lie between, or 0."""
     satisfied, layers = masks.satisfied, masks.layers
-    start, goal = demand // _NODES, demand % _NODES
+    start, goal = demand // MOST_NODES, demand % MOST_NODES
     near, far = (
         _row(masks.members, camps[unsigned(start)]),
         _row(masks.members, camps[unsigned(goal)]),
     )
-    ample, allowed = _row(masks.members, _AMPLE), _either(near, far)
-    allowed = _both(allowed, ample) if longest < _NODES else allowed
+    allowed = within = _either(near, far)
+    allowed = _both(allowed, _row(masks.members, _AMPLE)) if longest < MOST_NODES else allowed
     last = _both(_row(satisfied, goal), allowed)
     layer = _both(_row(satisfied, start), allowed)
     unseen, length = _without(allowed, _only(start, True)), 1
     while not _any(_both(layer, last)):
         if length == longest or not (_any(layer) and _any(last)):
-            return False
+            return 0
         _put(layers, length, layer)
         unseen, length, reached = _without(unseen, layer), length + 1, (0, 0)
         while _any(layer):
@@ -155,17 +185,34 @@ def _route(masks: Masks, camps: Int32s, demand: int, longest: int) -> bool:
             reached = _either(reached, _both(_row(satisfied, node), _either(onward, far)))
         layer = _both(reached, unseen)
     _put(layers, length, layer)
-    _put(layers, 0, _only(start, True))
-    node, within = goal, _either(near, far)
-    for step in range(length, -1, -1):
-        before = _lowest(_both(_both(_row(satisfied, node), _row(layers, step)), within))
-        ends = unsigned(min(node, before) * _NODES + max(node, before))
-        masks.room[ends] -= 1
-        full = masks.room[ends] == 0
-        _put(satisfied, node, _without(_row(satisfied, node), _only(before, full)))
-        _put(satisfied, before, _without(_row(satisfied, before), _only(node, full)))
-        masks.spare[unsigned(before)] -= 2 * (step > 0)
-        ample = _without(ample, _only(before, masks.spare[unsigned(before)] < 2))
-        node, within = before, _either(near, _row(masks.members, camps[unsigned(before)]))
+    masks.path[0], masks.path[unsigned(length + 1)], node = start, goal, goal
+    for step in range(length, 0, -1):
+        node = _lowest(_both(_both(_row(satisfied, node), _row(layers, step)), within))
+        masks.path[unsigned(step)] = node
+        within = _either(near, _row(masks.members, camps[unsigned(node)]))
+    return length
+
+
+@leaf
+def _carry(masks: Masks, demand: int, length: int) -> int:
+    """Send as much as fits along the path, and return that."""
+    satisfied, path, room, ample = (
+        masks.satisfied,
+        masks.path,
+        masks.room,
+        _row(masks.members, _AMPLE),
+    )
+    amount = room[unsigned(demand)] + 0
+    for step in range(length + 1):
+        amount = min(amount, room[_edge(path[step], path[step + 1])])
+    room[unsigned(demand)] -= amount
+    for step in range(length + 1):
+        one, other = path[step] + 0, path[step + 1] + 0
+        room[_edge(one, other)] -= amount
+        full = room[_edge(one, other)] == 0
+        _put(satisfied, one, _without(_row(satisfied, one), _only(other, full)))
+        _put(satisfied, other, _without(_row(satisfied, other), _only(one, full)))
+        masks.spare[unsigned(one)] -= 2 * amount * (step > 0)
+        ample = _without(ample, _only(one, masks.spare[unsigned(one)] <= _STEP))
     _put(masks.members, _AMPLE, ample)
-    return True
+    return int(amount)

@@ -80,10 +80,9 @@ def number_ends(
                 source[row], target[row] = source_ids[row] - lowest, target_ids[row] - lowest
                 table[source[row]] = table[target[row]] = 1
             for slot in range(span + 1):
-                if table[slot]:
-                    table[slot] = count
-                    ids[unsigned(offset + count)] = lowest + slot
-                    count += 1
+                # The last slot is in use, so what is written for the others is overwritten.
+                used, table[slot], ids[unsigned(offset + count)] = table[slot], count, lowest + slot
+                count += used
         elif stop > first:
             size = _table_size(2 * (stop - first))
             for slot in range(size):
@@ -138,16 +137,19 @@ def _deal(rows: _Rows, count: int, higher: bool, places: UInt32s, into: _Rows) -
 def _sort_parallel(rows: _Rows) -> None:
     """Sort each run of rows between the same two nodes by weight and source."""
     source, target, weight = rows
-    first = 0
-    for row in range(1, len(source) + 1):
-        low, high = _end(rows, row - 1, False), _end(rows, row - 1, True)
-        if row < len(source) and (_end(rows, row, False) == low) & (_end(rows, row, True) == high):
+    first, low, high = 0, unsigned(0), unsigned(0)
+    for row in range(len(source)):
+        same = (_end(rows, row, False) == low) & (_end(rows, row, True) == high)
+        low, high, first = _end(rows, row, False), _end(rows, row, True), first if same else row
+        if not same or (
+            row + 1 < len(source)
+            and _end(rows, row + 1, False) == low
+            and _end(rows, row + 1, True) == high
+        ):
             continue
-        if row > first + 1:
-            _shell_sort(weight, source, first, row)
-            for parallel in range(first, row):
-                target[parallel] = low + high - source[parallel]
-        first = row
+        _shell_sort(weight, source, first, row + 1)
+        for parallel in range(first, row + 1):
+            target[parallel] = low + high - source[parallel]
 
 
 @lean_kernel
@@ -176,7 +178,7 @@ def sort_rows(
         count, nodes = len(rows[0]), node_starts[graph + 1] - node_starts[graph]
         for node in range(nodes):
             by_low[node] = by_high[node] = 0
-        for row in range(count):
+        for row in range(unsigned(count)):
             by_low[min(rows[0][row], rows[1][row])] += 1
             by_high[max(rows[0][row], rows[1][row])] += 1
         lows = highs = 0

@@ -2,11 +2,13 @@
 
 import numpy as np
 
+from signsplit.kernels.bounds import masks
 from signsplit.kernels.bounds.network import network_for
 from signsplit.kernels.bounds.packing import FIRST_EVICTING_LAP, pack_components, pack_further
 from signsplit.kernels.graph.couplings import Couplings
-from signsplit.kernels.jit import Floats, Int64s
+from signsplit.kernels.jit import Flags, Floats, Int64s
 from signsplit.methods.bounds.greedy import WORK_PER_CALL
+from signsplit.methods.precision import narrowed
 from signsplit.model.camps import Camps, are_signs
 from signsplit.model.clock import UNTIMED, Clock
 
@@ -16,6 +18,32 @@ _OWN_CALLS = 200_000
 _TRIANGLE_WORK = 30
 # A packing gains fast while each further stint, of so much work an arc, closes so much of its gap.
 _STINT, _FAST_GAIN = 10, 0.08
+_MOST_MASKED_ARCS, _TINIEST_STEP = 1000, 1e-300
+# Taking cycles back often closes a gap of one step, or of this share of the frustration.
+_NEAR_MISS = 0.04
+
+
+def bounds_in_masks(
+    couplings: Couplings, component_starts: Int64s, camps: Camps, values: Floats, steps: Floats
+) -> tuple[Floats, Flags]:
+    """Bounds of the small components that have a step, and those that `quick_bounds` may do better.
+
+    A step divides the difference between any two frustrations. `values` are those of `camps`.
+    """
+    nodes, arcs = np.diff(component_starts), np.diff(couplings.starts[component_starts])
+    fits = (nodes <= masks.MOST_NODES) & (arcs <= _MOST_MASKED_ARCS) & (steps > _TINIEST_STEP)
+    fits &= values / masks.MOST_STEPS <= steps
+    bounds = np.zeros(len(steps))
+    if not fits.any():
+        return bounds, ~fits
+    numbers = camps.astype(np.int32, copy=False)
+    # With two camps, any path closes a frustrated cycle.
+    partitions = numbers, np.zeros_like(numbers) if are_signs(camps) else numbers
+    room = masks.empty_masks()
+    masks.pack_in_masks(couplings, component_starts, partitions, steps * fits, room, bounds)
+    gaps = narrowed((values - bounds).clip(0), values, steps)
+    near = (gaps > 0) & (gaps <= np.maximum(_NEAR_MISS * values, steps))
+    return np.where(fits, values - gaps, 0).clip(0), ~fits | near
 
 
 def quick_bounds(

@@ -7,7 +7,6 @@ import functools
 
 import numpy as np
 
-from signsplit.kernels.bounds.masks import empty_masks, pack_units
 from signsplit.kernels.jit import Floats, Int8s, Int32s
 from signsplit.kernels.many_camps import teams, voting
 from signsplit.kernels.many_camps.level import Level
@@ -69,14 +68,6 @@ def search_by_votes(level: Level, poll: Poll, seed: np.uint64) -> tuple[Int32s, 
         lanes = voting.Lanes(rows, np.zeros(BYTE_WIDTH, np.int16), spare, *_noise())
         voting.vote(level, poll, seed, (teams.empty_teams(), lanes), camps, values)
     return camps, values
-
-
-def bounds_in_units(level: Level, units: Floats, camps: Int32s) -> Floats:
-    """Lower bounds, which are 0 in the components that have no unit."""
-    bounds = np.zeros(len(units))
-    if units.any():
-        pack_units(level, units, camps, empty_masks(), bounds)
-    return bounds
 
 
 @functools.cache

@@ -10,10 +10,10 @@ from signsplit.kernels.many_camps.level import Level
 from signsplit.kernels.many_camps.vector import BYTE_WIDTH, WIDTH
 from signsplit.kernels.many_camps.voting import Poll
 from signsplit.kernels.streams import stream
-from signsplit.methods.bounds.quick import quick_bounds
+from signsplit.methods.bounds.quick import bounds_in_masks, quick_bounds
 from signsplit.methods.many_camps import effort
 from signsplit.methods.many_camps.annealer import Heat, fresh_anneal
-from signsplit.methods.many_camps.by_votes import bounds_in_units, search_by_votes
+from signsplit.methods.many_camps.by_votes import search_by_votes
 from signsplit.methods.many_camps.in_bytes import search_in_bytes, suits_bytes
 from signsplit.methods.many_camps.levels import (
     Contraction,
@@ -84,10 +84,10 @@ class FirstSearch:
         """The components that get a brief packing and, as a rule, no more search."""
 
     def bounds(self) -> Floats:
-        level, units, frustrated = self.level, self.poll.units, self.values > 0
-        bounds = bounds_in_units(level, units * frustrated, self.camps)
-        # The general packing can take cycles back, which often closes a gap of one unit.
-        chosen = (bounds < self.values) & ((units == 0) | (self.values < bounds + 1.5 * units))
+        level, frustrated = self.level, self.values > 0
+        given = Couplings(*level[:3]), level.node_starts, self.camps, self.values
+        bounds, chosen = bounds_in_masks(*given, self.poll.units * frustrated)
+        chosen &= frustrated
         return np.maximum(bounds, bounds_around(level, self.camps, chosen, self.clock, self._brief))
 
     def _start_in_bytes(self, chosen: Flags) -> None:

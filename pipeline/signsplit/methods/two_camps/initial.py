@@ -8,8 +8,9 @@ from signsplit.kernels.anneal.schedule import Schedule
 from signsplit.kernels.jit import Flags, Floats, Int64s
 from signsplit.kernels.simd.vectors import LANES
 from signsplit.kernels.streams import stream
+from signsplit.methods.bounds.quick import bounds_in_masks
 from signsplit.methods.two_camps import effort
-from signsplit.methods.two_camps.annealer import Annealer
+from signsplit.methods.two_camps.annealer import Annealer, enumerable
 from signsplit.methods.two_camps.bounds.around import bounds_around
 from signsplit.methods.two_camps.components import Incumbent, best_of
 from signsplit.methods.two_camps.cooling import USUAL_HEATS
@@ -174,6 +175,11 @@ class DefaultSearch:
         visits = np.where(doubtful, brief * ~effort.dense(*self._counts), visits)
         # Where a target has ended the search, the partition is seldom good enough to pack around.
         visits *= chosen & (self.restarts.concurs_with(self.best) | ~reached)
+        components, steps = self._components, self._presolved.precision.steps
+        steps = steps[self._presolved.graph_of_component] * (visits > 0) * ~enumerable(components)
+        given = components.couplings, components.starts, self.best.camps, self.best.values
+        masked, further = bounds_in_masks(*given, steps)
+        self.bounds, visits = np.maximum(self.bounds, masked), visits * further
         spare = effort.SPARE_VISITS * ~reached
         found = bounds_around(self._components, self.best, visits, self._clock, spare)
         self.bounds = np.maximum(self.bounds, found)

@@ -3,7 +3,7 @@ import pytest
 
 from signed_matrices import KINDS, as_couplings, frustration_of, random_matrix, ranked_partitions
 from signsplit.kernels.graph.coalescing import coalesce_rows
-from signsplit.methods.bounds.quick import quick_bounds
+from signsplit.methods.bounds.quick import bounds_in_masks, quick_bounds
 
 
 def bounds_of(matrices, camps, work=1e6):
@@ -30,6 +30,21 @@ def test_no_bound_is_above_the_optimum_whatever_the_partition_and_budget(kind):
         assert np.all(bounds <= optima * (1 + 1e-13))
     # A bound of 0 would pass so far.
     assert np.mean(bounds[::4] >= optima[::4] * (1 - 1e-13)) > 0.6
+
+
+@pytest.mark.parametrize("step", [1.0, 0.375, 2.0**-900])
+def test_nor_is_a_bound_from_masks(step):
+    rng, proved = np.random.default_rng(1), []
+    for _ in range(150):
+        matrix = random_matrix(rng, rng.integers(2, 11), rng.uniform(0.2, 1), "integers")
+        ranked, optimum = ranked_partitions(matrix)
+        for rank in (-1, rng.integers(len(ranked)), 1, 0):
+            camps, starts = ranked[rank].astype(np.int8), np.array([0, len(matrix)])
+            values, steps = step * np.array([[frustration_of(matrix, camps)], [1]])
+            bound = bounds_in_masks(as_couplings(step * matrix), starts, camps, values, steps)[0]
+            assert 0 <= bound[0] <= step * optimum
+        proved.append(bound[0] == step * optimum)
+    assert np.mean(proved) > 0.6
 
 
 def test_a_component_gets_the_same_bound_alone_as_among_others():

@@ -155,7 +155,7 @@ def test_an_anneal_tells_whether_its_cold_half_was_idle():
     for side, idle in (5, True), (60, False):
         annealer = PopulationAnnealer(components_of(lattice(side)))
         annealer.anneal(None, schedule, Clock())
-        assert annealer.found_warm == idle
+        assert (annealer.found_after < 0.5) == idle
 
 
 def test_a_held_anneal_does_not_depend_on_how_the_clock_cuts_it():

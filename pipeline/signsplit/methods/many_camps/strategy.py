@@ -42,6 +42,9 @@ _ENOUGH_TIES, _ENOUGH_UNEVEN_TIES, _UNEVEN = 2, 48, 16
 _LEAD = 6.0
 # It loses that lead once the search has grown this much older with no gain.
 _PATIENCE = 1.3
+# Each anneal is so many times as long as the last. On a dense graph, even one with a sweep for each
+# node often ends in the wrong basin, so from there on more of them do better.
+_GROWTH, _SLOW_GROWTH = 2.0, 1.15
 # Under a time limit, a packing gets this much work for each second that is left.
 _BOUND_WORK_PER_SECOND = 2e7
 
@@ -189,11 +192,13 @@ class TimedSearch:
         self._random, self._nodes = np.random.default_rng(seed), node_counts(level)
         self._cycle_sweeps = float(effort.cycle_sweeps(*_sizes(level)).max())
         self._fresh_sweeps = max(effort.restart_sweeps(*_sizes(level)).max() / 2, 100.0)
+        self._dense = effort.is_dense(*_sizes(level)).all()
         self._pace = 2e-9 * effort.sweep_work(*_sizes(level)).sum()
         """Seconds for a sweep."""
         self._moves = self._cycle, self._cross, self._anneal
         self._charged = np.zeros(len(self._moves))
-        self._leader = self._favourite = 2 if effort.fresh_sweeps(*_sizes(level)).all() else 0
+        anneals_pay = self._dense or effort.fresh_sweeps(*_sizes(level)).all()
+        self._leader = self._favourite = 2 if anneals_pay else 0
         self._age = self._age_at_gain = 0.0
 
     def welcome(self, camps: Int32s, clock: Clock) -> None:
@@ -245,7 +250,8 @@ class TimedSearch:
         given = self.level, self.camps, sweeps, heat, self._seed(), clock
         if found := fresh_anneal(*given, selecting=True):
             self._pace = (working_time() - began) / sweeps.max()
-            self._fresh_sweeps = 2.0 * sweeps.max()
+            ample = self._dense and sweeps.max() >= self._nodes.max()
+            self._fresh_sweeps = (_SLOW_GROWTH if ample else _GROWTH) * sweeps.max()
             self.restarts += 2 * WIDTH
             self.welcome(found[0], clock)
 

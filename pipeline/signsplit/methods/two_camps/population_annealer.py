@@ -36,8 +36,8 @@ def _noise() -> Bytes:
 
 
 class PopulationAnnealer:
-    found_warm = False
-    """Whether the colder half of the last fresh anneal added nothing to its best partition."""
+    found_after = 1.0
+    """The share of the last fresh anneal after which it added nothing to its best partition."""
 
     def __init__(
         self,
@@ -83,7 +83,7 @@ class PopulationAnnealer:
         for chosen in paced(schedule.sweeps, self.sweep_work, clock):
             self._run(replicas, schedule, chosen)
         if start is None:
-            self.found_warm = bool((2 * replicas.found_at < schedule.sweeps).all())
+            self.found_after = float((replicas.found_at / schedule.sweeps.clip(1)).max())
         return replicas.words
 
     def heats(self, seed: np.uint64, clock: Clock, among: Flags) -> Heats:

@@ -26,6 +26,8 @@ _QUARTIC_SWEEPS = 200
 _HELD_LENGTH, _HELD_MELT = 6, 0.7
 # A deep anneal is held only after the cold end has proved idle, so it then cools faster.
 _HELD_SHORTENING = 3
+# Sweeps are wasted below the heat of the last gain, divided by this.
+_BELOW_LAST_GAIN = 1.2
 # Measuring heats takes about 200 sweeps, which are spared where one costs more than this.
 _MOST_PROBED_WORK = 2e5
 # Lanes pay for every arc in every sweep. Beside a chain, they are left out beyond this many.
@@ -105,6 +107,7 @@ class Deep(Strategy):
 
     def __init__(self, lanes: _Lanes) -> None:
         self._lanes = lanes
+        self._cold, self._found_warm = 0.0, False
         self._annealer: Annealer | PopulationAnnealer | None = None
         sweeps, sweep_work = (
             effort.deep_sweeps(*lanes.counts),
@@ -125,12 +128,18 @@ class Deep(Strategy):
         components, (_, heats) = self._lanes.components, self._lanes.ready(seed, clock)
         annealer = self._annealer = self._annealer or deep_annealer(components, heats.cold)
         sweeps = next(self._reheats if start else self._restarts)
-        if not start and isinstance(annealer, PopulationAnnealer) and annealer.found_warm:
+        if not start and isinstance(annealer, PopulationAnnealer) and self._found_warm:
             held, schedule = _held(-(-sweeps // _HELD_SHORTENING), heats, melt, seed)
             population = annealer.anneal(None, schedule, clock.share(0.9), held)
         else:
-            held, schedule = 0, Schedule(sweeps, *heats.coldest(melt), seed)
+            useful = Heats(heats.hot, max(heats.cold, self._cold))
+            held, schedule = 0, Schedule(sweeps, *useful.coldest(melt), seed)
             population = annealer.anneal(start, schedule, clock.share(0.9))
+        if not start and isinstance(annealer, PopulationAnnealer):
+            last_gain = Heats(schedule.hot, schedule.cold).coldest(1 - annealer.found_after).hot
+            self._found_warm = last_gain**2 > schedule.hot * heats.cold
+            if not held:
+                self._cold = min(last_gain / _BELOW_LAST_GAIN, heats.coldest(0.5).hot)
         self.work += float((schedule.sweeps + held) @ annealer.sweep_work)
         self.set_up_work = 0.0
         return recombine_lanes(components, population, seed, clock)

@@ -2,6 +2,7 @@
 
 from decimal import Decimal
 
+import dimod
 import networkx as nx
 import numpy as np
 import pandas as pd
@@ -85,3 +86,11 @@ def test_an_import_names_the_line(tmp_path, text, place):
         1e23,
         1,
     ]
+
+
+def test_a_model_of_python_integers_is_refused_too():
+    model = dimod.BQM({"a": 1}, {("a", "b"): 2**60}, 0, "SPIN", dtype=object)
+    assert signsplit.partition(model).optimal
+    model.set_quadratic("a", "b", ODD)
+    with pytest.raises(signsplit.InputError, match=r"above 2\^53"):
+        signsplit.partition(model)

@@ -214,3 +214,25 @@ def test_a_triangle_above_an_empty_diagonal_is_not_shifted(tmp_path):
     with pytest.raises(InputError, match="first column is empty"):
         rows("")
     assert (rows("0").nodes, rows("0").rows) == (9, 36)
+
+
+@pytest.mark.parametrize(
+    ("text", "header", "weights"),
+    [
+        (",-0.5,0.25,2\n-0.5,,3,4\n0.25,3,,5\n2,4,5,\n", None, [-0.5, 0.25, 2, 3, 4, 5]),
+        (",1,-1\n1,,-1\n-1,-1,\n", None, [-1, -1, 1]),
+        (",1,2,3\n1,,-1,4\n2,-1,,5\n3,4,5,\n", None, [-1, 4, 5]),
+        (",70,12,33\n70,,-1,4\n12,-1,,5\n33,4,5,\n", None, [-1, 4, 5]),
+        (",3,1,2\n3,,-1,4\n1,-1,,5\n2,4,5,\n", None, None),
+        (",3,1,2\n3,,-1,4\n1,-1,,5\n2,4,5,\n", True, [-1, 4, 5]),
+        (",3,1,2\n3,,-1,4\n1,-1,,5\n2,4,5,\n", False, [-1, 1, 2, 3, 4, 5]),
+    ],
+)
+def test_an_empty_corner_may_lie_on_the_diagonal(tmp_path, text, header, weights):
+    (path := tmp_path / "m.csv").write_text(text)
+    if weights is None:
+        with pytest.raises(InputError, match="--header or --no-header"):
+            read_files([str(path)], ImportOptions())
+    else:
+        table = read_files([str(path)], ImportOptions(header=header))[0]
+        assert sorted(table["weight"].to_pylist()) == weights

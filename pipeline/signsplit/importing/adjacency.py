@@ -57,11 +57,13 @@ def read_matrix(grid: Grid, options: ImportOptions) -> FileEdges:
     """Read a square of weights, with node names above it, beside it, both or neither."""
     width, top = len(grid.columns), grid.row(0)
     headed = options.header
-    if headed is None:
+    if headed is None and not top[0] and len(grid) == width and all(map(looks_numeric, top[1:])):
+        headed = _numbers_are_names(grid)
+    elif headed is None:
         wordy = not all(looks_numeric(cell) for cell in as_numbers(top[1:], options.words) if cell)
         headed = wordy or len(grid) > width or _has_row_labels(grid)
     size = len(grid) - headed
-    labelled = width == size + 1 or _has_row_labels(grid)
+    labelled = width == size + 1 or (headed and _has_row_labels(grid))
     if width - labelled != size:
         raise InputError(
             f"the matrix has {size} rows and {width - labelled} columns; it must be square. "
@@ -123,6 +125,28 @@ def _has_row_labels(grid: Grid) -> bool:
         return all(above) and len(set(above)) == len(above)
     shared = set(map(str.casefold, above)) & set(map(str.casefold, beside)) - {""}
     return len(shared) > max(1, 0.7 * min(len(above), len(beside)))
+
+
+def _numbers_are_names(grid: Grid) -> bool:
+    """Of a square with an empty corner, which may stand above row labels or on the diagonal."""
+    above, beside = grid.row(0)[1:], grid.columns[0][1:].to_pylist()
+    if not _has_row_labels(grid) or len(set(above)) < len(above):
+        return False
+    if not all(map(looks_numeric, beside)):
+        return True
+    hollow = not any(column[place].as_py() for place, column in enumerate(grid.columns))
+    ids = [int(cell.partition(".")[0]) for cell in above if re.fullmatch(r"\d+(\.0)?", cell)]
+    if len(ids) == len(above):
+        weights = (cell for column in grid.columns[1:] for cell in column[1:].unique().to_pylist())
+        digits = max(len(re.split("[.,]", cell.lstrip("+-"))[0]) for cell in weights)
+        if not hollow or ids == sorted(ids) or len(str(max(ids))) > digits:
+            return True
+    elif hollow and any(cell[0] == "-" for cell in above):
+        return False
+    raise InputError(
+        "its first row may name the nodes or hold the first one's weights; "
+        "pass --header or --no-header."
+    )
 
 
 def _mostly_numbers(cells: list[str]) -> bool:

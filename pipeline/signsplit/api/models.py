@@ -17,8 +17,9 @@ def named_model(bqm: Any) -> NamedGraph:
     if not variables and bqm.offset:
         raise InputError("the model has an offset but no variable to carry it.")
     linear, (one, other, quadratic), offset = bqm.to_numpy_vectors(variables)
-    if linear.dtype == object:  # Whole numbers of any size, which floats may not hold.
-        floats([*linear, *quadratic, offset], "the model", lambda _: "a term of the model")
+    if bqm.dtype == object:  # Whole numbers of any size, which floats may not hold.
+        terms = [*bqm.linear.values(), *bqm.quadratic.values(), bqm.offset]
+        floats(terms, "the model", lambda _: "a term of the model")
     pairs, binary = (one, other, np.asarray(quadratic, float)), bqm.vartype.name == "BINARY"
     with np.errstate(over="ignore", invalid="ignore"):
         rows = model_graph(np.asarray(linear, float), pairs, float(offset), binary=binary)

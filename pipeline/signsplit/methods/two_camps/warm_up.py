@@ -4,6 +4,7 @@ import numpy as np
 
 from signsplit.kernels.anneal.schedule import Schedule
 from signsplit.kernels.graph.couplings import Couplings
+from signsplit.methods.bounds.quick import bounds_in_masks
 from signsplit.methods.two_camps.annealer import Annealer
 from signsplit.methods.two_camps.bounds.around import bounds_around
 from signsplit.methods.two_camps.components import Components
@@ -20,6 +21,7 @@ def warm_up() -> None:
     components = Components(enemies, np.array([0, _NODES]))
     schedule = Schedule(np.array([1]), *USUAL_HEATS, np.uint64(0))
     best = Annealer(components).anneal(None, schedule, UNTIMED).best(components)
+    bounds_in_masks(enemies, components.starts, best.camps, best.values, np.ones(1))
     bounds_around(components, best, np.ones(1), UNTIMED)
 
 

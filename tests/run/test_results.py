@@ -324,3 +324,13 @@ def test_analyses_add_columns_that_reuse_keeps(tmp_path):
         assert graphs["camps"]["reused"] == reused
         assert [graphs[name]["p_value"] for name in ("k5", "camps", "bad")] == [1, 1 / 20, None]
         assert [graphs[name]["balanced_triangles"] for name in ("k5", "camps")] == [0, 1]
+
+
+@pytest.mark.parametrize("encoding", [None, "PLAIN", "DELTA_BYTE_ARRAY", "DELTA_LENGTH_BYTE_ARRAY"])
+def test_long_runs_of_graph_ids_are_counted_in_any_encoding(tmp_path, encoding):
+    rows = [(name, node, node + 1, -1.0) for name in ("b", "a", None) for node in range(500)]
+    options = {"use_dictionary": False, "column_encoding": {"graph_id": encoding}}
+    write(tmp_path / "e.parquet", rows, **(options if encoding else {}))
+    graphs = graphs_of(run(tmp_path / "e.parquet", tmp_path / "out"))
+    counted = {name: (row["edges"], row["status"]) for name, row in graphs.items()}
+    assert counted == {"b": (500, "ok"), "a": (500, "ok"), None: (500, "invalid")}

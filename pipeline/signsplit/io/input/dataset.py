@@ -154,8 +154,10 @@ def _read_footer(
     few_graphs = False
     if column := columns.get("graph"):
         if "graph" not in constants and schema.field(column).type in (pa.string(), TEXT):
-            chunks = (group.column(leaves.index(column)) for group in groups)
+            chunks = [group.column(leaves.index(column)) for group in groups]
             few_graphs = sum(chunk.total_uncompressed_size for chunk in chunks) < 3 * cuts[-1]
+            # Arrow cannot read these encodings as a dictionary.
+            few_graphs &= not any("DELTA" in name for each in chunks for name in each.encodings)
         for key in candidates("graph", list(hive), settings.graph_column):
             # Writers give the empty id the folder of nulls too.
             if (value := hive[key] or "") != constants.get("graph"):

@@ -22,7 +22,6 @@ MOST_STEPS = 2**24
 _LAPS = 1, 2, MOST_NODES - 1, MOST_NODES
 _AMPLE = MOST_NODES
 
-
 _Set = tuple[int, int]
 
 
@@ -61,7 +60,7 @@ def pack_in_masks(
 ) -> None:
     """Fill in the bound of each component that has a step.
 
-    The first partition is the one to pack around. A path changes its camp in the second at most once.
+    It packs around the first partition. A path changes its camp in the second at most once.
     """
     for component in range(len(steps)):
         first, stop = component_starts[component], component_starts[component + 1]

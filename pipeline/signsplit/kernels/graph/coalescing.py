@@ -17,7 +17,7 @@ from signsplit.kernels.jit import (
 from signsplit.kernels.simd.prefetching import AHEAD, prefetch
 from signsplit.model.graph import GraphBatch
 
-_HIGH_END, _CACHED_ARCS = 2**32 - 1, 50_000
+_HIGH, _CACHED_ROWS = 2**32 - 1, 25_000
 
 _Rows = tuple[Int32s, Int32s, Floats]
 
@@ -41,12 +41,19 @@ def coalesce_rows(
 
 
 @leaf
-def _pair(rows: _Rows, row: int, stop: int) -> int:
-    """The lower end above the higher, in one number. Beyond a graph's rows it is the largest."""
-    if row >= stop:
-        return 2**63 - 1
+def _pair(rows: _Rows, row: int) -> int:
+    """The lower end above the higher, in one number."""
     one, other = signed(rows[0][unsigned(row)]), signed(rows[1][unsigned(row)])
     return min(one, other) << 32 | max(one, other)
+
+
+@leaf
+def _run(rows: _Rows, row: int, stop: int) -> tuple[int, float, int]:
+    """The ends and the net weight of the parallel rows from `row` on, and where they stop."""
+    pair, total, row = _pair(rows, row), rows[2][unsigned(row)], row + 1
+    while row < stop and _pair(rows, row) == pair:
+        total, row = total + rows[2][unsigned(row)], row + 1
+    return pair, total, row
 
 
 @lean_kernel
@@ -54,42 +61,32 @@ def _list_both_ways(node_starts: Int64s, row_starts: Int64s, rows: _Rows, into: 
     """Add up each run of parallel rows. Were all sorted by their ends, so that none is repeated?"""
     (starts, neighbours, weights), in_order = into, True
     for graph in range(len(node_starts) - 1):
-        first, stop = node_starts[graph], row_starts[graph + 1]
-        following, total = _pair(rows, row_starts[graph], stop), 0.0
-        for row in range(row_starts[graph], stop):
-            pair, following = following, _pair(rows, row + 1, stop)
-            low, high, total = pair >> 32, pair & _HIGH_END, total + rows[2][unsigned(row)]
-            counts = (pair != following) & (low != high) & (total != 0)
+        first, row, stop, before = node_starts[graph], row_starts[graph], row_starts[graph + 1], -1
+        while row < stop:
+            pair, total, row = _run(rows, row, stop)
+            low, high, in_order, before = pair >> 32, pair & _HIGH, in_order & (before < pair), pair
+            counts = (low != high) & (total != 0)
             starts[unsigned(first + low + 2)] += counts
             starts[unsigned(first + high + 2)] += counts
-            total, in_order = _kept_if(total, pair == following), in_order & (pair <= following)
         # Counted two places on, `starts[node + 1]` is the cursor of `node`, and ends as its stop.
-        arcs = starts[first + 1]
+        arcs, row = starts[first + 1], row_starts[graph]
         for place in range(unsigned(first + 2), unsigned(node_starts[graph + 1] + 2)):
             starts[place] = arcs = arcs + starts[place]
-        following, large = _pair(rows, row_starts[graph], stop), arcs - starts[first] > _CACHED_ARCS
-        for row in range(row_starts[graph], stop):
-            if large and row + AHEAD < stop:
-                coming = starts[first + (_pair(rows, row + AHEAD, stop) & _HIGH_END) + 1]
+        ahead_until = stop - AHEAD if stop - row > _CACHED_ROWS else 0
+        while row < stop:
+            if row < ahead_until:
+                coming = starts[unsigned(first + (_pair(rows, row + AHEAD) & _HIGH) + 1)]
                 prefetch(neighbours, coming)
                 prefetch(weights, coming)
-            pair, following = following, _pair(rows, row + 1, stop)
-            one, other = first + (pair >> 32), first + (pair & _HIGH_END)
-            total += rows[2][unsigned(row)]
-            if (pair != following) & (one != other) & (total != 0):
+            pair, total, row = _run(rows, row, stop)
+            one, other = first + (pair >> 32), first + (pair & _HIGH)
+            if (one != other) & (total != 0):
                 for _ in range(2):
                     arc = unsigned(starts[unsigned(one + 1)])
                     starts[unsigned(one + 1)] += 1
                     neighbours[arc], weights[arc] = other, total
                     one, other = other, one
-            total = _kept_if(total, pair == following)
     return in_order
-
-
-@leaf
-def _kept_if(value: float, kept: bool) -> float:
-    """Or else 0, without a branch."""
-    return float(np.int64(np.float64(value).view(np.int64) & -signed(kept)).view(np.float64))
 
 
 @kernel

@@ -1,12 +1,11 @@
 """Running the stages for the command line: through the flow, or directly on threads."""
 
-import importlib
 import logging
 import os
-import threading
 import time
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
+from functools import partial
 from typing import Any
 
 from signsplit.model.errors import InputError, SignsplitError
@@ -39,8 +38,9 @@ def run_directly(parameters: Mapping[str, Any], progress: Progress) -> RunSummar
     began, (settings, cluster) = time.monotonic(), settings_from(parameters)
     with open_executor(cluster, direct=True) as executor:
         # Checking the input mostly waits for storage and checksums, which leave the GIL free.
-        threading.Thread(target=importlib.import_module, args=["numba"]).start()
+        numba = executor.submit(partial(__import__, "numba"))
         dataset = check_input(settings)
+        numba.result()  # Importing a part of it would not wait for the rest.
         from signsplit.run.stages import run_stages
         from signsplit_flows.first_run import compiling_ahead
 

@@ -39,19 +39,12 @@ def random_words():
     return np.random.default_rng(1).integers(2**64, size=NODES, dtype=np.uint64)
 
 
-def cooled(components, schedule, ranges):
+def cooled(components, schedule, ranges, spread_nodes=0):
     words, rounded = random_words(), Annealer(components)._rounded
     assert set(rounded.bits) == {8, 16, 32}
+    given = components.couplings, rounded, components.starts, limit_table(), words
     for chosen in ranges:
-        cool(
-            components.couplings,
-            rounded,
-            components.starts,
-            limit_table(),
-            words,
-            schedule,
-            chosen,
-        )
+        cool(*given, np.zeros(64 * spread_nodes, np.int8), schedule, chosen)
     return words
 
 
@@ -62,14 +55,17 @@ def test_a_cold_sweep_makes_each_move_that_loses_nothing(components):
 
 
 def test_lanes_are_scored_exactly(components):
-    expected = frustrations(components.couplings, spins_of(random_words(), 64))
-    assert (Population.scored(components, random_words()).values == expected).all()
+    words = random_words()
+    words[: NODES // 3], words[-NODES // 3 :] = 0, 2**64 - 1
+    expected = frustrations(components.couplings, spins_of(words, 64))
+    assert (Population.scored(components, words).values == expected).all()
 
 
 def test_ranges_add_up_and_cooling_gains(components):
     schedule = Schedule(np.array([100]), 0.4, 0.06, np.uint64(0))
     words = cooled(components, schedule, [(0, 100)])
     assert (cooled(components, schedule, [(0, 7), (7, 60), (60, 500)]) == words).all()
+    assert (cooled(components, schedule, [(0, 1), (1, 100)], NODES) == words).all()
     quenched = cooled(components, schedule, [(98, 100)] * 50)
     assert (
         Population.scored(components, words).values.max()
@@ -77,18 +73,20 @@ def test_ranges_add_up_and_cooling_gains(components):
     )
 
 
-def test_the_loop_over_arcs_is_short_on_arm(monkeypatch):
+@pytest.mark.parametrize(("camps", "most"), [(types.uint64, 32), (types.int8, 18)], ids=str)
+def test_the_loop_over_arcs_is_short_on_arm(monkeypatch, camps, most):
     """Built bit by bit, a mask alone takes over 100 instructions there."""
     monkeypatch.setattr(vectors, "casts_masks_well", lambda _: False)
 
     context, number = cpu_target.target_context, types.int64
-    arrays = types.uint64[::1], types.uint32[::1], types.int32[::1]
+    arrays = camps[::1], number, types.uint32[::1], types.int32[::1]
     kinds = *arrays, number, number, number, number, types.int8[::1], number
-    signature, emit = vectors.flips_in_8_bits.__wrapped__(None, *kinds)
-    returned, *given = map(context.get_value_type, (number, *kinds))
-    function = ir.Function(ir.Module(), ir.FunctionType(returned, given), "flips")
+    signature, emit = vectors.move_in_8_bits.__wrapped__(None, *kinds)
+    given = list(map(context.get_value_type, kinds))
+    function = ir.Function(ir.Module(), ir.FunctionType(ir.VoidType(), given), "move")
     builder = ir.IRBuilder(function.append_basic_block())
-    builder.ret(emit(context, builder, signature, function.args))
+    emit(context, builder, signature, function.args)
+    builder.ret_void()
 
     binding.initialize_all_targets()
     binding.initialize_all_asmprinters()
@@ -100,11 +98,11 @@ def test_the_loop_over_arcs_is_short_on_arm(monkeypatch):
 
     loops = re.findall(r"^(\.LBB0_\d+):((?:(?!^\.LBB).)*?\1)$", assembly, re.M | re.S)
     per_arc = [
-        len(re.findall(r"^\t[a-z]", body, re.M)) / len(re.findall(r"\tldr\td|\tld1\t", body))
+        len(re.findall(r"^\t[a-z]", body, re.M)) / len(re.findall(r"\tld1r\t|\tdup\t", body))
         for _, body in loops
     ]
     assert per_arc
-    assert max(per_arc) <= 32
+    assert max(per_arc) <= most
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="names x86 processors")

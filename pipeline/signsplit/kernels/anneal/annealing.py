@@ -7,14 +7,18 @@ import numpy as np
 
 from signsplit.kernels.anneal.schedule import Schedule, local_heat, log_heat_at, variates
 from signsplit.kernels.graph.couplings import Couplings
-from signsplit.kernels.jit import Int8s, Int32s, Int64s, Words, kernel, leaf
+from signsplit.kernels.jit import Int8s, Int32s, Int64s, Words, kernel, leaf, lean_kernel, unsigned
+from signsplit.kernels.simd import values
 from signsplit.kernels.simd.prefetching import prefetch
+from signsplit.kernels.simd.values import less, load, width_of
 from signsplit.kernels.simd.vectors import (
     LANES,
     WIDE_SHIFT,
-    flips_in_8_bits,
-    flips_in_16_bits,
-    flips_in_32_bits,
+    has_mask_registers,
+    move_in_8_bits,
+    move_in_16_bits,
+    move_in_32_bits,
+    spread_out,
 )
 from signsplit.kernels.streams import advanced, scramble
 
@@ -25,6 +29,8 @@ _ROW = 2**_WINDOW_BITS + LANES
 # A wide node is scaled so that its typical field comes to between half of this and all of it.
 _WIDE_FIELD = 100 << WIDE_SHIFT
 _CACHED_NODES, _ARCS_AHEAD = 300_000, 96
+# Words are spread out where they stay in the cache even so, for enough sweeps to repay that.
+MOST_SPREAD_NODES, _FEWEST_SPREAD_SWEEPS = 4096, 3
 
 
 class RoundedCouplings(NamedTuple):
@@ -131,46 +137,64 @@ def scatter(component_starts: Int64s, seed: np.uint64, words: Words) -> None:
             words[node] = scramble(seed, node - component_starts[component])
 
 
-@kernel
+@lean_kernel
 def cool(
     couplings: Couplings,
     rounded: RoundedCouplings,
     component_starts: Int64s,
     limits: Int8s,
     words: Words,
+    room: Int8s,
     schedule: Schedule,
     chosen: tuple[int, int],
 ) -> None:
-    """Run a range of each component's sweeps. Ranges add up to the same however they are cut."""
-    starts, neighbours, _ = couplings
-    pulls, totals, bits, levels = rounded
-    sweeps, seed = schedule.sweeps, schedule.seed
-    for component in range(len(sweeps)):
-        first, last = component_starts[component], component_starts[component + 1]
-        nodes = range(np.uint64(first), np.uint64(last))
-        beyond_cache = last - first > _CACHED_NODES
-        for sweep in range(chosen[0], min(chosen[1], sweeps[component])):
+    """Run a range of each component's sweeps. Ranges add up to the same however they are cut.
+
+    Components that fit into `room` may be spread out there, which changes no move.
+    """
+    for component in range(len(schedule.sweeps)):
+        span = first, last = component_starts[component], component_starts[component + 1]
+        sweeps = range(chosen[0], min(chosen[1], schedule.sweeps[component]))
+        spread = (last - first) * LANES <= len(room) and len(sweeps) >= _FEWEST_SPREAD_SWEEPS
+        spread &= not has_mask_registers()
+        for node in range(first, last if spread else 0):
+            spread_out(words[unsigned(node)], room, node - first)
+        for sweep in sweeps:
             heat_level = int(log_heat_at(schedule, component, sweep) / _LEVEL_STEP)
-            state = scramble(~seed, sweep)
-            for node in nodes:
-                state = advanced(state)
-                level = min(max(levels[node] + heat_level, 0), _LEVELS - 1)
-                window = level * _ROW + np.int64(state >> np.uint64(64 - _WINDOW_BITS))
-                start, stop = starts[node], starts[node + np.uint64(1)]
-                if beyond_cache:
-                    for arc in range(start + _ARCS_AHEAD, min(stop + _ARCS_AHEAD, starts[last])):
-                        prefetch(words, neighbours[np.uint64(arc)])
-                word, total = words[node], totals[node]
-                if bits[node] == 8:
-                    flips = flips_in_8_bits(
-                        words, neighbours, pulls, start, stop, word, total, limits, window
-                    )
-                elif bits[node] == 16:
-                    flips = flips_in_16_bits(
-                        words, neighbours, pulls, start, stop, word, total, limits, window
-                    )
-                else:
-                    flips = flips_in_32_bits(
-                        words, neighbours, pulls, start, stop, word, total, limits, window
-                    )
-                words[node] = word ^ flips
+            state = scramble(~schedule.seed, sweep)
+            if spread:
+                _sweep(couplings, rounded, limits, room, first, span, heat_level, state)
+            else:
+                _sweep(couplings, rounded, limits, words, 0, span, heat_level, state)
+        for node in range(first, last if spread else 0):
+            words[unsigned(node)] = values.bits(less(load(room, (node - first) * LANES), 0))
+
+
+@leaf
+def _sweep(
+    couplings: Couplings,
+    rounded: RoundedCouplings,
+    limits: Int8s,
+    camps: Words | Int8s,
+    first: int,
+    span: tuple[int, int],
+    heat_level: int,
+    state: np.uint64,
+) -> None:
+    (starts, neighbours, _), (pulls, totals, bits, levels) = couplings, rounded
+    beyond_cache = span[1] - span[0] > _CACHED_NODES and width_of(camps) < LANES
+    for node in range(unsigned(span[0]), unsigned(span[1])):
+        state = advanced(state)
+        level = min(max(levels[node] + heat_level, 0), _LEVELS - 1)
+        window = level * _ROW + np.int64(state >> np.uint64(64 - _WINDOW_BITS))
+        start, stop = starts[node], starts[node + unsigned(1)]
+        if beyond_cache:
+            for arc in range(start + _ARCS_AHEAD, min(stop + _ARCS_AHEAD, starts[span[1]])):
+                prefetch(camps, neighbours[unsigned(arc)])
+        given = camps, first, neighbours, pulls, start, stop, node, totals[node], limits, window
+        if bits[node] == 8:
+            move_in_8_bits(*given)
+        elif bits[node] == 16:
+            move_in_16_bits(*given)
+        else:
+            move_in_32_bits(*given)

@@ -3,12 +3,32 @@
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
+from signsplit.kernels.anneal.tallies import (
+    ALL_LANES,
+    Tally,
+    add_listed,
+    clear,
+    empty_tally,
+    is_mixed,
+    lanes_at,
+    lanes_at_most,
+    listing,
+)
 from signsplit.kernels.graph.couplings import Couplings
-from signsplit.kernels.jit import Flags, Floats, Int8s, Int64s, Words, kernel, leaf
-from signsplit.kernels.simd.vectors import LANES, add_frustrated_weight
+from signsplit.kernels.jit import (
+    Flags,
+    Floats,
+    Int8s,
+    Int64s,
+    Words,
+    kernel,
+    leaf,
+    signed,
+    unsigned,
+)
+from signsplit.kernels.simd.vectors import LANES
 from signsplit.kernels.streams import scramble
 
-ALL_LANES = np.uint64(2**64 - 1)
 # Six nodes with these words take all 64 combinations of camps across the lanes.
 _COUNTING = np.array(
     [sum(1 << lane for lane in range(LANES) if lane >> bit & 1) for bit in range(6)], np.uint64
@@ -16,25 +36,24 @@ _COUNTING = np.array(
 
 
 @leaf
-def _sum_frustrated(
-    couplings: Couplings, words: Words, first: int, stop: int, sums: Floats
-) -> None:
-    """The weight of the frustrated arcs that leave a range of nodes."""
-    starts, neighbours, weights = couplings
-    for lane in range(LANES):
-        sums[lane] = 0
-    for node in range(first, stop):
-        add_frustrated_weight(
-            words, neighbours, weights, starts[node], starts[node + 1], words[node], sums
-        )
+def _frustrated_lanes(word: np.uint64, far_word: np.uint64, weight: float) -> np.uint64:
+    return word ^ far_word ^ np.uint64(np.float64(weight).view(np.int64) >> 63)
 
 
 @leaf
-def _lanes_at_most(sums: Floats, limit: float) -> np.uint64:
-    lanes = np.uint64(0)
-    for lane in range(LANES):
-        lanes |= np.uint64(sums[lane] <= limit) << np.uint64(lane)
-    return lanes
+def _sum_frustrated(couplings: Couplings, words: Words, span: tuple[int, int], into: Tally) -> None:
+    """Of a component."""
+    (starts, neighbours, weights), common, count = couplings, 0.0, 0
+    clear(into)
+    for node in range(unsigned(span[0]), unsigned(span[1])):
+        word, own = words[node], 0.0
+        for arc in range(unsigned(starts[node]), unsigned(starts[node + unsigned(1)])):
+            other, size = neighbours[arc], abs(weights[arc])
+            lanes = _frustrated_lanes(word, words[other], weights[arc])
+            own += size * ((lanes == ALL_LANES) & (other < node))
+            count = listing(into, count, lanes, size, is_mixed(lanes) & (other < node))
+        common += own
+    add_listed(into, count, common)
 
 
 @kernel
@@ -42,14 +61,12 @@ def score_lanes(
     couplings: Couplings, component_starts: Int64s, picks: Int64s, words: Words, values: Floats
 ) -> None:
     """Fill `values[place, lane]` with the frustration of the component at each place of `picks`."""
-    sums = np.empty(LANES)
+    tally = empty_tally()
     for place in range(len(picks)):
-        component = picks[place]
-        _sum_frustrated(
-            couplings, words, component_starts[component], component_starts[component + 1], sums
-        )
+        span = component_starts[picks[place]], component_starts[picks[place] + 1]
+        _sum_frustrated(couplings, words, span, tally)
         for lane in range(LANES):
-            values[place, lane] = sums[lane] / 2
+            values[place, lane] = tally.sums[lane]
 
 
 @kernel
@@ -90,24 +107,27 @@ def choose_parents(
 @kernel
 def wander(couplings: Couplings, node_starts: Int64s, words: Words) -> None:
     """Make, with even odds, each single move that costs nothing, in every lane but lane 0."""
-    starts, neighbours, weights = couplings
-    sums = np.empty(LANES)
+    (starts, neighbours, weights), tally = couplings, empty_tally()
     for graph in range(len(node_starts) - 1):
         first = node_starts[graph]
-        for node in range(first, node_starts[graph + 1]):
-            word, content, frustrated, alike = words[node], 0.0, 0.0, True
-            for arc in range(np.uint64(starts[node]), np.uint64(starts[node + 1])):
-                apart = word ^ words[neighbours[arc]]
-                agreement = -weights[arc] if apart & np.uint64(1) else weights[arc]
-                content, frustrated = content + max(agreement, 0), frustrated - min(agreement, 0)
-                alike &= apart + np.uint64(1) <= np.uint64(1)
+        for node in range(unsigned(first), unsigned(node_starts[graph + 1])):
+            arcs = range(unsigned(starts[node]), unsigned(starts[node + unsigned(1)]))
+            word, content, frustrated, mixed = words[node], 0.0, 0.0, 0.0
+            for arc in arcs:
+                lanes = _frustrated_lanes(word, words[neighbours[arc]], weights[arc])
+                size = abs(weights[arc])
+                content, mixed = content + size * (lanes == 0), mixed + size * is_mixed(lanes)
+                frustrated += size * (lanes == ALL_LANES)
             free = ALL_LANES if content == frustrated else np.uint64(0)
-            if not alike:
-                _sum_frustrated(couplings, words, node, node + 1, sums)
-                free = np.uint64(0)
-                for lane in range(LANES):
-                    free |= np.uint64(2 * sums[lane] == content + frustrated) << np.uint64(lane)
-            words[node] ^= free & scramble(np.uint64(0), node - first) & ~np.uint64(1)
+            if mixed and abs(content - frustrated) <= mixed:
+                count = 0
+                clear(tally)
+                for arc in arcs:
+                    lanes = _frustrated_lanes(word, words[neighbours[arc]], weights[arc])
+                    count = listing(tally, count, lanes, abs(weights[arc]), is_mixed(lanes))
+                add_listed(tally, count, frustrated)
+                free = lanes_at(tally, (content + frustrated + mixed) / 2)
+            words[node] ^= free & scramble(np.uint64(0), signed(node) - first) & ~np.uint64(1)
 
 
 @kernel
@@ -115,7 +135,7 @@ def enumerate_components(
     couplings: Couplings, component_starts: Int64s, chosen: Flags, words: Words
 ) -> None:
     """Try every partition of each chosen component, and leave an optimum in one lane at least."""
-    sums = np.empty(LANES)
+    tally = empty_tally()
     for component in range(len(chosen)):
         if not chosen[component]:
             continue
@@ -128,25 +148,24 @@ def enumerate_components(
             for bit in range(stop - first):
                 outer = ALL_LANES if number >> max(bit - 6, 0) & 1 else np.uint64(0)
                 words[first + bit] = _COUNTING[bit] if bit < 6 else outer
-            _sum_frustrated(couplings, words, first, stop, sums)
-            if _lanes_at_most(sums, least):
+            _sum_frustrated(couplings, words, (first, stop), tally)
+            if lanes_at_most(tally, least):
                 best_round = number
                 for lane in range(LANES):
-                    least = min(least, sums[lane])
+                    least = min(least, tally.sums[lane])
 
 
 @kernel
 def face_lane_zero(component_starts: Int64s, words: Words) -> None:
     """Swap the camps of each component in the lanes where most of its nodes differ from lane 0."""
-    differing = np.empty(LANES)
+    tally = empty_tally()
     for component in range(len(component_starts) - 1):
-        first, stop = component_starts[component], component_starts[component + 1]
-        for lane in range(LANES):
-            differing[lane] = 0
-        for node in range(first, stop):
-            word = ~words[node] if words[node] & np.uint64(1) else words[node]
-            for lane in range(LANES):
-                differing[lane] += np.int64(word >> np.uint64(lane) & np.uint64(1))
-        swapped = ~_lanes_at_most(differing, (stop - first) / 2)
-        for node in range(first, stop):
+        first, stop, count = component_starts[component], component_starts[component + 1], 0
+        clear(tally)
+        for node in range(unsigned(first), unsigned(stop)):
+            differing = words[node] ^ -(words[node] & np.uint64(1))
+            count = listing(tally, count, differing, 1.0, differing != 0)
+        add_listed(tally, count, 0.0)
+        swapped = ~lanes_at_most(tally, (stop - first) / 2)
+        for node in range(unsigned(first), unsigned(stop)):
             words[node] ^= swapped

@@ -8,7 +8,7 @@ from signsplit.kernels.jit import Flags, Floats, Int32s, Int64s, leaf, lean_kern
 from signsplit.kernels.many_camps.dense import Table, fill_matrix, sweep_table
 from signsplit.kernels.many_camps.lanes import Integers, Lanes, score_lanes, sweep_lanes
 from signsplit.kernels.many_camps.level import WORK_PER_CALL, Level, nodes_of
-from signsplit.kernels.many_camps.vector import BYTE_WIDTH, WIDTH, store, width_of
+from signsplit.kernels.simd.values import BYTE_WIDTH, WIDTH, store, width_of
 from signsplit.kernels.streams import scramble, stream
 
 # The last sweeps of an anneal, as a share of all, take the heat from `cold` to none.

@@ -7,7 +7,7 @@ import numpy as np
 from signsplit.kernels.jit import Flags, Floats, Int8s, Int32s, Int64s, leaf, lean_kernel, unsigned
 from signsplit.kernels.many_camps.grouping import connect
 from signsplit.kernels.many_camps.level import Level, nodes_of
-from signsplit.kernels.many_camps.vector import BYTE_WIDTH
+from signsplit.kernels.simd.values import BYTE_WIDTH
 
 _MOST_LEADERS = 8
 # Along chains, lanes agree on next to nothing. Fewer lead until there are so few groups a node.

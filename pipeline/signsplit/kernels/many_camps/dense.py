@@ -11,7 +11,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from signsplit.kernels.jit import Floats, Int32s, helper, leaf
 from signsplit.kernels.many_camps.lanes import TIE, VARIATE_BITS, Lanes, Singles, below
 from signsplit.kernels.many_camps.level import Level, arcs_of, nodes_of
-from signsplit.kernels.many_camps.vector import (
+from signsplit.kernels.simd.values import (
     WIDTH,
     add,
     bits,

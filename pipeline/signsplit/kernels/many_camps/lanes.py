@@ -23,7 +23,7 @@ from signsplit.kernels.jit import (
     unsigned,
 )
 from signsplit.kernels.many_camps.level import Level, arcs_of, nodes_of
-from signsplit.kernels.many_camps.vector import (
+from signsplit.kernels.simd.values import (
     BYTE_WIDTH,
     WIDTH,
     add,

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from signsplit.kernels.jit import Int64s, leaf, unsigned
 from signsplit.kernels.many_camps.level import Level, arcs_of
-from signsplit.kernels.many_camps.vector import BYTE_WIDTH, TEAM, store
+from signsplit.kernels.simd.values import BYTE_WIDTH, TEAM, store
 
 MOST_NODES, MOST_VOTES = 128, 28
 ROWS = 2 * BYTE_WIDTH

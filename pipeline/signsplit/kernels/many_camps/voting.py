@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from signsplit.kernels.jit import Floats, Int8s, Int32s, Int64s, leaf, lean_kernel, signed, unsigned
 from signsplit.kernels.many_camps.level import Level, nodes_of
 from signsplit.kernels.many_camps.teams import ROWS, SEATS, Places, Teams, form_teams
-from signsplit.kernels.many_camps.vector import (
+from signsplit.kernels.simd.values import (
     BYTE_WIDTH,
     TEAM,
     add,

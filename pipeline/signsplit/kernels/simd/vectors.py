@@ -1,11 +1,10 @@
 """Loops over a node's edges for 64 partitions at once, written as LLVM vectors.
 
-Bit `r` of a node's word is set when the node is in camp -1 in lane `r`. LLVM lowers the vectors
-to whatever the processor has.
+Bit `r` of a node's word is set when the node is in camp -1 in lane `r`. *Spread out*, a word is 64
+bytes of 0 or -1. LLVM lowers the vectors to whatever the processor has.
 """
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
@@ -19,12 +18,24 @@ WIDE_SHIFT = 4
 
 _I8, _I32, _I64 = ir.IntType(8), ir.IntType(32), ir.IntType(64)
 _MASK = ir.VectorType(ir.IntType(1), LANES)
-_DOUBLES = ir.VectorType(ir.DoubleType(), LANES)
+_BYTES = ir.VectorType(_I8, LANES)
+
+
+def _has(context: Any, feature: str) -> bool:
+    _, _, features = context.codegen().magic_tuple()
+    return f"+{feature}" in features
 
 
 def casts_masks_well(context: Any) -> bool:
-    _, _, features = context.codegen().magic_tuple()
-    return "+avx2" in features
+    return _has(context, "avx2")
+
+
+def _has_mask_registers(context: Any) -> Any:
+    """With those, a word's bits choose lanes as they are. Without, they must be spread out."""
+    return types.boolean(), lambda target, *_: ir.IntType(1)(_has(target, "avx512bw"))
+
+
+has_mask_registers: Callable[[], bool] = intrinsic(_has_mask_registers)
 
 
 class Emitter:
@@ -51,10 +62,7 @@ class Emitter:
         everywhere = ir.Constant(ir.VectorType(_I32, count), None)
         return self.builder.shuffle_vector(first, first, everywhere)
 
-    def where(self, word: Any, chosen: Any, otherwise: Any) -> Any:
-        return self.builder.select(self._mask(word), chosen, otherwise)
-
-    def _mask(self, word: Any) -> Any:
+    def spread(self, word: Any) -> Any:
         """A word's bits as lanes. Other than for AVX2 and up, LLVM would move them one by one."""
         build = self.builder
         if self._casts_masks_well:
@@ -65,93 +73,89 @@ class Emitter:
         own_bit = build.and_(build.shuffle_vector(octets, octets, eight_times), bits)
         return build.icmp_unsigned("!=", own_bit, ir.Constant(bits.type, None))
 
-    @contextmanager
-    def edges(self, words: Any, neighbours: Any, start: Any, stop: Any) -> Iterator[Any]:
-        """Loop over arcs, giving each one's number and its far node's word."""
-        with cgutils.for_range_slice(self.builder, start, stop, _I64(1)) as (arc, _):
-            yield arc, self.item(words, self.builder.zext(self.item(neighbours, arc), _I64))
 
-
-def _accepted_flips(bits: int) -> Callable[..., Any]:
+def _moves(bits: int) -> Callable[..., None]:
     lanes = ir.VectorType(ir.IntType(bits), LANES)
 
     def emit(*call: Any) -> Any:
         code = Emitter(*call)
         build = code.builder
-        words, neighbours, pulls, start, stop, word, total, limits, offset = code.arguments
+        camps, first, neighbours, pulls, start, stop, node, total, limits, offset = code.arguments
+        in_words = camps.type.pointee == _I64
+        camps = camps if in_words else build.bitcast(camps, _BYTES.as_pointer())
+        camps = build.gep(camps, [build.neg(first)])
 
-        def spread(packed: Any) -> Any:
+        def repeated(packed: Any) -> Any:
             # Values come repeated to fill 32 bits, as that broadcast is a plain load.
             return build.bitcast(code.splat(packed, LANES * bits // 32), lanes)
 
-        field = cgutils.alloca_once(build, lanes)
-        build.store(spread(build.trunc(total, _I32)), field)
-        with code.edges(words, neighbours, start, stop) as (arc, far_word):
-            so_far = build.load(field)
-            pulled = build.add(so_far, spread(code.item(pulls, arc)))
-            build.store(code.where(far_word, pulled, so_far), field)
-        cost = code.where(word, build.neg(build.load(field)), build.load(field))
-        window = ir.VectorType(ir.IntType(8), LANES).as_pointer()
-        limit = build.load(build.bitcast(build.gep(limits, [offset]), window), align=1)
+        def minus_ones(of: Any) -> Any:
+            held = build.load(build.gep(camps, [of]), align=8)
+            return build.sext(code.spread(held) if in_words else held, lanes)
+
+        field = cgutils.alloca_once_value(build, repeated(build.trunc(total, _I32)))
+        with cgutils.for_range_slice(build, start, stop, _I64(1)) as (arc, _):
+            far, so_far = build.zext(code.item(neighbours, arc), _I64), build.load(field)
+            pull = repeated(code.item(pulls, arc))
+            if in_words:
+                mask = code.spread(code.item(camps, far))
+                build.store(build.select(mask, build.add(so_far, pull), so_far), field)
+            else:
+                build.store(build.add(so_far, build.and_(minus_ones(far), pull)), field)
+        place, field = build.gep(camps, [node]), build.load(field)
+        own = build.load(place, align=8)
+        if in_words:
+            cost = build.select(code.spread(own), build.neg(field), field)
+        else:
+            cost = build.sub(build.xor(field, minus_ones(node)), minus_ones(node))
+        limit = build.load(build.bitcast(build.gep(limits, [offset]), _BYTES.as_pointer()), align=1)
         if bits > 8:
             limit = build.shl(build.sext(limit, lanes), code.splat(lanes.element(WIDE_SHIFT)))
-        flips = build.bitcast(build.icmp_signed("<=", cost, limit), _I64)
-        # An empty statement that LLVM cannot see through. Otherwise it merges the three widths
-        # while they are still masks, which without mask registers it passes on bit by bit.
-        return build.asm(ir.FunctionType(_I64, [_I64]), "", "=r,0", [flips], side_effect=False)
+        flips = build.icmp_signed("<=", cost, limit)
+        if in_words:
+            # An empty statement that LLVM cannot see through. Otherwise it merges the three widths
+            # while they are still masks, which without mask registers it passes on bit by bit.
+            kind, word = ir.FunctionType(_I64, [_I64]), build.bitcast(flips, _I64)
+            flips = build.asm(kind, "", "=r,0", [word], side_effect=False)
+        build.store(build.xor(own, build.sext(flips, own.type)), place, align=8)
+        return call[0].get_dummy_value()
 
-    def accepted_flips(
+    def move(
         context: Any,
-        words: Any,
+        camps: Any,
+        first: Any,
         neighbours: Any,
         pulls: Any,
         start: Any,
         stop: Any,
-        word: Any,
+        node: Any,
         total: Any,
         limits: Any,
         offset: Any,
     ) -> Any:
-        """The lanes in which flipping a node costs at most that lane's limit."""
-        signature = types.uint64(words, neighbours, pulls, start, stop, word, total, limits, offset)
-        return signature, emit
+        """Flip a node in the lanes where that costs at most the lane's limit.
 
-    flips: Callable[..., Any] = intrinsic(accepted_flips)
-    return flips
+        `camps` has the words, perhaps spread out, of the nodes from `first` on.
+        """
+        given = camps, first, neighbours, pulls, start, stop, node, total, limits, offset
+        return types.void(*given), emit
 
-
-flips_in_8_bits, flips_in_16_bits, flips_in_32_bits = map(_accepted_flips, (8, 16, 32))
-
-
-def _emit_frustrated_weight(*call: Any) -> Any:
-    code = Emitter(*call)
-    build = code.builder
-    words, neighbours, weights, start, stop, word, sums = code.arguments
-    stored = build.bitcast(sums, _DOUBLES.as_pointer())
-    running = cgutils.alloca_once(build, _DOUBLES)
-    build.store(build.load(stored, align=8), running)
-    with code.edges(words, neighbours, start, stop) as (arc, far_word):
-        bits = build.bitcast(code.item(weights, arc), _I64)
-        size = build.bitcast(build.and_(bits, _I64(2**63 - 1)), ir.DoubleType())
-        frustrated = build.xor(build.xor(word, far_word), build.ashr(bits, _I64(63)))
-        so_far = build.load(running)
-        build.store(code.where(frustrated, build.fadd(so_far, code.splat(size)), so_far), running)
-    build.store(build.load(running), stored, align=8)
-    return call[0].get_dummy_value()
+    moves: Callable[..., None] = intrinsic(move)
+    return moves
 
 
-def _add_frustrated_weight(
-    context: Any,
-    words: Any,
-    neighbours: Any,
-    weights: Any,
-    start: Any,
-    stop: Any,
-    word: Any,
-    sums: Any,
-) -> Any:
-    """Add to `sums`, lane by lane, the true weight of a node's frustrated edges."""
-    return types.void(words, neighbours, weights, start, stop, word, sums), _emit_frustrated_weight
+move_in_8_bits, move_in_16_bits, move_in_32_bits = map(_moves, (8, 16, 32))
 
 
-add_frustrated_weight: Callable[..., None] = intrinsic(_add_frustrated_weight)
+def _spread_out(context: Any, word: Any, into: Any, node: Any) -> Any:
+    def emit(*call: Any) -> Any:
+        code = Emitter(*call)
+        build, (word, into, node) = code.builder, code.arguments
+        place = build.gep(build.bitcast(into, _BYTES.as_pointer()), [node])
+        build.store(build.sext(code.spread(word), _BYTES), place, align=8)
+        return call[0].get_dummy_value()
+
+    return types.void(word, into, node), emit
+
+
+spread_out: Callable[..., None] = intrinsic(_spread_out)

@@ -12,8 +12,8 @@ from signsplit.kernels.many_camps.dense import Table
 from signsplit.kernels.many_camps.fusion import fuse_all, patches_for
 from signsplit.kernels.many_camps.lanes import Lanes, exponential_variates, scale_weights
 from signsplit.kernels.many_camps.level import WORK_PER_CALL, Level
-from signsplit.kernels.many_camps.vector import BYTE_WIDTH, WIDTH
 from signsplit.kernels.simd.cache_lines import aligned_zeros
+from signsplit.kernels.simd.values import BYTE_WIDTH, WIDTH
 from signsplit.methods.many_camps.effort import is_dense, sweep_work
 from signsplit.methods.many_camps.levels import (
     arc_counts,

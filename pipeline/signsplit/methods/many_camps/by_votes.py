@@ -11,9 +11,9 @@ from signsplit.kernels.jit import Floats, Int8s, Int32s
 from signsplit.kernels.many_camps import teams, voting
 from signsplit.kernels.many_camps.level import Level
 from signsplit.kernels.many_camps.survey import SAMPLED_NODES, Survey, survey_all
-from signsplit.kernels.many_camps.vector import BYTE_WIDTH, TEAM
 from signsplit.kernels.many_camps.voting import Poll
 from signsplit.kernels.simd.cache_lines import aligned_zeros
+from signsplit.kernels.simd.values import BYTE_WIDTH, TEAM
 from signsplit.kernels.streams import GOLDEN, mix
 from signsplit.methods.many_camps.levels import arc_counts, count_per_component, node_counts
 

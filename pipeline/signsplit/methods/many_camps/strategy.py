@@ -7,8 +7,8 @@ import numpy as np
 from signsplit.kernels.graph.couplings import Couplings
 from signsplit.kernels.jit import Flags, Floats, Int32s, Int64s
 from signsplit.kernels.many_camps.level import Level
-from signsplit.kernels.many_camps.vector import BYTE_WIDTH, WIDTH
 from signsplit.kernels.many_camps.voting import Poll
+from signsplit.kernels.simd.values import BYTE_WIDTH, WIDTH
 from signsplit.kernels.streams import stream
 from signsplit.methods.bounds.quick import bounds_in_masks, quick_bounds
 from signsplit.methods.many_camps import effort

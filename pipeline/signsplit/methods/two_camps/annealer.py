@@ -5,6 +5,7 @@ import functools
 import numpy as np
 
 from signsplit.kernels.anneal.annealing import (
+    MOST_SPREAD_NODES,
     RoundedCouplings,
     cool,
     limit_table,
@@ -14,6 +15,7 @@ from signsplit.kernels.anneal.annealing import (
 from signsplit.kernels.anneal.lanes import enumerate_components
 from signsplit.kernels.anneal.schedule import Schedule
 from signsplit.kernels.jit import Flags, Words
+from signsplit.kernels.simd.cache_lines import aligned_zeros
 from signsplit.kernels.simd.vectors import LANES
 from signsplit.methods.two_camps.components import Components, Incumbent
 from signsplit.methods.two_camps.cooling import Heats, measured_heats, paced, steady
@@ -44,6 +46,8 @@ class Annealer:
             np.empty(components.nodes, np.int32),
         )
         round_couplings(components.couplings, components.starts, self._rounded)
+        spread = min(components.node_counts.max(initial=0), MOST_SPREAD_NODES)
+        self._room = aligned_zeros((spread * LANES,), np.int8)
 
     def anneal(self, start: Incumbent | None, schedule: Schedule, clock: Clock) -> Population:
         """Cool copies of `start`, or random camps."""
@@ -77,13 +81,5 @@ class Annealer:
         return words
 
     def _run(self, words: Words, schedule: Schedule, chosen: tuple[int, int]) -> None:
-        components = self.components
-        cool(
-            components.couplings,
-            self._rounded,
-            components.starts,
-            _limits(),
-            words,
-            schedule,
-            chosen,
-        )
+        model = self.components.couplings, self._rounded, self.components.starts
+        cool(*model, _limits(), words, self._room, schedule, chosen)

@@ -76,7 +76,7 @@ def test_ranges_add_up_and_cooling_gains(components):
 @pytest.mark.parametrize(("camps", "most"), [(types.uint64, 32), (types.int8, 18)], ids=str)
 def test_the_loop_over_arcs_is_short_on_arm(monkeypatch, camps, most):
     """Built bit by bit, a mask alone takes over 100 instructions there."""
-    monkeypatch.setattr(vectors, "casts_masks_well", lambda _: False)
+    monkeypatch.setattr(vectors, "_CASTS_MASKS_WELL", False)
 
     context, number = cpu_target.target_context, types.int64
     arrays = camps[::1], number, types.uint32[::1], types.int32[::1]

@@ -17,6 +17,7 @@ import platformdirs
 from filelock import FileLock
 from numba.core import caching
 from numba.core.compiler_lock import global_compiler_lock
+from numba.core.registry import cpu_target
 from numba.core.runtime import rtsys
 from numpy.typing import NDArray
 
@@ -75,6 +76,12 @@ def kernel(function: _Function, **options: bool) -> _Function:
 
     dispatcher.compile = compile_through_cache
     return cast(_Function, dispatcher)
+
+
+def has_feature(name: str) -> bool:
+    """Of the processor that kernels are compiled for, by LLVM's name. No result depends on it."""
+    _, _, features = cpu_target.target_context.codegen().magic_tuple()
+    return f"+{name}" in features.split(",")
 
 
 def nothing_compiled() -> bool:

@@ -105,6 +105,17 @@ def test_no_result_is_worse_than_its_start_even_without_time(max_camps):
     assert solved(problem, max_camps, time_limit=1e-6).scores.frustration > good.frustration
 
 
+@every_limit
+def test_no_node_gains_alone_after_others_went_back_to_their_start(max_camps):
+    random, settings = np.random.default_rng(2), SolverSettings(max_camps=max_camps or "any")
+    problem = Problem.of(batch_of(*(random_rows(random, 300, 1200) for _ in range(20))))
+    found, method = solved(problem, max_camps, time_limit=1e-6).scores, method_for(settings)
+    start = partial(random.integers(3, size=len(found.camp)))
+    aligned = method.score(problem.graphs, method.align(replace(problem, start=start), found.camp))
+    assert aligned.margin.min() == found.margin.min() == 0
+    assert (aligned.frustration <= found.frustration).all()
+
+
 def test_a_start_with_too_many_camps_is_cut_down():
     problem = Problem.of(batch_of(HARD[0]))
     start = partial(solved(problem, None).scores.camp)

@@ -12,9 +12,9 @@ from signsplit.kernels.simd import values
 from signsplit.kernels.simd.prefetching import prefetch
 from signsplit.kernels.simd.values import less, load, width_of
 from signsplit.kernels.simd.vectors import (
+    HAS_MASK_REGISTERS,
     LANES,
     WIDE_SHIFT,
-    has_mask_registers,
     move_in_8_bits,
     move_in_16_bits,
     move_in_32_bits,
@@ -156,7 +156,7 @@ def cool(
         span = first, last = component_starts[component], component_starts[component + 1]
         sweeps = range(chosen[0], min(chosen[1], schedule.sweeps[component]))
         spread = (last - first) * LANES <= len(room) and len(sweeps) >= _FEWEST_SPREAD_SWEEPS
-        spread &= not has_mask_registers()
+        spread &= not HAS_MASK_REGISTERS
         for node in range(first, last if spread else 0):
             spread_out(words[unsigned(node)], room, node - first)
         for sweep in sweeps:

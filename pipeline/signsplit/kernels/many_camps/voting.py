@@ -14,6 +14,7 @@ from signsplit.kernels.jit import Floats, Int8s, Int32s, Int64s, leaf, lean_kern
 from signsplit.kernels.many_camps.level import Level, nodes_of
 from signsplit.kernels.many_camps.teams import ROWS, SEATS, Places, Teams, form_teams
 from signsplit.kernels.simd.values import (
+    ABREAST,
     BYTE_WIDTH,
     TEAM,
     add,
@@ -24,7 +25,7 @@ from signsplit.kernels.simd.values import (
     less,
     load,
     load_team,
-    shuffled,
+    rotated,
     store,
     store_team,
     subtract,
@@ -125,9 +126,10 @@ def _preferring(camps: Any, plane: Any) -> Any:
 def _sweep(teams: Teams, count: int, lanes: Lanes, used: int, heat: int, draw: np.uint64) -> None:
     """Heat is a chance vote for each camp. A tie moves the node, which mixes faster than chance."""
     (members, voters, votes), (rows, _, _, noise, windows) = teams[:3], lanes
-    window = signed(draw >> np.uint64(32)) % NOISE_WINDOWS
-    for team in range(count):
-        first, window = team * SEATS, window + TEAM
+    window = signed(draw >> np.uint64(32)) % NOISE_WINDOWS + TEAM - ABREAST
+    for member in range(0, count * TEAM, ABREAST):
+        team, window = unsigned(member) // unsigned(TEAM), window + ABREAST
+        first = signed(team) * (SEATS - TEAM) + member
         ones = load_team(noise, heat * noise.shape[1], windows, window)
         none = differ(ones, ones)
         # Three planes hold six votes and the noise, which is all that most teams have.
@@ -147,12 +149,12 @@ def _sweep(teams: Teams, count: int, lanes: Lanes, used: int, heat: int, draw: n
                 camps = _preferring(camps, sixteens)
             camps = _preferring(camps, eights)
         camps = _preferring(_preferring(_preferring(camps, fours), twos), ones)
-        camps = _preferring(camps, load_team(rows, BYTE_WIDTH, members, team * TEAM))
+        camps = _preferring(camps, load_team(rows, BYTE_WIDTH, members, member))
         coins = load_team(noise, _COINS * noise.shape[1], windows, window + 1)
         camps = _preferring(camps, coins)
         lowest = both(camps, subtract(none, camps))
-        store_team(rows, 0, members, team * TEAM, lowest)
-        store_team(rows, BYTE_WIDTH, members, team * TEAM, differ(lowest, -1))
+        store_team(rows, 0, members, member, lowest)
+        store_team(rows, BYTE_WIDTH, members, member, differ(lowest, -1))
 
 
 @leaf
@@ -162,12 +164,13 @@ def _count_against(teams: Teams, count: int, lanes: Lanes, votes: int) -> int:
     for lane in range(BYTE_WIDTH):
         against[lane] = votes
     for team in range(count):
-        own, first = load_team(rows, 0, teams.members, team * TEAM), team * SEATS
-        agreeing = differ(own, own)
-        for seat in range(first, first + teams.votes[team] * TEAM, TEAM):
-            common = both(load_team(rows, 0, teams.voters, seat), own)
-            agreeing = where(equal(common, 0), agreeing, add(agreeing, 1))
-        store(spare, 0, agreeing)
+        for member in range(0, TEAM, ABREAST):
+            own, first = load_team(rows, 0, teams.members, team * TEAM + member), team * SEATS
+            agreeing = differ(own, own)
+            for seat in range(first + member, first + teams.votes[team] * TEAM, TEAM):
+                common = both(load_team(rows, 0, teams.voters, seat), own)
+                agreeing = where(equal(common, 0), agreeing, add(agreeing, 1))
+            store(spare, member * BYTE_WIDTH, agreeing)
         together = add(load(spare, 0), load(spare, BYTE_WIDTH))
         store(
             spare, 0, add(together, add(load(spare, 2 * BYTE_WIDTH), load(spare, 3 * BYTE_WIDTH)))
@@ -188,12 +191,12 @@ def _select(lanes: Lanes, nodes: int, best: int) -> None:
     for lane in range(BYTE_WIDTH):
         spare[lane] = min(against[lane] - least, 127)
     own = load(spare, 0)
-    first = less(shuffled(own), own)
-    own = where(first, shuffled(own), own)
-    second = less(shuffled(shuffled(own)), own)
+    first = less(rotated(own), own)
+    own = where(first, rotated(own), own)
+    second = less(rotated(rotated(own)), own)
     for row in range(0, nodes * ROWS, ROWS):
         camp = load(rows, row)
-        camp = where(first, shuffled(camp), camp)
-        camp = where(second, shuffled(shuffled(camp)), camp)
+        camp = where(first, rotated(camp), camp)
+        camp = where(second, rotated(rotated(camp)), camp)
         store(rows, row, camp)
         store(rows, row + BYTE_WIDTH, differ(camp, -1))

@@ -11,11 +11,14 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, models, register_model
 
+from signsplit.kernels.jit import has_feature
 from signsplit.kernels.simd.cache_lines import CACHE_LINE
 
 WIDTH, BYTE_WIDTH = CACHE_LINE // 4, CACHE_LINE
 TEAM = 4
-"""So many cache lines make one long vector, whose parts hide each other's waits for results."""
+"""So many cache lines are worked on together, and so hide each other's waits for results."""
+ABREAST = TEAM if has_feature("avx512bw") else 1
+"""Those of them that make one long vector. More would not fit into the registers."""
 _Operation = Callable[..., Any]
 
 
@@ -87,7 +90,7 @@ def _team_addresses(
 ) -> Iterator[Any]:
     array, _, places = signature.args[:3]
     listed = context.make_array(places)(context, builder, values[2]).data
-    for member in range(TEAM):
+    for member in range(ABREAST):
         place = builder.load(builder.gep(listed, [builder.add(values[3], values[3].type(member))]))
         index = builder.add(values[1], builder.zext(place, values[1].type))
         yield _address(context, builder, array, (values[0], index), vector)
@@ -99,7 +102,7 @@ def _part(builder: Any, one: Any, other: Any, lanes: Sequence[int]) -> Any:
 
 
 def _load_team(context: Any, array: Any, offset: Any, places: Any, first: Any) -> Any:
-    """The vectors at `offset` beyond each of a team's places, from `places[first]` on, as one."""
+    """The vectors at `offset` beyond `ABREAST` places, from `places[first]` on, as one."""
     line = _vector_in(array)
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -110,7 +113,7 @@ def _load_team(context: Any, array: Any, offset: Any, places: Any, first: Any) -
             parts.append(_part(builder, one, other, range(2 * one.type.count)))
         return parts[0]
 
-    return _Vector(line.dtype, TEAM * line.width)(array, types.int64, places, types.int64), emit
+    return _Vector(line.dtype, ABREAST * line.width)(array, types.int64, places, types.int64), emit
 
 
 def _store_team(context: Any, array: Any, offset: Any, places: Any, first: Any, team: Any) -> Any:
@@ -126,11 +129,11 @@ def _store_team(context: Any, array: Any, offset: Any, places: Any, first: Any, 
     return types.void(array, types.int64, places, types.int64, team), emit
 
 
-def _shuffled(context: Any, vector: Any) -> Any:
-    """The lanes in another order. Done again and again, it brings each together with all others."""
+def _rotated(context: Any, vector: Any) -> Any:
+    """In each lane, what the next one has."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        lanes = [(5 * lane + 17) % vector.width for lane in range(vector.width)]
+        lanes = [(lane + 1) % vector.width for lane in range(vector.width)]
         return _part(builder, values[0], values[0], lanes)
 
     return vector(vector), emit
@@ -187,7 +190,7 @@ load: _Operation = intrinsic(_load)
 store: _Operation = intrinsic(_store)
 load_team: _Operation = intrinsic(_load_team)
 store_team: _Operation = intrinsic(_store_team)
-shuffled: _Operation = intrinsic(_shuffled)
+rotated: _Operation = intrinsic(_rotated)
 splat: _Operation = intrinsic(_splat)
 full: _Operation = intrinsic(_full)
 where: _Operation = intrinsic(_where)

@@ -12,6 +12,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from signsplit.kernels.jit import has_feature
+
 LANES = 64
 # Wide lanes hold weights this many bits finer than the table of limits.
 WIDE_SHIFT = 4
@@ -20,22 +22,9 @@ _I8, _I32, _I64 = ir.IntType(8), ir.IntType(32), ir.IntType(64)
 _MASK = ir.VectorType(ir.IntType(1), LANES)
 _BYTES = ir.VectorType(_I8, LANES)
 
-
-def _has(context: Any, feature: str) -> bool:
-    _, _, features = context.codegen().magic_tuple()
-    return f"+{feature}" in features
-
-
-def casts_masks_well(context: Any) -> bool:
-    return _has(context, "avx2")
-
-
-def _has_mask_registers(context: Any) -> Any:
-    """With those, a word's bits choose lanes as they are. Without, they must be spread out."""
-    return types.boolean(), lambda target, *_: ir.IntType(1)(_has(target, "avx512bw"))
-
-
-has_mask_registers: Callable[[], bool] = intrinsic(_has_mask_registers)
+HAS_MASK_REGISTERS = has_feature("avx512bw")
+"""With those, a word's bits choose lanes as they are. Without, they must be spread out."""
+_CASTS_MASKS_WELL = has_feature("avx2")
 
 
 class Emitter:
@@ -43,7 +32,6 @@ class Emitter:
 
     def __init__(self, context: Any, builder: Any, signature: Any, values: Any) -> None:
         self.builder = builder
-        self._casts_masks_well = casts_masks_well(context)
         self.arguments = [
             context.make_array(kind)(context, builder, value).data
             if isinstance(kind, types.Array)
@@ -65,7 +53,7 @@ class Emitter:
     def spread(self, word: Any) -> Any:
         """A word's bits as lanes. Other than for AVX2 and up, LLVM would move them one by one."""
         build = self.builder
-        if self._casts_masks_well:
+        if _CASTS_MASKS_WELL:
             return build.bitcast(word, _MASK)
         octets = build.bitcast(word, ir.VectorType(_I8, LANES // 8))
         eight_times = ir.Constant(ir.VectorType(_I32, LANES), [lane // 8 for lane in range(LANES)])

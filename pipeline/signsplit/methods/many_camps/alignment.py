@@ -7,11 +7,21 @@ from signsplit.kernels.many_camps.alignment import Numbering, align_graphs
 from signsplit.kernels.many_camps.fusion import patches_for
 from signsplit.kernels.many_camps.level import Level
 from signsplit.kernels.many_camps.matching import UNKNOWN, match_all, matching_for
-from signsplit.methods.many_camps.levels import connected, in_calls, links_for, node_counts
+from signsplit.methods.many_camps.levels import (
+    connected,
+    count_per_component,
+    descended,
+    in_calls,
+    links_for,
+    node_counts,
+    renumbered,
+)
 from signsplit.methods.many_camps.presolve import level_of
+from signsplit.methods.many_camps.scoring import below_their_count, margins_of
 from signsplit.model.camps import Camps
 from signsplit.model.clock import Clock
 from signsplit.model.problem import Problem
+from signsplit.model.segments import spans
 
 _ROUNDS = 3
 
@@ -22,8 +32,17 @@ def relabel(problem: Problem, camps: Camps, max_camps: int | None) -> Camps:
     return numbered(level_of(problem, max_camps), problem, camps, max_camps, rounds=0)
 
 
-def align(problem: Problem, camps: Camps, max_camps: int | None) -> Camps:
-    return numbered(level_of(problem, max_camps), problem, camps, max_camps, rounds=_ROUNDS)
+def align(problem: Problem, camps: Camps, max_camps: int | None, tries: int = _ROUNDS) -> Camps:
+    """A node that goes back can leave a neighbour with a gain, which is then taken."""
+    whole = level_of(problem, max_camps)
+    camps = numbered(whole, problem, camps, max_camps, rounds=_ROUNDS)
+    gaining = (margins_of(whole, camps, max_camps) < 0) & ~whole.pinned
+    if tries and len(picks := np.flatnonzero(count_per_component(whole, gaining))):
+        nodes, problem = spans(whole.node_starts, picks), problem.select(picks)
+        level = level_of(problem, max_camps)
+        lowest = renumbered(level, below_their_count(camps[nodes]))
+        camps[nodes] = align(problem, descended(level, lowest, Clock()), max_camps, tries - 1)
+    return camps
 
 
 def numbered(

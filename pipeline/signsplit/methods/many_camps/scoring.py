@@ -14,18 +14,18 @@ from signsplit.model.result import Scores
 
 def margins_of(level: Level, camps: Int32s, max_camps: int | None) -> Floats:
     margins = np.empty(len(camps))
-    measure_margins(level, _below_their_count(camps), max_camps or len(camps) + 1, margins)
+    measure_margins(level, below_their_count(camps), max_camps or len(camps) + 1, margins)
     return margins
 
 
 def score_camps(graphs: GraphBatch, camps: Int32s, margins: Floats) -> Scores:
     counts, seen = np.empty(len(graphs), np.int64), np.full(len(camps), -1, np.int32)
-    count_camps(graphs.node_starts, _below_their_count(camps), seen, counts)
+    count_camps(graphs.node_starts, below_their_count(camps), seen, counts)
     scores = score(graphs, camps)
     return replace(scores, margin=margins, camp_count=counts, size_plus=None, size_minus=None)
 
 
-def _below_their_count(camps: Int32s) -> Int32s:
+def below_their_count(camps: Int32s) -> Int32s:
     if camps.max(initial=0) < len(camps):
         return camps
     return np.unique(camps, return_inverse=True)[1].astype(np.int32)

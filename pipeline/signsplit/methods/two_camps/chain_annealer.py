@@ -56,6 +56,7 @@ class ChainAnnealer:
         # A power of two keeps whole weights whole.
         unit = max(np.ldexp(1 / _LARGEST_ENTRY, np.frexp(largest)[1]), 5e-324)
         self._hub, self._field = hub, float(np.mean(norms / unit))
+        self.has_linear_terms = hub >= 0
         self._matrix = Matrix(
             aligned_zeros((nodes, self._width), np.int16),
             np.zeros(nodes),

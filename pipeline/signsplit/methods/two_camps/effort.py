@@ -25,8 +25,10 @@ BATCH_LENGTH = 3
 """The anneal behind a batch of restarts, in shortest deep ones."""
 MOST_DEEP_ARCS = 4_000_000
 """Beyond this, population annealing could afford too few sweeps to be worth its memory."""
+MOST_ARCS_BESIDE_CHAINS = 1_000_000
+"""Lanes pay for every arc in every sweep. Beside a chain, they are left out beyond this many."""
 
-_FEWEST_SWEEPS = 16
+_FEWEST_SWEEPS, _TRIAL_SWEEPS = 16, 5
 _LEAST_PATIENCE, _MOST_PATIENCE = 3e6, 3e8
 # Beyond this, a component gets so few sweeps that merely setting up a packing would pass its share.
 _MOST_BOUNDED_ARCS = 10_000_000
@@ -40,6 +42,12 @@ def broad_sweeps(nodes: _Counts, arcs: _Counts) -> _Counts:
     """Sweeps of a short anneal, which leaves much to recombination."""
     affordable = np.where(dense(nodes, arcs), 4_000_000, 50_000_000) // arcs
     return _sweeps(np.minimum(nodes // 3, 50), affordable)
+
+
+def first_sweeps(nodes: _Counts, arcs: _Counts) -> _Counts:
+    """Where chains run alone, lanes only show whether the graph is an easy one."""
+    alone = dense(nodes, arcs) & (arcs > MOST_ARCS_BESIDE_CHAINS)
+    return np.where(alone, _TRIAL_SWEEPS, broad_sweeps(nodes, arcs))
 
 
 def deep_sweeps(nodes: _Counts, arcs: _Counts) -> _Counts:

@@ -99,7 +99,7 @@ class DefaultSearch:
 
     def _first_pass(self, seconded: Flags) -> tuple[Population, Incumbent]:
         components, (nodes, arcs), clock = self._components, self._counts, self._clock
-        schedule = Schedule(effort.broad_sweeps(nodes, arcs), *USUAL_HEATS, stream(self._seed, 0))
+        schedule = Schedule(effort.first_sweeps(nodes, arcs), *USUAL_HEATS, stream(self._seed, 0))
         restarts = Annealer(components).anneal(None, schedule, clock.share(0.7))
         crossed = ~(seconded | effort.dense(nodes, arcs)) | effort.crosses_well(nodes, arcs)
         return restarts, recombine_lanes(components, restarts, schedule.seed, clock, among=crossed)

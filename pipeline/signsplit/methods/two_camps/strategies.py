@@ -21,6 +21,9 @@ from signsplit.model.clock import Clock
 _CHAIN_SWEEPS, _MOST_CHAINS = 1500, 16
 # A sweep of compound moves counts as so many of single ones, for each node that they move.
 _COMPOUND_SWEEP_COST = 10
+# Linear terms show the way, so every other fresh chain gets this share of its melt: the hot end
+# costs most of the moves.
+_COLD_START = 0.6
 _QUARTIC_SWEEPS = 200
 # An anneal that is held spends so many times its own sweeps at this share of its melt.
 _HELD_LENGTH, _HELD_MELT = 6, 0.7
@@ -30,8 +33,6 @@ _HELD_SHORTENING = 3
 _BELOW_LAST_GAIN = 1.2
 # Measuring heats takes about 200 sweeps, which are spared where one costs more than this.
 _MOST_PROBED_WORK = 2e5
-# Lanes pay for every arc in every sweep. Beside a chain, they are left out beyond this many.
-_MOST_ARCS_BESIDE_CHAINS = 1_000_000
 # Crossing lanes pays if it gains this many times what picking the best of them does.
 _TELLING_GAIN = 0.5
 # For each arc, of writing real weights as terms. Weights of 1 take a fifth of this.
@@ -160,6 +161,7 @@ class Chains(Strategy):
         self._chains: list[tuple[ChainAnnealer, Heats]] = []
         self._compound: list[CompoundMoves | None] = []
         self._sweeps = _now_and_then_longer(np.array([_CHAIN_SWEEPS]))
+        self._cold_starts = itertools.cycle((True, False))
         self.step_work = 0.0
 
     def anneal(
@@ -169,11 +171,12 @@ class Chains(Strategy):
         if not self._chains:
             annealers = (ChainAnnealer(components, each) for each in self._dense)
             self._chains = [(each, each.heats(seed, clock.share(0.3))) for each in annealers]
-        sweeps = next(self._sweeps)
+        sweeps, cold_start = next(self._sweeps), not start and next(self._cold_starts)
         for at, (annealer, heats) in enumerate(self._chains):
             component = self._dense[at]
             own = camps[components.starts[component] : components.starts[component + 1]]
-            schedule = Schedule(sweeps, *heats.coldest(melt), seed)
+            colder = cold_start and annealer.has_linear_terms
+            schedule = Schedule(sweeps, *heats.coldest(melt * (_COLD_START if colder else 1)), seed)
             own[:] = annealer.anneal(own if start else None, schedule, clock.share(0.8))
             if at == len(self._compound):
                 self._compound.append(annealer.compound_moves(own, seed))
@@ -219,7 +222,7 @@ def strategies_for(components: Components, best: Incumbent) -> list[Strategy]:
     strategies: list[Strategy] = [Broad(lanes), Deep(lanes)]
     dense = np.flatnonzero(effort.dense(*lanes.counts))
     dense = dense[np.argsort(-arcs[dense], kind="stable")[:_MOST_CHAINS]]
-    if arcs[dense].sum() > _MOST_ARCS_BESIDE_CHAINS and len(dense) == len(components):
+    if arcs[dense].sum() > effort.MOST_ARCS_BESIDE_CHAINS and len(dense) == len(components):
         strategies = []
     if 2 * arcs[dense].sum() > arcs.sum():
         strategies.append(Chains(lanes, dense.tolist(), best))

@@ -8,12 +8,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from fsspec.spec import has_magic
+from numpy.typing import NDArray
 
 from signsplit.importing.edge_file import check_edge_file_name, write_edge_file
 from signsplit.importing.file_edges import FileEdges, whole_numbers
 from signsplit.importing.formats import read_file, refuse_idle_options
 from signsplit.importing.spellings import near_twins, refuse_doubtful_ids
-from signsplit.io.arrays import to_numpy
+from signsplit.io.arrays import encode, to_numpy
 from signsplit.io.input.fields import IS_FIELD
 from signsplit.io.input.graph_names import graph_names
 from signsplit.io.input.listing import matches
@@ -100,11 +101,15 @@ def read_files(paths: Sequence[str], options: ImportOptions) -> tuple[pa.Table, 
     refuse_idle_options(options, formats)
     table = _joined(parts)
     ends = pa.chunked_array(table["source"].chunks + table["target"].chunks)
-    nodes = ends.dictionary_encode().combine_chunks()
     alike = []
-    if not pa.types.is_integer(ends.type) and not options.exact_ids:
-        refuse_doubtful_ids(nodes.dictionary, "node")
-        alike = near_twins(nodes.dictionary)
+    nodes: NDArray[np.integer]
+    if pa.types.is_integer(ends.type) and np.ptp(to_numpy(ends, np.float64)) < 2**31:
+        nodes = to_numpy(ends, np.uint32)
+    else:
+        names, nodes = encode(ends)
+        if not pa.types.is_integer(ends.type) and not options.exact_ids:
+            refuse_doubtful_ids(names, "node")
+            alike = near_twins(names)
     graphs = table["graph_id"].combine_chunks()
     if not pa.types.is_integer(graphs.dictionary.type) and not options.exact_ids:
         refuse_doubtful_ids(graphs.dictionary, "graph")
@@ -189,9 +194,7 @@ def _of_one_type(columns: list[pa.Array]) -> list[pa.Array]:
     return numbers
 
 
-def _count_nodes(graphs: pa.DictionaryArray, nodes: pa.DictionaryArray) -> int:
-    """`nodes` holds the sources, then the targets."""
-    if len(graphs.dictionary) == 1:
-        return len(nodes.dictionary)
-    pairs = np.tile(graphs.indices.to_numpy().astype(np.int64), 2) << 32 | nodes.indices.to_numpy()
+def _count_nodes(graphs: pa.DictionaryArray, nodes: NDArray[np.integer]) -> int:
+    """`nodes` tells the sources, then the targets, apart in 32 bits."""
+    pairs = np.tile(to_numpy(graphs.indices, np.int64), 2) << 32 | nodes
     return 1 + int(np.count_nonzero(np.diff(np.sort(pairs))))

@@ -48,30 +48,14 @@ def parse_weights(
     if of_words.null_count and any(map(_NUMBER.fullmatch, options.words)):
         raise fault(of_words.is_null(), "is not among the codes of --map; add it.")
     text = pc.if_else(of_words.is_null(), written, "0")
-    if pc.match_substring_regex(text, r"^-?\d+(\.\d+)?(e[+-]?\d+)?$").false_count:
-        text = _with_plain_signs(text)
-    decimal = options.decimal
-    if decimal is None:
-        comma, dot = (pc.match_substring_regex(text, _number_pattern(mark)) for mark in ",.")
-        only_comma, only_dot = pc.and_not(comma, dot), pc.and_not(dot, comma)
-        decimal = "," if only_comma.true_count > only_dot.true_count else "."
-        if not only_comma.true_count and not only_dot.true_count:
-            doubtful = pc.match_substring_regex(text, "[.,]" if dots_may_group else ",")
-            if pc.and_(doubtful, dot).true_count:
-                raise fault(
-                    pc.and_(doubtful, dot),
-                    "may have a decimal mark or a thousands mark; pass --decimal , or --decimal .",
-                )
-    unreadable = pc.invert(pc.match_substring_regex(text, _number_pattern(decimal)))
-    if unreadable.true_count:
-        advice = _advice(written.filter(unreadable)[:5].to_pylist())
-        raise fault(unreadable, f"is not a number such as -1 or 0{decimal}5; {advice}")
-    text = pc.replace_substring_regex(text, f"[{_grouping(decimal)}]|{_SPACING}", "")
-    text = pc.replace_substring(text, ",", ".")
+    plain = not pc.match_substring_regex(text, r"^-?\d+(\.\d+)?(e[+-]?\d+)?$").false_count
+    if not plain or dots_may_group or options.decimal == ",":
+        text = text if plain else _with_plain_signs(text)
+        text = _with_plain_marks(text, options.decimal, dots_may_group, written, fault)
     values = pc.coalesce(of_words, text.cast(pa.float64()))
     if pc.is_inf(values).true_count:
         raise fault(pc.is_inf(values), "is too large; weights must be finite.")
-    vanished = pc.and_(pc.equal(values, 0), pc.match_substring_regex(text, "^[^eE]*[1-9]"))
+    vanished = pc.match_substring_regex(pc.if_else(pc.equal(values, 0), text, ""), "^[^eE]*[1-9]")
     if vanished.true_count:
         raise fault(vanished, "is too small to be told from 0; scale the weights up.")
     if not options.signs and (rounded := rounded_places(text, values.to_numpy())):
@@ -105,6 +89,33 @@ def _with_plain_signs(text: pa.Array) -> pa.Array:
     text = pc.replace_substring_regex(text, _MINUS, "-")
     text = pc.replace_substring_regex(text, r"^(?:\((.+)\)|(.+)-)$", r"-\1\2")
     return pc.replace_substring_regex(text, "^([+-]) ", r"\1")
+
+
+def _with_plain_marks(
+    text: pa.Array,
+    decimal: str | None,
+    dots_may_group: bool,
+    written: pa.Array,
+    fault: Callable[[pa.Array, str], InputError],
+) -> pa.Array:
+    """With a dot for the decimal mark, and no thousands marks."""
+    if decimal is None:
+        comma, dot = (pc.match_substring_regex(text, _number_pattern(mark)) for mark in ",.")
+        only_comma, only_dot = pc.and_not(comma, dot), pc.and_not(dot, comma)
+        decimal = "," if only_comma.true_count > only_dot.true_count else "."
+        if not only_comma.true_count and not only_dot.true_count:
+            doubtful = pc.match_substring_regex(text, "[.,]" if dots_may_group else ",")
+            if pc.and_(doubtful, dot).true_count:
+                raise fault(
+                    pc.and_(doubtful, dot),
+                    "may have a decimal mark or a thousands mark; pass --decimal , or --decimal .",
+                )
+    unreadable = pc.invert(pc.match_substring_regex(text, _number_pattern(decimal)))
+    if unreadable.true_count:
+        advice = _advice(written.filter(unreadable)[:5].to_pylist())
+        raise fault(unreadable, f"is not a number such as -1 or 0{decimal}5; {advice}")
+    text = pc.replace_substring_regex(text, f"[{_grouping(decimal)}]|{_SPACING}", "")
+    return pc.replace_substring(text, ",", ".")
 
 
 def _grouping(decimal: str) -> str:

@@ -8,8 +8,9 @@ from signsplit.model.graph import GraphBatch
 from signsplit.model.result import Scores
 
 
-def score(graphs: GraphBatch, camps: Camps) -> Scores:
-    margin, frustrated = np.zeros(len(camps)), np.empty(len(graphs.weight), np.bool_)
+def score(graphs: GraphBatch, camps: Camps, *, margins: bool = True) -> Scores:
+    """The margins are those of two camps."""
+    margin, frustrated = np.zeros(len(camps) * margins), np.empty(len(graphs.weight), np.bool_)
     sums = np.empty((3, len(graphs)))
     is_field = np.empty(0, np.bool_) if graphs.is_field is None else graphs.is_field
     starts = graphs.node_starts, graphs.row_starts

@@ -18,10 +18,10 @@ def score_rows(
 ) -> None:
     """Fill `sums[:, graph]` with the frustrated weight, the content weight and the cut.
 
-    `is_field` may be empty.
+    `is_field` and `margin` may be empty.
     """
     source, target, weight = rows
-    noise = np.zeros(len(camps))
+    noise = np.zeros(len(margin))
     for graph in range(len(node_starts) - 1):
         first = node_starts[graph]
         against = lost = content = cut = 0.0
@@ -38,13 +38,14 @@ def score_rows(
             lost += max(before, cost) - against + min(before, cost)
             content += max(agreement, 0.0)
             cut -= weight[row] * (together < 0)
-            far = agreement * (one != other)
-            near = agreement * ((one != other) | field)
-            margin[one] += near
-            margin[other] += far
-            noise[one] += abs(near) * 2.0**-50
-            noise[other] += abs(far) * 2.0**-50
+            if len(margin):
+                far = agreement * (one != other)
+                near = agreement * ((one != other) | field)
+                margin[one] += near
+                margin[other] += far
+                noise[one] += abs(near) * 2.0**-50
+                noise[other] += abs(far) * 2.0**-50
         sums[0, graph], sums[1, graph], sums[2, graph] = against + lost, content, cut
-    for node in range(len(camps)):
+    for node in range(len(margin)):
         # 0.1 + 0.2 - 0.3 is a tie.
         margin[node] = 0.0 if abs(margin[node]) <= noise[node] else margin[node]

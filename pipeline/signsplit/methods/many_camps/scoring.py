@@ -21,7 +21,7 @@ def margins_of(level: Level, camps: Int32s, max_camps: int | None) -> Floats:
 def score_camps(graphs: GraphBatch, camps: Int32s, margins: Floats) -> Scores:
     counts, seen = np.empty(len(graphs), np.int64), np.full(len(camps), -1, np.int32)
     count_camps(graphs.node_starts, below_their_count(camps), seen, counts)
-    scores = score(graphs, camps)
+    scores = score(graphs, camps, margins=False)
     return replace(scores, margin=margins, camp_count=counts, size_plus=None, size_minus=None)
 
 

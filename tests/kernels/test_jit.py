@@ -72,7 +72,7 @@ print(len(kernel.signatures), len(pack_components.signatures))
 @pytest.mark.parametrize(
     "names",
     [
-        {"method": "two_camps", "camps": 2, "module": "anneal.annealing", "kernel": "cool"},
+        {"method": "two_camps", "camps": 2, "module": "anneal.lanes", "kernel": "wander"},
         {
             "method": "many_camps",
             "camps": 3,

@@ -8,8 +8,8 @@ import numpy as np
 from signsplit.kernels.anneal.schedule import Schedule, local_heat, log_heat_at, variates
 from signsplit.kernels.graph.couplings import Couplings
 from signsplit.kernels.jit import Int8s, Int32s, Int64s, Words, kernel, leaf, lean_kernel, unsigned
-from signsplit.kernels.simd import values
 from signsplit.kernels.simd.prefetching import prefetch
+from signsplit.kernels.simd.values import bits as bits_of
 from signsplit.kernels.simd.values import less, load, width_of
 from signsplit.kernels.simd.vectors import (
     HAS_MASK_REGISTERS,
@@ -167,7 +167,7 @@ def cool(
             else:
                 _sweep(couplings, rounded, limits, words, 0, span, heat_level, state)
         for node in range(first, last if spread else 0):
-            words[unsigned(node)] = values.bits(less(load(room, (node - first) * LANES), 0))
+            words[unsigned(node)] = bits_of(less(load(room, (node - first) * LANES), 0))
 
 
 @leaf
@@ -181,7 +181,7 @@ def _sweep(
     heat_level: int,
     state: np.uint64,
 ) -> None:
-    (starts, neighbours, _), (pulls, totals, bits, levels) = couplings, rounded
+    (starts, neighbours, _), (pulls, totals, widths, levels) = couplings, rounded
     beyond_cache = span[1] - span[0] > _CACHED_NODES and width_of(camps) < LANES
     for node in range(unsigned(span[0]), unsigned(span[1])):
         state = advanced(state)
@@ -192,9 +192,9 @@ def _sweep(
             for arc in range(start + _ARCS_AHEAD, min(stop + _ARCS_AHEAD, starts[span[1]])):
                 prefetch(camps, neighbours[unsigned(arc)])
         given = camps, first, neighbours, pulls, start, stop, node, totals[node], limits, window
-        if bits[node] == 8:
+        if widths[node] == 8:
             move_in_8_bits(*given)
-        elif bits[node] == 16:
+        elif widths[node] == 16:
             move_in_16_bits(*given)
         else:
             move_in_32_bits(*given)

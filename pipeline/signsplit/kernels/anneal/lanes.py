@@ -10,8 +10,7 @@ from signsplit.kernels.anneal.tallies import (
     clear,
     empty_tally,
     is_mixed,
-    lanes_at,
-    lanes_at_most,
+    lanes_within,
     listing,
 )
 from signsplit.kernels.graph.couplings import Couplings
@@ -126,7 +125,8 @@ def wander(couplings: Couplings, node_starts: Int64s, words: Words) -> None:
                     lanes = _frustrated_lanes(word, words[neighbours[arc]], weights[arc])
                     count = listing(tally, count, lanes, abs(weights[arc]), is_mixed(lanes))
                 add_listed(tally, count, frustrated)
-                free = lanes_at(tally, (content + frustrated + mixed) / 2)
+                half = (content + frustrated + mixed) / 2
+                free = lanes_within(tally, half, half)
             words[node] ^= free & scramble(np.uint64(0), signed(node) - first) & ~np.uint64(1)
 
 
@@ -149,7 +149,7 @@ def enumerate_components(
                 outer = ALL_LANES if number >> max(bit - 6, 0) & 1 else np.uint64(0)
                 words[first + bit] = _COUNTING[bit] if bit < 6 else outer
             _sum_frustrated(couplings, words, (first, stop), tally)
-            if lanes_at_most(tally, least):
+            if lanes_within(tally, 0.0, least):
                 best_round = number
                 for lane in range(LANES):
                     least = min(least, tally.sums[lane])
@@ -166,6 +166,6 @@ def face_lane_zero(component_starts: Int64s, words: Words) -> None:
             differing = words[node] ^ -(words[node] & np.uint64(1))
             count = listing(tally, count, differing, 1.0, differing != 0)
         add_listed(tally, count, 0.0)
-        swapped = ~lanes_at_most(tally, (stop - first) / 2)
+        swapped = ~lanes_within(tally, 0.0, (stop - first) / 2)
         for node in range(unsigned(first), unsigned(stop)):
             words[node] ^= swapped

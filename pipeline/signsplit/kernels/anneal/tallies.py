@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from signsplit.kernels.jit import Floats, Words, helper, leaf, signed, unsigned
-from signsplit.kernels.simd.values import add, at_most, bits, equal, load, multiply, store
+from signsplit.kernels.simd.values import add, at_most, bits, less, load, multiply, store
 from signsplit.kernels.simd.vectors import LANES
 
 ALL_LANES = np.uint64(2**64 - 1)
@@ -75,16 +75,9 @@ def add_listed(tally: Tally, count: int, common: float) -> None:
 
 
 @leaf
-def lanes_at_most(tally: Tally, limit: float) -> np.uint64:
+def lanes_within(tally: Tally, least: float, most: float) -> np.uint64:
     lanes = 0
     for first in range(0, LANES, _PART):
-        lanes |= bits(at_most(load(tally.sums, first), limit)) << first
-    return np.uint64(lanes)
-
-
-@leaf
-def lanes_at(tally: Tally, value: float) -> np.uint64:
-    lanes = 0
-    for first in range(0, LANES, _PART):
-        lanes |= bits(equal(load(tally.sums, first), value)) << first
+        sums = load(tally.sums, first)
+        lanes |= (bits(at_most(sums, most)) & ~bits(less(sums, least))) << first
     return np.uint64(lanes)

@@ -20,7 +20,7 @@ from signsplit.kernels.simd.vectors import LANES
 from signsplit.methods.two_camps.components import Components, Incumbent
 from signsplit.methods.two_camps.cooling import Heats, measured_heats, paced, steady
 from signsplit.methods.two_camps.effort import lane_sweep_work
-from signsplit.methods.two_camps.population import Population, in_every_lane
+from signsplit.methods.two_camps.population import Population, in_every_lane, nodes_apart
 from signsplit.model.clock import Clock
 
 # Trying every partition of a component may visit this many arcs: about the cost of annealing it.
@@ -68,10 +68,7 @@ class Annealer:
             return int(np.bitwise_count(before ^ words).sum()) / LANES / len(words)
 
         def apart() -> float:
-            # Each component's first node has most edges, and says which way round a lane is.
-            facing = words ^ self.components.per_node(words[self.components.starts[:-1]])
-            from_next_lane = (facing ^ facing >> 1) << 1
-            return int(np.bitwise_count(from_next_lane).sum()) / (LANES - 1) / len(words)
+            return float(nodes_apart(self.components, words).sum()) / len(words)
 
         return measured_heats(changed, clock, apart=apart)
 

@@ -29,6 +29,8 @@ MOST_ARCS_BESIDE_CHAINS = 1_000_000
 """Lanes pay for every arc in every sweep. Beside a chain, they are left out beyond this many."""
 
 _FEWEST_SWEEPS, _TRIAL_SWEEPS = 16, 5
+# Lanes that differ in this share of the nodes are hardly more alike than random ones.
+_GLASSY = 0.4
 _LEAST_PATIENCE, _MOST_PATIENCE = 3e6, 3e8
 # Beyond this, a component gets so few sweeps that merely setting up a packing would pass its share.
 _MOST_BOUNDED_ARCS = 10_000_000
@@ -70,11 +72,14 @@ def crosses_well(nodes: _Counts, arcs: _Counts) -> _Flags:
     return (arcs <= 8 * nodes) & ~dense(nodes, arcs)
 
 
-def gets_second_pass(nodes: _Counts, arcs: _Counts) -> _Flags:
-    """Where it costs less than a memetic search needs to find the strategy that pays."""
+def gets_second_pass(nodes: _Counts, arcs: _Counts, paid: _Flags, apart: _Floats) -> _Flags:
+    """Where it costs less than a memetic search needs to find the strategy that pays.
+
+    Crossing the first lanes has `paid` or not, and they differ in so many nodes.
+    """
     work = deep_sweeps(nodes, arcs) * lane_sweep_work(nodes, arcs)
-    has_rival = crosses_well(nodes, arcs) | dense(nodes, arcs)
-    return work < np.where(has_rival, 2e6, 2e7)
+    glassy = (apart > _GLASSY * nodes) & (arcs <= MOST_DEEP_ARCS)
+    return work < np.where(paid | dense(nodes, arcs), 2e6, np.where(glassy, np.inf, 2e7))
 
 
 def lane_sweep_work(nodes: _Counts, arcs: _Counts) -> _Floats:

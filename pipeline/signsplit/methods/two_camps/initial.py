@@ -12,13 +12,13 @@ from signsplit.methods.bounds.quick import bounds_in_masks
 from signsplit.methods.two_camps import effort
 from signsplit.methods.two_camps.annealer import Annealer, enumerable
 from signsplit.methods.two_camps.bounds.around import bounds_around
-from signsplit.methods.two_camps.components import Incumbent, best_of
+from signsplit.methods.two_camps.components import Components, Incumbent, best_of
 from signsplit.methods.two_camps.cooling import USUAL_HEATS
 from signsplit.methods.two_camps.memetic import MemeticSearch
-from signsplit.methods.two_camps.population import Population, frustration_of
+from signsplit.methods.two_camps.population import Population, frustration_of, nodes_apart
 from signsplit.methods.two_camps.population_annealer import PopulationAnnealer
 from signsplit.methods.two_camps.presolve import Presolved
-from signsplit.methods.two_camps.recombination import recombine_lanes
+from signsplit.methods.two_camps.recombination import crossing_paid, recombine_lanes
 from signsplit.model.camps import Camps
 from signsplit.model.clock import Clock, working_time
 from signsplit.model.solver_settings import Budget
@@ -37,6 +37,11 @@ Guesses = Callable[[Int64s], Camps]
 """Camps for the anchored graphs, which need be good only in those at the given places."""
 Watcher = Callable[[Floats, Floats], None]
 """Is told each component's frustration and each graph's gap, whenever a memetic search gains."""
+
+
+def _worth_crossing(components: Components) -> Flags:
+    counts = components.counts
+    return effort.crosses_well(*counts) | ~effort.dense(*counts) & (counts[1] > _SMALL_ARCS)
 
 
 class DefaultSearch:
@@ -65,8 +70,7 @@ class DefaultSearch:
             self.best = Incumbent(np.empty(0, np.int8), np.empty(0))
             self._presolved.good = self.best.camps
             return
-        seconded = effort.gets_second_pass(*self._counts)
-        self.restarts, self.best = self._first_pass(seconded)
+        self.restarts, self.best = self._first_pass()
         self._presolved.good = self.best.camps
         # On a small component, a proof is likelier and cheaper than a second pass.
         small = self._counts[1] <= _SMALL_ARCS
@@ -76,7 +80,7 @@ class DefaultSearch:
         founders, doubtful = [self.best], ~self.restarts.concurs_with(self.best)
         if doubtful.any():
             doubtful &= self._open()
-        if (seconded := seconded & doubtful).any() and not self._clock.expired():
+        if (seconded := self._worth_a_second_pass(doubtful, small)).any() and not self._clock.expired():
             founders.append(self._second_pass(seconded, small))
             self.best = best_of(self._components, founders)
             # Heats that were not measured mislead both passes alike, above all with penalties.
@@ -97,11 +101,11 @@ class DefaultSearch:
         """The search of just these components, if there was one, so that it can go on."""
         return self._last[1] if self._last and np.array_equal(self._last[0], chosen) else None
 
-    def _first_pass(self, seconded: Flags) -> tuple[Population, Incumbent]:
+    def _first_pass(self) -> tuple[Population, Incumbent]:
         components, (nodes, arcs), clock = self._components, self._counts, self._clock
         schedule = Schedule(effort.first_sweeps(nodes, arcs), *USUAL_HEATS, stream(self._seed, 0))
         restarts = Annealer(components).anneal(None, schedule, clock.share(0.7))
-        crossed = ~(seconded | effort.dense(nodes, arcs)) | effort.crosses_well(nodes, arcs)
+        crossed = _worth_crossing(components)
         return restarts, recombine_lanes(components, restarts, schedule.seed, clock, among=crossed)
 
     def _consider(self, guesses: Guesses, small: Flags) -> None:
@@ -119,6 +123,13 @@ class DefaultSearch:
             descended = Incumbent.descended_from(selected, guess[components.per_node(close)])
             self.best = self.best.replacing(components, close, best_of(selected, [best, descended]))
 
+    def _worth_a_second_pass(self, doubtful: Flags, small: Flags) -> Flags:
+        if not (doubtful & ~small).any():
+            return doubtful
+        apart = nodes_apart(self._components, self.restarts.words)
+        paid = crossing_paid(self.restarts, self.best)
+        return doubtful & effort.gets_second_pass(*self._counts, paid, apart)
+
     def _second_pass(self, seconded: Flags, small: Flags) -> Incumbent:
         """On a small component, comparing 512 lanes would cost more than annealing them."""
         found, clock = self.best, self._clock
@@ -134,7 +145,7 @@ class DefaultSearch:
                 )
                 schedule = Schedule(sweeps, *USUAL_HEATS, seed)
                 lanes = kind(components).anneal(None, schedule, clock.share(0.9))
-                crossed = effort.crosses_well(*components.counts)
+                crossed = _worth_crossing(components)
                 best = recombine_lanes(components, lanes, seed, clock, among=crossed)
                 found = found.replacing(self._components, chosen, best)
         self.anneals += self._presolved.per_graph(seconded.astype(float)) > 0

@@ -40,6 +40,15 @@ class Population:
         return np.bitwise_count(self.tied_with(partition)) >= lanes
 
 
+def nodes_apart(components: Components, words: Words) -> Floats:
+    """By component, in how many nodes one lane tends to differ from the next."""
+    # Each component's first node has most edges, and says which way round a lane is.
+    firsts = components.starts[:-1]
+    facing = words ^ components.per_node(words[firsts])
+    differing = np.bitwise_count((facing ^ facing >> 1) << 1)
+    return np.add.reduceat(differing, firsts, dtype=float) / (LANES - 1)
+
+
 def camps_in(words: Words, lane_bit: Words | int = 1) -> Camps:
     camps: Camps = 1 - 2 * (words & lane_bit != 0).view(np.int8)
     return camps

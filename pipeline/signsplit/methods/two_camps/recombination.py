@@ -28,6 +28,10 @@ from signsplit.model.clock import Clock
 # this share of the nodes is contracted with no other.
 _MOST_PARENTS, _LONE_NODES = 20, 0.6
 _LEVELS = 7
+# Lanes have too little in common if crossing them leaves this share of the arcs, and gains nothing.
+_HARDLY_CONTRACTED = 0.55
+# Crossing lanes pays if it gains this many times what picking the best of them does.
+_TELLING_GAIN = 0.7
 
 
 def recombine_lanes(
@@ -48,8 +52,15 @@ def recombine_lanes(
         return best
     chosen = components.select(unsure), best.select(components, unsure)
     words = population.words[components.per_node(unsure)]
-    crossed = _cross(*chosen, words, _MOST_PARENTS, seed, clock, depth)
+    crossed = _cross(*chosen, words, _MOST_PARENTS, seed, clock, depth, on_trial=depth == _LEVELS)
     return best.replacing(components, unsure, crossed)
+
+
+def crossing_paid(population: Population, crossed: Incumbent) -> Flags:
+    """Where more of it is likely to gain sooner than a deeper anneal."""
+    least, mean = population.values.min(axis=1), population.values.mean(axis=1)
+    paid: Flags = least - crossed.values > _TELLING_GAIN * (mean - least)
+    return paid
 
 
 def recombine(
@@ -65,7 +76,7 @@ def recombine(
     if len(members) == 1 or not _affordable(components, clock):
         return best
     words = with_lanes(np.zeros(components.nodes, np.uint64), [member.camps for member in members])
-    return _cross(components, best, words, len(members), seed, clock, _LEVELS, deep)
+    return _cross(components, best, words, len(members), seed, clock, _LEVELS, deep=deep)
 
 
 def _affordable(components: Components, clock: Clock) -> bool:
@@ -80,9 +91,14 @@ def _cross(
     seed: np.uint64,
     clock: Clock,
     depth: int,
+    *,
     deep: bool = False,
+    on_trial: bool = False,
 ) -> Incumbent:
-    """Contract the edges on which `best` and some of the first `lanes` agree; search the rest."""
+    """Contract the edges on which `best` and some of the first `lanes` agree; search the rest.
+
+    `on_trial`, it goes no deeper where this level shows that the lanes have little in common.
+    """
     parents, limits = np.empty(len(components), np.uint64), (lanes, _LONE_NODES)
     choose_parents(components.couplings, components.starts, words, best.camps, limits, parents)
     edges = len(components.couplings.weights) // 2
@@ -103,7 +119,13 @@ def _cross(
         sweeps = (deep_sweeps if deep else broad_sweeps)(*small.counts)
         annealer = deep_annealer(small) if deep else Annealer(small)
         population = annealer.anneal(None, Schedule(sweeps, *USUAL_HEATS, seed), clock.share(0.7))
-        found = recombine_lanes(small, population, seed, clock, found, depth - 1)
+        among: Flags | bool = True
+        if on_trial:
+            firsts = supernode[components.starts[:-1]]
+            origin = firsts.searchsorted(reduction.kept[small.starts[:-1]], "right") - 1
+            among = small.arc_counts < _HARDLY_CONTRACTED * components.arc_counts[origin]
+            among |= population.values.min(axis=1) < found.values
+        found = recombine_lanes(small, population, seed, clock, found, depth - 1, among)
     flips = camps_in(reduction.restored(in_every_lane(found.camps)))
     # The new one first: moving on along a tie gives later steps something new to work on.
     return best_of(

@@ -15,7 +15,7 @@ from signsplit.methods.two_camps.components import Components, Incumbent
 from signsplit.methods.two_camps.cooling import USUAL_HEATS, Heats
 from signsplit.methods.two_camps.population_annealer import PopulationAnnealer, deep_annealer
 from signsplit.methods.two_camps.quartic_annealer import QuarticAnnealer, has_auxiliaries
-from signsplit.methods.two_camps.recombination import recombine_lanes
+from signsplit.methods.two_camps.recombination import crossing_paid, recombine_lanes
 from signsplit.model.clock import Clock
 
 _CHAIN_SWEEPS, _MOST_CHAINS = 1500, 16
@@ -31,10 +31,9 @@ _HELD_LENGTH, _HELD_MELT = 6, 0.7
 _HELD_SHORTENING = 3
 # Sweeps are wasted below the heat of the last gain, divided by this.
 _BELOW_LAST_GAIN = 1.2
-# Measuring heats takes about 200 sweeps, which are spared where one costs more than this.
-_MOST_PROBED_WORK = 2e5
-# Crossing lanes pays if it gains this many times what picking the best of them does.
-_TELLING_GAIN = 0.5
+# Measuring heats takes about 200 sweeps, which are spared where one costs more than this. They are
+# put off where the time that is left would not do for so many.
+_MOST_PROBED_WORK, _SWEEPS_WORTH_PROBING = 2e5, 2500
 # For each arc, of writing real weights as terms. Weights of 1 take a fifth of this.
 _TERM_WORK = 70
 
@@ -68,13 +67,15 @@ class _Lanes:
         self.counts = components.counts
         self.sweep_work = effort.lane_sweep_work(*self.counts)
         self.crossing_work = effort.crossing_work(*self.counts)
-        self._ready: tuple[Annealer, Heats] | None = None
+        self._annealer: Annealer | None = None
+        self._heats: Heats | None = None
 
     def ready(self, seed: np.uint64, clock: Clock) -> tuple[Annealer, Heats]:
-        if self._ready is None:
-            annealer, probed = Annealer(self.components), self.sweep_work.sum() < _MOST_PROBED_WORK
-            self._ready = annealer, annealer.heats(seed, clock) if probed else USUAL_HEATS
-        return self._ready
+        annealer = self._annealer = self._annealer or Annealer(self.components)
+        most_work = min(_MOST_PROBED_WORK, 1e9 * clock.seconds_left() / _SWEEPS_WORTH_PROBING)
+        if self._heats is None and self.sweep_work.sum() < most_work:
+            self._heats = annealer.heats(seed, clock.share(0.4))
+        return annealer, self._heats or USUAL_HEATS
 
 
 class Broad(Strategy):
@@ -94,10 +95,7 @@ class Broad(Strategy):
         self.work += self.step_work
         population = annealer.anneal(start, schedule, clock.share(0.8))
         crossed = recombine_lanes(annealer.components, population, seed, clock)
-        values = population.values.sum(axis=0)
-        self.promising = values.min() - crossed.total > _TELLING_GAIN * (
-            values.mean() - values.min()
-        )
+        self.promising = bool(crossing_paid(population, crossed).any())
         return crossed
 
 

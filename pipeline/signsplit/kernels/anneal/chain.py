@@ -1,24 +1,19 @@
 """One Metropolis chain on a dense matrix. With the fields kept, a refused move is cheap."""
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from llvmlite import ir
-from numba import types
 from numba.cpython.unsafe.numbers import trailing_zeros
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from signsplit.kernels.anneal.schedule import Schedule, heat_at
 from signsplit.kernels.graph.couplings import Couplings
 from signsplit.kernels.jit import Floats, Int64s, kernel, leaf, signed, unsigned
-from signsplit.kernels.simd.vectors import Emitter
+from signsplit.kernels.simd.scans import SCAN, accepted, accepted_after, add_scan, flush_scan
 from signsplit.kernels.streams import advanced, scramble
 
-SCAN = 32
-"""Nodes that are tried at once, up to the first that moves."""
 NOISE_BITS = 13
+_ROOM = 2**15 - 1
 Singles = NDArray[np.float32]
 
 
@@ -27,9 +22,13 @@ class Matrix(NamedTuple):
 
     A node that far outweighs the others stays in camp +1, and its edges are their `bias`. That
     keeps a model's linear terms exact, however large they are beside the rest.
+
+    A row is what its node's move adds to the fields, and so twice its weights.
     """
 
     rows: NDArray[np.int16] | NDArray[np.int8]
+    reaches: Int64s
+    """The largest entry of each row, by size."""
     bias: Floats
     rough_bias: Singles
     """NaN where there is no node to move."""
@@ -38,6 +37,8 @@ class Matrix(NamedTuple):
 class Chain(NamedTuple):
     spins: Singles
     fields: Singles
+    recent: NDArray[np.int16]
+    """What the last moves have yet to add to the fields. Short sums are several times as fast."""
     best: Singles
     """The best spins seen."""
     above_best: Floats
@@ -69,59 +70,9 @@ def fill_rows(couplings: Couplings, first: int, hub: int, unit: float, matrix: M
         for arc in range(np.uint64(starts[first + node]), np.uint64(starts[first + node + 1])):
             other = np.int64(neighbours[arc]) - first
             if node == hub:
-                matrix.bias[other] = weights[arc] / unit
+                matrix.bias[other] = weights[arc] / unit / 2
             elif other != hub:
                 row[np.uint64(other)] = np.rint(weights[arc] / unit)
-
-
-def _emit_accepted(*call: Any) -> Any:
-    code = Emitter(*call)
-    build = code.builder
-    spins, fields, bias, noise, node, temperature, *after = code.arguments
-    singles = ir.VectorType(ir.FloatType(), SCAN)
-
-    def load(array: Any, index: Any) -> Any:
-        vectors = ir.VectorType(array.type.pointee, SCAN).as_pointer()
-        return build.load(build.bitcast(build.gep(array, [index]), vectors), align=1)
-
-    field = build.fadd(load(fields, node), load(bias, node))
-    limit = build.fmul(load(noise, node), code.splat(temperature, SCAN))
-    if after:
-        row, times, spent = after
-        weights = build.sitofp(load(row, node), singles)
-        field = build.fadd(field, build.fmul(weights, code.splat(times, SCAN)))
-        limit = build.fsub(limit, code.splat(spent, SCAN))
-    cost = build.fmul(load(spins, node), field)
-    return build.bitcast(build.fcmp_ordered("<=", cost, limit), ir.IntType(SCAN))
-
-
-def _accepted(
-    context: Any, spins: Any, fields: Any, bias: Any, noise: Any, node: Any, temperature: Any
-) -> Any:
-    """A bit for each of the nodes from `node` on whose move costs no more than its noise allows."""
-    return types.uint32(spins, fields, bias, noise, node, types.float32), _emit_accepted
-
-
-def _accepted_after(
-    context: Any,
-    spins: Any,
-    fields: Any,
-    bias: Any,
-    noise: Any,
-    node: Any,
-    temperature: Any,
-    row: Any,
-    times: Any,
-    spent: Any,
-) -> Any:
-    """The same together with a move that costs `spent`, and adds `times` a row to the fields."""
-    single = types.float32
-    given = spins, fields, bias, noise, node, single, row, single, single
-    return types.uint32(*given), _emit_accepted
-
-
-accepted: Callable[..., int] = intrinsic(_accepted)
-accepted_after: Callable[..., int] = intrinsic(_accepted_after)
 
 
 @leaf
@@ -130,9 +81,26 @@ def _noise_start(state: np.uint64) -> int:
 
 
 @leaf
-def _add_row(matrix: Matrix, fields: Singles, node: int, times: float) -> None:
-    for other in range(np.uint64(matrix.rows.shape[1])):
-        fields[other] += np.float32(times) * np.float32(matrix.rows[np.uint64(node), other])
+def _add_row(matrix: Matrix, chain: Chain, node: int, sign: int, room: int) -> int:
+    """Add to the recent sums, which may grow by `room`, and return by how much they still may.
+
+    Once they are full, all goes into the fields.
+    """
+    fields, recent, row = chain.fields, chain.recent, matrix.rows[unsigned(node)]
+    room -= matrix.reaches[unsigned(node)]
+    if room >= 0:
+        for first in range(0, len(row), SCAN):
+            add_scan(recent, row, first, sign)
+        return room
+    for first in range(0, len(row), SCAN):
+        flush_scan(recent, row, first, sign, fields)
+    return _ROOM
+
+
+@leaf
+def _settle(matrix: Matrix, chain: Chain) -> int:
+    """Leave nothing recent."""
+    return _add_row(matrix, chain, signed(0), signed(0), signed(-1))
 
 
 @leaf
@@ -144,18 +112,18 @@ def _remember(chain: Chain) -> None:
 
 @leaf
 def _cost(matrix: Matrix, chain: Chain, node: int) -> float:
-    cost: float = chain.spins[node] * (chain.fields[node] + matrix.bias[node])
+    cost: float = chain.spins[node] * (chain.fields[node] + matrix.bias[node] + chain.recent[node])
     return cost
 
 
 @leaf
-def _move(matrix: Matrix, chain: Chain, node: int) -> None:
+def _move(matrix: Matrix, chain: Chain, node: int, room: int) -> int:
     spin, cost = chain.spins[node], _cost(matrix, chain, node)
     if cost > 0 > chain.above_best[0]:
         _remember(chain)
     chain.above_best[0] += cost
     chain.spins[node] = -spin
-    _add_row(matrix, chain.fields, node, -2 * spin)
+    return _add_row(matrix, chain, node, int(-spin), room)
 
 
 @leaf
@@ -167,7 +135,7 @@ def _cheapest_after(
     The node is -1 if none comes to `most` or less.
     """
     spins, fields, bias, row = chain.spins, chain.fields, matrix.rough_bias, matrix.rows[last]
-    times, cheapest = np.float32(-2) * spins[last], -1
+    times, cheapest = -spins[last], -1
     for first in range(0, len(row), SCAN):
         mask = accepted_after(spins, fields, bias, noise, first, temperature, row, times, -most)
         while mask:
@@ -198,15 +166,15 @@ def _try_compound(
         kept = following >= 0 and spent + cost <= 0
         if following < 0 or (length > len(path) and not kept):
             break
-        _move(matrix, chain, last)
+        _move(matrix, chain, last, -1)
         if kept:
-            _move(matrix, chain, following)
+            _move(matrix, chain, following, -1)
             break
         last, made, spent = following, made + 1, spent + _cost(matrix, chain, following)
     for step in range(made + 1):
         bias[path[step]] = matrix.bias[path[step]]
         if step < made and not kept:
-            _move(matrix, chain, path[step])
+            _move(matrix, chain, path[step], -1)
     return made + 2 if kept else 2 * made
 
 
@@ -216,26 +184,33 @@ def walk(
 ) -> int:
     """Run a range of the sweeps, with heats in the matrix's unit. Returns the moves made."""
     spins, fields, nodes = chain.spins, chain.fields, len(matrix.rows)
-    for node in range(nodes if chosen[0] == 0 else 0):
-        _add_row(matrix, fields, node, spins[node])
-    moves = 0
+    bias, moves, room = matrix.rough_bias, 0, _ROOM
+    if chosen[0] == 0:
+        for node in range(nodes):
+            room = _add_row(matrix, chain, node, int(spins[node]), room)
+        room = _settle(matrix, chain)
+        for node in range(nodes):
+            fields[node] /= 2
     for sweep in range(chosen[0], min(chosen[1], schedule.sweeps[0])):
         state = scramble(~schedule.seed, sweep)
         window = noise[_noise_start(state) :]
         node, temperature = 0, np.float32(heat_at(schedule, 0, sweep))
         while node < nodes:
-            mask = accepted(spins, fields, matrix.rough_bias, window, node, temperature)
+            mask = accepted(spins, fields, bias, window, node, temperature, chain.recent)
             if not mask:
                 node += SCAN
                 continue
             node += signed(trailing_zeros(mask))
-            _move(matrix, chain, node)
+            room = _move(matrix, chain, node, room)
             node, moves = node + 1, moves + 1
+        if len(chain.path):
+            room = _settle(matrix, chain)
         for node in range(nodes if len(chain.path) else 0):
             state = advanced(state)
-            if not np.isnan(matrix.rough_bias[node]):
+            if not np.isnan(bias[node]):
                 window = noise[_noise_start(state) :]
                 moves += _try_compound(matrix, chain, node, window, temperature)
+    _settle(matrix, chain)
     if chain.above_best[0] < 0:
         _remember(chain)
     return moves

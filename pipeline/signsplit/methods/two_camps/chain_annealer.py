@@ -7,7 +7,6 @@ import numpy as np
 
 from signsplit.kernels.anneal.chain import (
     NOISE_BITS,
-    SCAN,
     Chain,
     Matrix,
     fill_rows,
@@ -16,6 +15,7 @@ from signsplit.kernels.anneal.chain import (
 )
 from signsplit.kernels.anneal.schedule import FROZEN, Schedule, variates
 from signsplit.kernels.simd.cache_lines import aligned_zeros
+from signsplit.kernels.simd.scans import SCAN
 from signsplit.methods.two_camps.components import Components
 from signsplit.methods.two_camps.cooling import (
     Heats,
@@ -55,16 +55,16 @@ class ChainAnnealer:
             largest = measure_rows(components.couplings, first, hub, norms)
         # A power of two keeps whole weights whole.
         unit = max(np.ldexp(1 / _LARGEST_ENTRY, np.frexp(largest)[1]), 5e-324)
-        self._hub, self._field = hub, float(np.mean(norms / unit))
+        self._hub, self._field = hub, float(np.mean(norms / unit)) / 2
         self.has_linear_terms = hub >= 0
         self._matrix = Matrix(
             aligned_zeros((nodes, self._width), np.int16),
+            np.empty(nodes, np.int64),
             np.zeros(nodes),
             np.full(self._width + SCAN, np.nan, np.float32),
         )
         fill_rows(components.couplings, first, hub, unit, self._matrix)
-        if self._matrix.rows.nbytes > _CACHED_BYTES:
-            self._narrow(largest / unit)
+        self._narrow()
         self._matrix.rough_bias[:nodes] = np.where(
             np.arange(nodes) == hub, np.nan, self._matrix.bias
         )
@@ -123,26 +123,29 @@ class ChainAnnealer:
         for _ in range(min(_COMPOUND_LENGTHS[-1], nodes - 1)):
             spent += costs[each, last]
             yield float(np.abs(spent).mean())
-            costs -= 2 * spins[last, None] * spins * self._matrix.rows[last, :nodes]
+            costs -= spins[last, None] * spins * self._matrix.rows[last, :nodes]
             costs[each, last] = np.inf
             last = costs.argmin(axis=1)
 
-    def _narrow(self, largest: float) -> None:
-        """Keep the rows in bytes if that loses nothing. Reading them is most of a move's cost."""
-        rows, bias, _ = self._matrix
-        shift = max(int(largest).bit_length() - 7, 0)
-        if np.bitwise_or.reduce(rows, axis=None) % 2**shift == 0 and largest < 127.5 * 2**shift:
-            narrow = aligned_zeros(rows.shape, np.int8)
-            np.right_shift(rows, shift, out=narrow, casting="unsafe")
-            self._matrix = self._matrix._replace(rows=narrow, bias=bias / 2**shift)
-            self._field /= 2**shift
+    def _narrow(self) -> None:
+        """Drop the bits that no entry needs: small ones add up sooner, and bytes load sooner."""
+        rows, reaches, bias, _ = self._matrix
+        used = int(np.bitwise_or.reduce(rows, axis=None)) or 1
+        shift = (used & -used).bit_length() - 1
+        reaches[:] = np.maximum(rows.max(axis=1), -rows.min(axis=1)) >> shift
+        in_bytes = rows.nbytes > _CACHED_BYTES and reaches.max() <= 127
+        narrow = aligned_zeros(rows.shape, np.int8) if in_bytes else rows
+        np.right_shift(rows, shift, out=narrow, casting="unsafe")
+        self._matrix = self._matrix._replace(rows=narrow, bias=bias / 2**shift)
+        self._field /= 2**shift
 
     def _chain(self, start: Camps | None, seed: np.uint64, length: int = 1) -> Chain:
         spins, fields, best = aligned_zeros((3, self._width + SCAN), np.float32)
         if start is None:
             start = np.random.default_rng(seed).choice(np.array([-1, 1], np.int8), self._nodes)
         spins[: self._nodes] = best[: self._nodes] = start * start[self._hub]
-        return Chain(spins, fields, best, np.zeros(1), np.empty(length - 1, np.int64))
+        recent = aligned_zeros(spins.shape, np.int16)
+        return Chain(spins, fields, recent, best, np.zeros(1), np.empty(length - 1, np.int64))
 
     def _run(self, chain: Chain, schedule: Schedule, chosen: tuple[int, int]) -> None:
         scaled = schedule._replace(hot=schedule.hot * self._field, cold=schedule.cold * self._field)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
-from itertools import accumulate, pairwise, takewhile
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +18,7 @@ _LEAST_CALL_WORK, _MOST_CALL_WORK = 1e6, 2e7
 _SETTLING_SWEEPS, _PROBING_SWEEPS = 6, 16
 # The shares of the nodes that change camp during a probe, at the two ends of a good anneal.
 _MELTED, _FROZEN = 0.41, 0.015
+_CLEARLY_MELTED = 0.45
 _HOTTEST_PROBE, _PROBE_RATIO, _MOST_PROBES = 0.8, 0.7, 24
 
 
@@ -56,9 +57,12 @@ def measured_heats(
 
     def mobility(heat: float) -> float:
         nonlocal done
-        ends = list(accumulate([done, _SETTLING_SWEEPS, *[_PROBING_SWEEPS] * repeats]))
-        done, measured = ends[-1], [changed(heat, chosen) for chosen in pairwise(ends)]
-        share = sum(measured[1:]) / repeats
+        measured = []
+        for sweeps in _SETTLING_SWEEPS, *[_PROBING_SWEEPS] * repeats:
+            measured.append(changed(heat, (done, done := done + sweeps)))
+            # The hottest probes cost most, and need no second look.
+            if (share := sum(measured[1:]) / max(len(measured) - 1, 1)) > _CLEARLY_MELTED:
+                break
         if heat > FROZEN:
             forgotten.append(share / max(2 * apart(), 1e-9))
         return share

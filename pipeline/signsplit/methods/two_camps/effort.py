@@ -28,7 +28,7 @@ MOST_DEEP_ARCS = 4_000_000
 MOST_ARCS_BESIDE_CHAINS = 1_000_000
 """Lanes pay for every arc in every sweep. Beside a chain, they are left out beyond this many."""
 
-_FEWEST_SWEEPS, _TRIAL_SWEEPS = 16, 5
+_FEWEST_SWEEPS, _TRIAL_SWEEPS, _TRIAL_VISITS = 16, 5, 1_500_000
 # Lanes that differ in this share of the nodes are hardly more alike than random ones.
 _GLASSY = 0.4
 _LEAST_PATIENCE, _MOST_PATIENCE = 3e6, 3e8
@@ -47,9 +47,10 @@ def broad_sweeps(nodes: _Counts, arcs: _Counts) -> _Counts:
 
 
 def first_sweeps(nodes: _Counts, arcs: _Counts) -> _Counts:
-    """Where chains run alone, lanes only show whether the graph is an easy one."""
-    alone = dense(nodes, arcs) & (arcs > MOST_ARCS_BESIDE_CHAINS)
-    return np.where(alone, _TRIAL_SWEEPS, broad_sweeps(nodes, arcs))
+    """Where a chain is far cheaper, lanes only show whether the graph is an easy one."""
+    trial = np.maximum(_TRIAL_VISITS // arcs, _TRIAL_SWEEPS)
+    sweeps = broad_sweeps(nodes, arcs)
+    return np.where(dense(nodes, arcs), np.minimum(trial, sweeps), sweeps)
 
 
 def deep_sweeps(nodes: _Counts, arcs: _Counts) -> _Counts:

@@ -80,7 +80,9 @@ class DefaultSearch:
         founders, doubtful = [self.best], ~self.restarts.concurs_with(self.best)
         if doubtful.any():
             doubtful &= self._open()
-        if (seconded := self._worth_a_second_pass(doubtful, small)).any() and not self._clock.expired():
+        if (
+            seconded := self._worth_a_second_pass(doubtful, small)
+        ).any() and not self._clock.expired():
             founders.append(self._second_pass(seconded, small))
             self.best = best_of(self._components, founders)
             # Heats that were not measured mislead both passes alike, above all with penalties.

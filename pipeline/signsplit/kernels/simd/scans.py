@@ -1,0 +1,112 @@
+"""A chain's work on one *scan* of nodes, as LLVM vectors.
+
+Left to itself, LLVM would widen the short integers to 64 bits and pack them again.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+from signsplit.kernels.simd.vectors import Emitter
+
+SCAN = 32
+"""Nodes that are tried at once, up to the first that moves."""
+_SINGLES = ir.VectorType(ir.FloatType(), SCAN)
+_SHORTS, _INTEGERS = (ir.VectorType(ir.IntType(bits), SCAN) for bits in (16, 32))
+
+
+class _Scanner(Emitter):
+    def _place(self, array: Any, node: Any) -> Any:
+        vectors = ir.VectorType(array.type.pointee, SCAN).as_pointer()
+        return self.builder.bitcast(self.builder.gep(array, [node]), vectors)
+
+    def load(self, array: Any, node: Any) -> Any:
+        return self.builder.load(self._place(array, node), align=1)
+
+    def store(self, array: Any, node: Any, vector: Any) -> None:
+        self.builder.store(vector, self._place(array, node), align=1)
+
+
+def _emit_accepted(*call: Any) -> Any:
+    code = _Scanner(*call)
+    build, load = code.builder, code.load
+    spins, fields, bias, noise, node, temperature, beside, *after = code.arguments
+    field = build.fadd(load(fields, node), load(bias, node))
+    limit = build.fmul(load(noise, node), code.splat(temperature, SCAN))
+    more = build.sitofp(load(beside, node), _SINGLES)
+    if after:
+        times, spent = after
+        more = build.fmul(more, code.splat(times, SCAN))
+        limit = build.fsub(limit, code.splat(spent, SCAN))
+    cost = build.fmul(load(spins, node), build.fadd(field, more))
+    return build.bitcast(build.fcmp_ordered("<=", cost, limit), ir.IntType(SCAN))
+
+
+def _accepted(
+    context: Any,
+    spins: Any,
+    fields: Any,
+    bias: Any,
+    noise: Any,
+    node: Any,
+    temperature: Any,
+    recent: Any,
+) -> Any:
+    """A bit for each of the nodes from `node` on whose move costs no more than its noise allows."""
+    return types.uint32(spins, fields, bias, noise, node, types.float32, recent), _emit_accepted
+
+
+def _accepted_after(
+    context: Any,
+    spins: Any,
+    fields: Any,
+    bias: Any,
+    noise: Any,
+    node: Any,
+    temperature: Any,
+    row: Any,
+    times: Any,
+    spent: Any,
+) -> Any:
+    """The same with nothing recent, after a move that costs `spent` and adds `times` a row."""
+    single = types.float32
+    given = spins, fields, bias, noise, node, single, row, single, single
+    return types.uint32(*given), _emit_accepted
+
+
+accepted: Callable[..., int] = intrinsic(_accepted)
+accepted_after: Callable[..., int] = intrinsic(_accepted_after)
+
+
+def _emit_sum(*call: Any) -> Any:
+    code = _Scanner(*call)
+    build, (recent, row, node, sign, *fields) = code.builder, code.arguments
+    signs = code.splat(build.trunc(sign, _SHORTS.element), SCAN)
+    more, so_far = (
+        build.mul(build.sext(code.load(row, node), _SHORTS), signs),
+        code.load(recent, node),
+    )
+    if fields:
+        both = build.add(*(build.sext(each, _INTEGERS) for each in (so_far, more)))
+        code.store(
+            *fields, node, build.fadd(code.load(*fields, node), build.sitofp(both, _SINGLES))
+        )
+    code.store(recent, node, ir.Constant(_SHORTS, None) if fields else build.add(so_far, more))
+    return call[0].get_dummy_value()
+
+
+def _add_scan(context: Any, recent: Any, row: Any, node: Any, sign: Any) -> Any:
+    """Add `sign` times a row to the recent sums."""
+    return types.void(recent, row, node, sign), _emit_sum
+
+
+def _flush_scan(context: Any, recent: Any, row: Any, node: Any, sign: Any, fields: Any) -> Any:
+    """The same, but move the sums on into the fields."""
+    return types.void(recent, row, node, sign, fields), _emit_sum
+
+
+add_scan: Callable[..., None] = intrinsic(_add_scan)
+flush_scan: Callable[..., None] = intrinsic(_flush_scan)

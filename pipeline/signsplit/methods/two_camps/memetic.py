@@ -58,6 +58,11 @@ class _Pool:
     steps: int = 0
     stalls_at: int = _STALLED_STEPS
 
+    @property
+    def entry_work(self) -> float:
+        """What it must spend before it has anything to show."""
+        return self.strategy.set_up_work + (0 if self.members else self.strategy.step_work)
+
     def admit(self, newcomer: Incumbent) -> None:
         """Of partitions that are nearly alike only the best stays, or they crowd out variety."""
         others = []
@@ -125,9 +130,7 @@ class MemeticSearch:
             self.bounds = np.maximum(self.bounds, found)
             return
         left = 1e9 * clock.share(0.5).seconds_left()
-        pool = min(
-            reversed(self._pools), key=lambda it: (it.strategy.set_up_work > left, self._due(it))
-        )
+        pool = min(reversed(self._pools), key=lambda it: (it.entry_work > left, self._due(it)))
         before, earlier = pool.strategy.work, self.best
         self.best = best_of(self._components, [self.best, self._breed(pool, clock)])
         work = pool.strategy.work - before + self._crossing_work
@@ -181,7 +184,7 @@ class MemeticSearch:
     def _due(self, pool: _Pool) -> float:
         """A pool that is behind or has nothing to show must also wait for what its step costs."""
         if not pool.members:
-            return pool.paid + pool.strategy.set_up_work + pool.strategy.step_work
+            return pool.paid + pool.entry_work
         return pool.paid + pool.strategy.step_work * (self._price(pool) - 1)
 
     def _price(self, pool: _Pool) -> int:

@@ -36,6 +36,7 @@ _BELOW_LAST_GAIN = 1.2
 _MOST_PROBED_WORK, _SWEEPS_WORTH_PROBING = 2e5, 2500
 # For each arc, of writing real weights as terms. Weights of 1 take a fifth of this.
 _TERM_WORK = 70
+_SAMPLED_WEIGHTS = 100
 
 
 class Strategy(ABC):
@@ -119,7 +120,7 @@ class Deep(Strategy):
             _now_and_then_longer(sweeps),
         )
         self.set_up_work = _TERM_WORK * float(lanes.counts[1].sum())
-        self.step_work = 1.5 * float(sweeps @ sweep_work)
+        self.step_work = 1.5 * float(sweeps @ sweep_work) * _terms_per_weight(lanes.components)
 
     def anneal(
         self, start: Incumbent | None, melt: float, seed: np.uint64, clock: Clock
@@ -227,6 +228,13 @@ def strategies_for(components: Components, best: Incumbent) -> list[Strategy]:
     if arcs.sum() <= effort.MOST_DEEP_ARCS and has_auxiliaries(components):
         strategies.append(Quartic(lanes))
     return strategies
+
+
+def _terms_per_weight(components: Components) -> float:
+    """Roughly, from how many sizes a sample of the weights has."""
+    weights = components.couplings.weights
+    sizes = np.unique(np.abs(weights[:: 1 + len(weights) // _SAMPLED_WEIGHTS]))
+    return max(float(np.log2(len(sizes))) / 2, 1.0)
 
 
 def _held(sweeps: Int64s, heats: Heats, melt: float, seed: np.uint64) -> tuple[int, Schedule]:

@@ -36,6 +36,9 @@ _BELOW_LAST_GAIN = 1.2
 _MOST_PROBED_WORK, _SWEEPS_WORTH_PROBING = 2e5, 2500
 # For each arc, of writing real weights as terms. Weights of 1 take a fifth of this.
 _TERM_WORK = 70
+# Where crossing pays, deep anneals are so many times shorter, down to so many sweeps. More of them
+# are fresh, since those bring what there is to cross.
+_CROSSED_SHORTENING, _CROSSED_SWEEPS, _CROSSED_REHEATING = 9, 30, 0.3
 _SAMPLED_WEIGHTS = 100
 
 
@@ -70,6 +73,12 @@ class _Lanes:
         self.crossing_work = effort.crossing_work(*self.counts)
         self._annealer: Annealer | None = None
         self._heats: Heats | None = None
+        self.votes_for_crossing = 0
+
+    @property
+    def crossing_pays(self) -> bool:
+        """In most fresh broad anneals so far. Many short steps then beat a few long ones."""
+        return self.votes_for_crossing > 0
 
     def ready(self, seed: np.uint64, clock: Clock) -> tuple[Annealer, Heats]:
         annealer = self._annealer = self._annealer or Annealer(self.components)
@@ -82,7 +91,7 @@ class _Lanes:
 class Broad(Strategy):
     """Short, independent anneals, crossed level by level. Wins where partitions differ locally."""
 
-    reheating = 0.4
+    reheating = 0.5
 
     def __init__(self, lanes: _Lanes) -> None:
         self._lanes, self._sweeps = lanes, effort.broad_sweeps(*lanes.counts)
@@ -96,7 +105,9 @@ class Broad(Strategy):
         self.work += self.step_work
         population = annealer.anneal(start, schedule, clock.share(0.8))
         crossed = recombine_lanes(annealer.components, population, seed, clock)
-        self.promising = bool(crossing_paid(population, crossed).any())
+        if not start:
+            self._lanes.votes_for_crossing += 1 if crossing_paid(population, crossed).any() else -1
+            self.promising = self.deep = self._lanes.crossing_pays
         return crossed
 
 
@@ -128,6 +139,10 @@ class Deep(Strategy):
         components, (_, heats) = self._lanes.components, self._lanes.ready(seed, clock)
         annealer = self._annealer = self._annealer or deep_annealer(components, heats.cold)
         sweeps = next(self._reheats if start else self._restarts)
+        if self._lanes.crossing_pays:
+            sweeps = np.maximum(sweeps // _CROSSED_SHORTENING, np.minimum(sweeps, _CROSSED_SWEEPS))
+            self.reheating = _CROSSED_REHEATING
+            self.step_work = float(sweeps @ annealer.sweep_work)
         if not start and isinstance(annealer, PopulationAnnealer) and self._found_warm:
             held, schedule = _held(-(-sweeps // _HELD_SHORTENING), heats, melt, seed)
             population = annealer.anneal(None, schedule, clock.share(0.9), held)

@@ -24,6 +24,8 @@ _COMPOUND_SWEEP_COST = 10
 # Linear terms show the way, so every other fresh chain gets this share of its melt: the hot end
 # costs most of the moves.
 _COLD_START = 0.6
+# A long anneal loses little by starting too hot, and much by starting with its hubs frozen.
+_HOT_START = 1.2
 _QUARTIC_SWEEPS = 200
 # An anneal that is held spends so many times its own sweeps at this share of its melt.
 _HELD_LENGTH, _HELD_MELT = 6, 0.7
@@ -148,6 +150,7 @@ class Deep(Strategy):
             population = annealer.anneal(None, schedule, clock.share(0.9), held)
         else:
             useful = Heats(heats.hot, max(heats.cold, self._cold))
+            melt *= 1 if start or self._lanes.crossing_pays else _HOT_START
             held, schedule = 0, Schedule(sweeps, *useful.coldest(melt), seed)
             population = annealer.anneal(start, schedule, clock.share(0.9))
         if not start and isinstance(annealer, PopulationAnnealer):

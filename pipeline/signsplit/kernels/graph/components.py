@@ -1,6 +1,17 @@
-"""Connected components, by union-find."""
+"""Connected components by union-find, and what is left of them without their hubs."""
 
-from signsplit.kernels.jit import Floats, Int32s, Int64s, leaf, lean_kernel, unsigned
+from signsplit.kernels.graph.couplings import Couplings
+from signsplit.kernels.jit import (
+    Floats,
+    Int8s,
+    Int32s,
+    Int64s,
+    UInt32s,
+    leaf,
+    lean_kernel,
+    signed,
+    unsigned,
+)
 
 
 @lean_kernel
@@ -50,3 +61,33 @@ def root_of(parent: Int32s, node: int) -> int:
         parent[unsigned(node)] = grandparent
         node, above = grandparent, parent[unsigned(grandparent)]
     return above
+
+
+@lean_kernel
+def balance_without_hubs(
+    couplings: Couplings, component_starts: Int64s, hubs: Int64s, camps: Int8s, queue: UInt32s
+) -> None:
+    """Give each component the `camps` that frustrate no edge but those of its hub, if it has any.
+
+    The hub is the node with most edges. Where there are no such camps, or `hubs` has -1 already,
+    it has -1 afterwards. `camps` starts as zeros.
+    """
+    starts, neighbours, weights = couplings
+    for component in range(len(hubs)):
+        if hubs[component] < 0:
+            continue
+        hub, stop = component_starts[component], component_starts[component + 1]
+        for node in range(hub, stop):
+            hub = node if starts[node + 1] - starts[node] > starts[hub + 1] - starts[hub] else hub
+        camps[hub], balanced = 1, True
+        for root in range(component_starts[component], stop):
+            queue[0], head, tail = root, 0, signed(camps[root] == 0)
+            camps[root] += tail
+            while balanced and head < tail:
+                node, head = signed(queue[head]), head + 1
+                for arc in range(unsigned(starts[node]), unsigned(starts[node + 1])):
+                    other, camp = neighbours[arc], camps[node] * (1 - 2 * (weights[arc] < 0))
+                    if camps[other] == 0:
+                        camps[other], queue[tail], tail = camp, other, tail + 1
+                    balanced &= camps[other] == camp or other == hub
+        hubs[component] = hub if balanced else -1

@@ -15,6 +15,7 @@ from signsplit.methods.two_camps.bounds.around import bounds_around
 from signsplit.methods.two_camps.components import Components, Incumbent, best_of
 from signsplit.methods.two_camps.cooling import USUAL_HEATS
 from signsplit.methods.two_camps.memetic import MemeticSearch
+from signsplit.methods.two_camps.minimum_cuts import minimum_cuts
 from signsplit.methods.two_camps.population import Population, frustration_of, nodes_apart
 from signsplit.methods.two_camps.population_annealer import PopulationAnnealer
 from signsplit.methods.two_camps.presolve import Presolved
@@ -76,20 +77,20 @@ class DefaultSearch:
         small = self._counts[1] <= _SMALL_ARCS
         if small.any():
             self._bound_early(small, np.zeros_like(small))
+        unbounded = ~small if small.all() else self._cut(~small)
         self._consider(guesses, small)
         founders, doubtful = [self.best], ~self.restarts.concurs_with(self.best)
         if doubtful.any():
             doubtful &= self._open()
-        if (
-            seconded := self._worth_a_second_pass(doubtful, small)
-        ).any() and not self._clock.expired():
+        seconded = self._worth_a_second_pass(doubtful, small)
+        if seconded.any() and not self._clock.expired():
             founders.append(self._second_pass(seconded, small))
             self.best = best_of(self._components, founders)
             # Heats that were not measured mislead both passes alike, above all with penalties.
             trusted = seconded & (small | ~effort.dense(*self._counts))
             doubtful &= ~(trusted & self.restarts.concurs_with(self.best, _SECONDED_LANES))
-        if not small.all():
-            self._bound_early(~small, doubtful)
+        if unbounded.any():
+            self._bound_early(unbounded, doubtful)
         if not doubtful.any() or not (doubtful := doubtful & self._open()).any():
             return
         graph_of = self._presolved.graph_of_component
@@ -109,6 +110,15 @@ class DefaultSearch:
         restarts = Annealer(components).anneal(None, schedule, clock.share(0.7))
         crossed = _worth_crossing(components)
         return restarts, recombine_lanes(components, restarts, schedule.seed, clock, among=crossed)
+
+    def _cut(self, among: Flags) -> Flags:
+        """Solve what minimum cuts can, and return the others."""
+        components = self._components
+        if self._clock.expired() or not (cuts := minimum_cuts(components, among, self._clock)):
+            return among
+        cut = self.best.replacing(components, cuts.chosen, cuts.found)
+        self.best, self.bounds[cuts.chosen] = best_of(components, [self.best, cut]), cuts.bounds
+        return among & ~cuts.chosen
 
     def _consider(self, guesses: Guesses, small: Flags) -> None:
         """No guess can beat a proof, so most small graphs are spared theirs."""

@@ -87,7 +87,7 @@ def _add_row(matrix: Matrix, chain: Chain, node: int, sign: int, room: int) -> i
     Once they are full, all goes into the fields.
     """
     fields, recent, row = chain.fields, chain.recent, matrix.rows[unsigned(node)]
-    room -= matrix.reaches[unsigned(node)]
+    room -= signed(matrix.reaches[unsigned(node)])
     if room >= 0:
         for first in range(0, len(row), SCAN):
             add_scan(recent, row, first, sign)

@@ -89,11 +89,9 @@ def _emit_sum(*call: Any) -> Any:
         build.mul(build.sext(code.load(row, node), _SHORTS), signs),
         code.load(recent, node),
     )
-    if fields:
+    for field in fields:
         both = build.add(*(build.sext(each, _INTEGERS) for each in (so_far, more)))
-        code.store(
-            *fields, node, build.fadd(code.load(*fields, node), build.sitofp(both, _SINGLES))
-        )
+        code.store(field, node, build.fadd(code.load(field, node), build.sitofp(both, _SINGLES)))
     code.store(recent, node, ir.Constant(_SHORTS, None) if fields else build.add(so_far, more))
     return call[0].get_dummy_value()
 

@@ -27,6 +27,8 @@ class Schedule(NamedTuple):
     dense: Flags
     first_camps: Int64s
     """How many camps a random start uses."""
+    offered: Int64s
+    """Among how many a node is offered one at random, until the quench."""
     hot: float
     cold: float
     fresh: bool
@@ -74,7 +76,9 @@ def cool(
             for sweep in range(count * schedule.dense[component], count + homing):
                 heat = heats[sweep] if sweep < count else -1.0
                 state = scramble(schedule.seed, done + sweep)
-                sweep_lanes(level, lanes, component, heat, state, camps)
+                warm = heat >= schedule.cold
+                offered = schedule.offered[component] if warm else level.allowed[component]
+                sweep_lanes(level, lanes, component, offered, heat, state, camps)
             if schedule.selecting or (schedule.fresh and done + count == sweeps):
                 score_lanes(level, lanes.camps, component, values)
             if schedule.selecting and done + count < sweeps:

@@ -153,23 +153,30 @@ def _draw_limits(lanes: Lanes, heat: float, nodes: int, state: np.uint64) -> int
 
 @helper
 def sweep_lanes(
-    level: Level, lanes: Lanes, component: int, heat: float, state: np.uint64, home: Int32s
+    level: Level,
+    lanes: Lanes,
+    component: int,
+    offered: int,
+    heat: float,
+    state: np.uint64,
+    home: Int32s,
 ) -> None:
     """Offer each node a random camp and a friend's, and take the better by Metropolis's rule.
 
-    With a negative heat, the camp at `home` is offered in place of the random one.
+    The random one has one of the `offered` lowest numbers, if the node's own has. With a negative
+    heat, the camp at `home` is offered in place of the random one.
     """
     camps, heads, pulls, friends, _, limits = lanes
-    nodes, allowed, width = nodes_of(level, component), level.allowed[component], width_of(camps)
+    nodes, width = nodes_of(level, component), width_of(camps)
     places = _draw_limits(lanes, max(heat, 0.0), len(nodes), state)
     for node in range(unsigned(nodes.start), unsigned(nodes.stop)):
         if level.pinned[node]:
             continue
         state = advanced(state)
-        own, shift = load(camps, signed(node) * width), 1 + below(state, allowed - 1)
-        first, second = subtract(own, allowed - shift), subtract(own, shift)
-        first = where(less(first, 0), add(first, allowed), first)
-        second = where(less(second, 0), add(second, allowed), second)
+        own, shift = load(camps, signed(node) * width), 1 + below(state, offered - 1)
+        first, second = subtract(own, offered - shift), subtract(own, shift)
+        first = where(less(first, 0), add(first, offered), first)
+        second = where(less(second, 0), add(second, offered), second)
         if heat < 0:
             first = full(camps, home[node])
         start, count = level.starts[node], friends[node] + 0

@@ -25,10 +25,12 @@ from signsplit.methods.many_camps.levels import (
     with_pins_apart,
 )
 from signsplit.model.clock import Clock
+from signsplit.model.segments import owners, starts_of
 
 _SHORTEST_STAGE, _MOST_STAGES = 40, 100
 _FIRST_DENSE_CAMPS = 8
 _FEWEST_BYTE_CAMPS, _MOST_BYTE_CAMPS = 5, 128
+_SPARE, _DEG = 2, 1
 _variates = functools.cache(exponential_variates)
 
 
@@ -66,7 +68,8 @@ def byte_anneal(
     first_camps = np.minimum(level.allowed, pins + (numbers + 1) // 2)
     work, dense = 2 * arc_counts(level), np.zeros_like(faithful)
     heat, manner = _BYTE_HEAT, (True, False, seed)
-    schedule = Schedule(sweeps, sweeps + 1, work, dense, first_camps, heat.hot, heat.cold, *manner)
+    numbers = first_camps, level.allowed
+    schedule = Schedule(sweeps, sweeps + 1, work, dense, *numbers, heat.hot, heat.cold, *manner)
     camps = with_pins_apart(level, np.zeros(len(level.pinned), np.int32))
     values, heats = np.empty((len(sweeps), BYTE_WIDTH)), np.empty(sweeps.max(initial=0))
     given = level, camps, schedule, lanes, None, heats, values.ravel()
@@ -125,7 +128,7 @@ def _annealed(
     if clock.expired():
         return None
     nodes, arcs = node_counts(level), arc_counts(level)
-    in_use = 1 + np.maximum.reduceat(renumbered(level, camps), level.node_starts[:-1]).astype(int)
+    in_use, large = _numbered_by_size(level, camps)
     dense, work = is_dense(nodes, arcs, in_use), sweep_work(nodes, arcs, in_use)
     stage = np.maximum(sweeps // _MOST_STAGES, _SHORTEST_STAGE)
     stage = np.minimum(stage, 1 + WORK_PER_CALL // work)
@@ -137,14 +140,32 @@ def _annealed(
     side = nodes[dense].max(initial=0) + WIDTH
     matrix, pulls = (aligned_zeros((side * side,), np.float32) for _ in range(2))
     table = Table(matrix, pulls, np.zeros(side, np.int32), np.zeros(side, np.int32))
-    first_camps = np.minimum(level.allowed, np.where(dense, _FIRST_DENSE_CAMPS, nodes))
-    schedule = Schedule(sweeps, stage, work, dense, first_camps, heat.hot, heat.cold, *manner)
+    few = np.maximum(np.minimum(large + _SPARE, _DEG * arcs // nodes), _FEWEST_BYTE_CAMPS)
+    offered = np.minimum(level.allowed, few.astype(np.int64))
+    numbers = np.where(dense, np.minimum(level.allowed, _FIRST_DENSE_CAMPS), offered), offered
+    schedule = Schedule(sweeps, stage, work, dense, *numbers, heat.hot, heat.cold, *manner)
     heats, values = np.empty(stage.max(initial=0)), np.zeros(len(nodes) * WIDTH)
     if in_calls(
         cool, level, camps, schedule, lanes, table, heats, values, clock=clock, may_stop=True
     ):
         return lanes.camps.reshape(-1, WIDTH), values.reshape(-1, WIDTH)
     return None
+
+
+def _numbered_by_size(level: Level, camps: Int32s) -> tuple[Int64s, Int64s]:
+    """Give the lowest numbers to the camps with most arcs. By component, count the camps.
+
+    The second count is of equal camps, of which two arcs would as often lie in the same.
+    """
+    in_use = 1 + np.maximum.reduceat(renumbered(level, camps), level.node_starts[:-1]).astype(int)
+    starts = starts_of(in_use)
+    among_all, owner = camps + per_node(level, starts[:-1]), owners(starts)
+    sizes = np.bincount(among_all, np.diff(level.starts))
+    number = np.empty(len(sizes), np.int32)
+    number[np.lexsort((-sizes, owner))] = np.arange(len(sizes)) - starts[owner]
+    camps[:] = number[among_all]
+    large = arc_counts(level) ** 2 / np.add.reduceat(sizes**2, starts[:-1]).clip(1)
+    return in_use, np.rint(large).astype(np.int64)
 
 
 def _lanes(

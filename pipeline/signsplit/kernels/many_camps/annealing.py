@@ -68,8 +68,9 @@ def cool(
             for sweep in range(count):
                 heats[sweep] = _heat(schedule, (done + sweep + 1) / sweeps)
             if table is not None and schedule.dense[component]:
-                fill_matrix(level, lanes, component, table)
-                for lane in range(WIDTH):
+                if done == 0:
+                    fill_matrix(level, lanes, component, table)
+                for lane in range(1 if len(table.heads) else WIDTH):
                     state = scramble(schedule.seed, done * WIDTH + lane)
                     sweep_table(level, lanes, component, lane, heats[:count], state, table)
             homing = _HOMING_SWEEPS * (done + count == sweeps and not schedule.fresh)

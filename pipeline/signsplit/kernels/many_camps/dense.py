@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from signsplit.kernels.jit import Floats, Int32s, helper, leaf
+from signsplit.kernels.jit import Floats, Int32s, UInt32s, helper, leaf, unsigned
 from signsplit.kernels.many_camps.lanes import TIE, VARIATE_BITS, Lanes, Singles, below
 from signsplit.kernels.many_camps.level import Level, arcs_of, nodes_of
 from signsplit.kernels.simd.values import (
@@ -30,7 +30,8 @@ from signsplit.kernels.streams import advanced
 class Table(NamedTuple):
     """Room for one component. Rows are padded to whole vectors."""
 
-    matrix: Singles  # by node, its pull on each node
+    matrix: Singles  # by node, its pull on each node or, if there are `heads`, along each arc
+    heads: UInt32s
     pulls: Singles  # by camp, its pull on each node
     camps: Int32s
     sizes: Int32s
@@ -45,6 +46,16 @@ def _stride(nodes: int) -> int:
 def fill_matrix(level: Level, lanes: Lanes, component: int, table: Table) -> None:
     nodes = nodes_of(level, component)
     stride = _stride(len(nodes))
+    if len(table.heads):
+        for node in nodes:
+            table.camps[node - nodes.start] = 0
+        for node in nodes:
+            for arc in arcs_of(level, node):
+                head = lanes.heads[arc]
+                slot = level.starts[head] + table.camps[head - nodes.start]
+                table.heads[slot], table.matrix[slot] = node - nodes.start, lanes.pulls[arc]
+                table.camps[head - nodes.start] += 1
+        return
     for entry in range(0, len(nodes) * stride, WIDTH):
         store(table.matrix, entry, 0.0)
     for node in nodes:
@@ -64,7 +75,7 @@ def sweep_table(
     table: Table,
 ) -> None:
     """For each heat, offer each node the best other camp, and take it by Metropolis's rule."""
-    matrix, pulls, camps, sizes = table
+    matrix, heads, pulls, camps, sizes = table
     first, count = level.node_starts[component], len(nodes_of(level, component))
     stride, allowed, rows = _stride(count), level.allowed[component], 0
     for node in range(count):
@@ -72,6 +83,10 @@ def sweep_table(
         while rows < min(camp + 2, allowed):
             rows = _add_row(table, rows, stride)
         sizes[camp] += 1
+        if len(heads):
+            for arc in arcs_of(level, first + node):
+                pulls[unsigned(camp * stride) + heads[arc]] += matrix[arc]
+            continue
         for block in range(0, stride, WIDTH):
             entry = camp * stride + block
             store(pulls, entry, add(load(pulls, entry), load(matrix, node * stride + block)))
@@ -107,7 +122,7 @@ def sweep_table(
                     new, strongest = camp if better else new, offer if better else strongest
                     camp = camp + 1 if camp + 1 < rows else 0
                 if new != old:
-                    _move(table, node, new, stride)
+                    _move(table, node, arcs_of(level, first + node), new, stride)
                     if new == rows - 1 and rows < allowed:
                         rows = _add_row(table, rows, stride)
     for node in range(count):
@@ -123,11 +138,17 @@ def _add_row(table: Table, rows: int, stride: int) -> int:
 
 
 @leaf
-def _move(table: Table, node: int, new: int, stride: int) -> None:
-    matrix, pulls, camps, sizes = table
+def _move(table: Table, node: int, arcs: range, new: int, stride: int) -> None:
+    matrix, heads, pulls, camps, sizes = table
     old, camps[node] = camps[node], new
     sizes[old] -= 1
     sizes[new] += 1
+    if len(heads):
+        for arc in arcs:
+            head, pull = heads[arc], matrix[arc]
+            pulls[unsigned(old * stride) + head] -= pull
+            pulls[unsigned(new * stride) + head] += pull
+        return
     for block in range(0, stride, WIDTH):
         row = load(matrix, node * stride + block)
         store(pulls, old * stride + block, subtract(load(pulls, old * stride + block), row))

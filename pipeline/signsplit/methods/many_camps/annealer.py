@@ -14,7 +14,7 @@ from signsplit.kernels.many_camps.lanes import Lanes, exponential_variates, scal
 from signsplit.kernels.many_camps.level import WORK_PER_CALL, Level
 from signsplit.kernels.simd.cache_lines import aligned_zeros
 from signsplit.kernels.simd.values import BYTE_WIDTH, WIDTH
-from signsplit.methods.many_camps.effort import is_dense, sweep_work
+from signsplit.methods.many_camps.effort import chain_sweeps, chain_work, is_dense, sweep_work
 from signsplit.methods.many_camps.levels import (
     arc_counts,
     count_per_component,
@@ -29,8 +29,10 @@ from signsplit.model.segments import owners, starts_of
 
 _SHORTEST_STAGE, _MOST_STAGES = 40, 100
 _FIRST_DENSE_CAMPS = 8
-_FEWEST_BYTE_CAMPS, _MOST_BYTE_CAMPS = 5, 128
-_SPARE, _DEG = 2, 1
+_FEWEST_NUMBERS, _SPARE_NUMBERS = 5, 2
+_MOST_BYTE_CAMPS = 128
+# With more large camps, as in a picture, each node is offered one of its own instead.
+_FEW_CAMPS = 40
 _variates = functools.cache(exponential_variates)
 
 
@@ -42,7 +44,7 @@ class Heat:
     cold: float = 0.07
 
 
-_BYTE_HEAT = Heat(0.25, 0.06)
+_BYTE_HEAT, _CHAIN_HEAT = Heat(0.25, 0.06), Heat(0.26, 0.06)
 
 
 def faithful_in_bytes(level: Level, chosen: Flags) -> Flags:
@@ -55,12 +57,9 @@ def byte_anneal(
 ) -> tuple[Int8s, Floats, Flags] | None:
     """The lanes of 64 restarts, by component their frustrations, and if its pulls were faithful.
     None if time ran out.
-
-    Camps that do not touch can share a number, so a node's degree is about enough numbers. With
-    so few, groups also merge and split by chance, which single moves would hardly bring about.
     """
     lanes, faithful = _lanes(level, sweeps > 0, np.int8, np.int8)
-    numbers = np.maximum(arc_counts(level) // node_counts(level), _FEWEST_BYTE_CAMPS)
+    numbers = _offered(level, node_counts(level))
     pins = count_per_component(level, level.pinned)
     level = level._replace(
         allowed=np.minimum(level.allowed, pins + numbers).clip(max=_MOST_BYTE_CAMPS)
@@ -101,6 +100,43 @@ def fresh_anneal(
     return np.where(per_node(level, sweeps > 0), best, camps), values
 
 
+def suits_a_chain(level: Level, camps: Int32s) -> Flags:
+    """Large, sparse components with a few large camps, where one long anneal beats 16 short ones.
+
+    Under a limit that binds, lanes lose less by chance offers, and are as good.
+    """
+    nodes, arcs = node_counts(level), arc_counts(level)
+    suits = (chain_sweeps(nodes, arcs) > 0) & (
+        count_per_component(level, level.pinned) < _FEWEST_NUMBERS
+    )
+    if suits.any():
+        _, large = _numbered_by_size(level, camps.copy())
+        suits &= (large <= _FEW_CAMPS) & (level.allowed > _offered(level, large))
+    return suits
+
+
+def chain_anneal(
+    level: Level, camps: Int32s, sweeps: Int64s, seed: np.uint64, clock: Clock
+) -> Int32s | None:
+    """One restart, with about as many camps as `camps` has large ones. None if time ran out."""
+    camps, nodes = camps.copy(), node_counts(level)
+    numbers = _offered(level, _numbered_by_size(level, camps)[1])
+    level, side = level._replace(allowed=numbers), nodes.max() + WIDTH
+    lanes, _ = _lanes(level, sweeps > 0, np.int32, np.float32)
+    pulls = aligned_zeros((side * numbers.max(),), np.float32)
+    by_arc = np.empty_like(lanes.pulls), np.empty_like(lanes.heads)
+    table = Table(*by_arc, pulls, *np.zeros((2, side), np.int32))
+    work, heat = chain_work(nodes, arc_counts(level)), _CHAIN_HEAT
+    stage, manner = 1 + WORK_PER_CALL // 8 // work, (True, False, seed)
+    schedule = Schedule(
+        sweeps, stage, 8 * work, sweeps > 0, numbers, numbers, heat.hot, heat.cold, *manner
+    )
+    given = level, with_pins_apart(level, camps), schedule, lanes, table
+    room = np.empty(stage.max()), np.empty(len(nodes) * WIDTH)
+    finished = in_calls(cool, *given, *room, clock=clock, may_stop=True)
+    return lanes.camps[::WIDTH].copy() if finished else None
+
+
 def reheat(
     level: Level, camps: Int32s, sweeps: Int64s, heat: Heat, seed: np.uint64, clock: Clock
 ) -> None:
@@ -139,9 +175,10 @@ def _annealed(
     )
     side = nodes[dense].max(initial=0) + WIDTH
     matrix, pulls = (aligned_zeros((side * side,), np.float32) for _ in range(2))
-    table = Table(matrix, pulls, np.zeros(side, np.int32), np.zeros(side, np.int32))
-    few = np.maximum(np.minimum(large + _SPARE, _DEG * arcs // nodes), _FEWEST_BYTE_CAMPS)
-    offered = np.minimum(level.allowed, few.astype(np.int64))
+    table = Table(
+        matrix, np.empty(0, np.uint32), pulls, np.zeros(side, np.int32), np.zeros(side, np.int32)
+    )
+    offered = np.where(large <= _FEW_CAMPS, _offered(level, large), level.allowed)
     numbers = np.where(dense, np.minimum(level.allowed, _FIRST_DENSE_CAMPS), offered), offered
     schedule = Schedule(sweeps, stage, work, dense, *numbers, heat.hot, heat.cold, *manner)
     heats, values = np.empty(stage.max(initial=0)), np.zeros(len(nodes) * WIDTH)
@@ -150,6 +187,17 @@ def _annealed(
     ):
         return lanes.camps.reshape(-1, WIDTH), values.reshape(-1, WIDTH)
     return None
+
+
+def _offered(level: Level, large: Int64s) -> Int64s:
+    """How many camp numbers an anneal draws from, given how many camps are large.
+
+    Camps that do not touch can share a number, so a node's degree is about enough. With so few,
+    groups also merge and split by chance, and heat does not just leave each node on its own.
+    """
+    enough = np.minimum(large + _SPARE_NUMBERS, arc_counts(level) // node_counts(level))
+    offered: Int64s = np.minimum(level.allowed, np.maximum(enough, _FEWEST_NUMBERS))
+    return offered
 
 
 def _numbered_by_size(level: Level, camps: Int32s) -> tuple[Int64s, Int64s]:

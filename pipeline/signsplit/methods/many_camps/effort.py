@@ -10,6 +10,7 @@ _Counts = NDArray[np.int64]
 _FEWEST_DENSE_NODES, _MOST_DENSE_NODES = 48, 4096
 _MOST_BYTE_ARCS, _GIANT_ARCS = 50_000, 10_000_000
 _ANNEAL_WORK = 15_000_000
+_FEWEST_CHAINED_NODES = 1000
 FEW_NODES = 128
 """Up to this size a byte can number each node, and lanes alone mostly settle a component."""
 
@@ -50,6 +51,17 @@ def fresh_sweeps(nodes: _Counts, arcs: _Counts) -> _Counts:
     """Sweeps of the first anneal. A component that can afford only a few gets none."""
     affordable = _ANNEAL_WORK // sweep_work(nodes, arcs)
     return np.where(affordable >= 100, np.minimum(12 + nodes // 2, affordable), 0)
+
+
+def chain_work(nodes: _Counts, arcs: _Counts) -> _Counts:
+    """Of one sweep."""
+    return 4 * nodes + arcs // 4
+
+
+def chain_sweeps(nodes: _Counts, arcs: _Counts) -> _Counts:
+    """Of the first chain. There is none where lanes can afford to cool slowly, or it cannot."""
+    sweeps = _ANNEAL_WORK // chain_work(nodes, arcs)
+    return sweeps * ((sweeps >= 20) & (nodes >= _FEWEST_CHAINED_NODES) & ~is_dense(nodes, arcs))
 
 
 def restart_sweeps(nodes: _Counts, arcs: _Counts) -> _Counts:

@@ -12,7 +12,7 @@ from signsplit.kernels.simd.values import BYTE_WIDTH, WIDTH
 from signsplit.kernels.streams import stream
 from signsplit.methods.bounds.quick import bounds_in_masks, quick_bounds
 from signsplit.methods.many_camps import effort
-from signsplit.methods.many_camps.annealer import Heat, fresh_anneal
+from signsplit.methods.many_camps.annealer import Heat, chain_anneal, fresh_anneal, suits_a_chain
 from signsplit.methods.many_camps.by_votes import search_by_votes
 from signsplit.methods.many_camps.in_bytes import search_in_bytes, suits_bytes
 from signsplit.methods.many_camps.levels import (
@@ -32,6 +32,9 @@ _HEATS_IN_TURN = Heat(0.7, 0.05), _REHEAT
 _COLD = Heat(0.06, 0.01)
 _RESTART_HEATS = Heat(), Heat(), Heat(), _COLD
 _FIRST_CROSSES = 2
+# Each is twice as long as the last.
+_MOST_CHAINS = 4
+_ROUND_DIV = 4
 # Lanes can agree on a needless border between friends. Near balance that shows as a bound below
 # this share of the frustration, and a V-cycle mends it.
 _SUSPECT_BOUND = 0.4
@@ -79,6 +82,7 @@ class FirstSearch:
         self.camps, self.values = search_by_votes(self.level, self.poll, self.seed)
         self._in_bytes, self._faithful = self.poll.units > 0, self.poll.units > 0
         self.restarts, self._ties = BYTE_WIDTH * self._in_bytes, np.zeros(len(self.values), int)
+        self._chained = np.zeros(len(self.values), bool)
         if (suited := suits_bytes(self.level, ~self._in_bytes)).any():
             self._start_in_bytes(suited)
         if not self._in_bytes.all():
@@ -109,7 +113,9 @@ class FirstSearch:
         large = (effort.fresh_sweeps(nodes, arcs) == 0) & ~effort.is_giant(arcs)
         for each in range(_FIRST_CROSSES):
             self._cross(large, _REHEAT, stream(seed, 0, 1 + each))
-        self._round(chosen, _REHEAT, stream(seed, 0))
+        self._chained = chosen & suits_a_chain(self.level, self.camps)
+        self._chain(self._chained, 0)
+        self._round(chosen & ~self._chained, _REHEAT, stream(seed, 0))
 
     def go_on(self, unproved: Flags, bounds: Floats) -> None:
         level, seed = self.level, self.seed
@@ -119,6 +125,12 @@ class FirstSearch:
         uncycled = self._in_bytes | (node_counts(level) <= effort.FEW_NODES)
         self._cycle(unproved & uncycled, stream(seed, 0, 0))
         rounds = effort.later_rounds(*_sizes(level)) * (unproved & ~self._faithful)
+        gaining = self._chained & (rounds > 0)
+        rounds[gaining] //= _ROUND_DIV
+        for done in range(1, _MOST_CHAINS):
+            before = self.values.copy()
+            self._chain(gaining, done)
+            gaining &= self.values < before
         enough = np.where(_is_uneven(level), _ENOUGH_UNEVEN_TIES, _ENOUGH_TIES)
         for done in range(1, 1 + rounds.max(initial=0)):
             chosen = (rounds >= done) & (self._ties < enough)
@@ -133,6 +145,17 @@ class FirstSearch:
         self._cross(chosen, heat, seed)
         nodes, arcs = _sizes(self.level)
         self._cycle(chosen & (nodes > effort.FEW_NODES) & ~effort.is_giant(arcs), stream(seed, 2))
+
+    def _chain(self, chosen: Flags, earlier: int) -> None:
+        if not chosen.any() or self.clock.expired():
+            return
+        selection = Contraction.selection(self.level, chosen, self.clock)
+        level, seed = selection.level, stream(self.seed, 0, 0, earlier)
+        sweeps = effort.chain_sweeps(*_sizes(level)) << earlier
+        self._keep(
+            chosen, selection, _chained(level, selection.down(self.camps), sweeps, seed, self.clock)
+        )
+        self.restarts[chosen] += 1
 
     def _cross(self, chosen: Flags, heat: Heat, seed: np.uint64) -> None:
         if not chosen.any() or self.clock.expired():
@@ -167,6 +190,15 @@ def crossed(level: Level, one: Int32s, other: Int32s, seed: np.uint64, clock: Cl
     return recombine(level, (one, other), sweeps, _REHEAT, seed, clock)
 
 
+def _chained(level: Level, camps: Int32s, sweeps: Int64s, seed: np.uint64, clock: Clock) -> Int32s:
+    """`camps` crossed with a fresh chain. A V-cycle first parts the camps that share a number."""
+    if (found := chain_anneal(level, camps, sweeps, seed, clock)) is None:
+        return camps
+    return crossed(
+        level, camps, _cycled(level, found, stream(seed, 0), clock), stream(seed, 1), clock
+    )
+
+
 def restart_batch(
     level: Level, best: Int32s, seed: np.uint64, clock: Clock
 ) -> tuple[Int32s, Floats] | None:
@@ -195,7 +227,11 @@ class TimedSearch:
         self._dense = effort.is_dense(*_sizes(level)).all()
         self._pace = 2e-9 * effort.sweep_work(*_sizes(level)).sum()
         """Seconds for a sweep."""
-        self._moves = self._cycle, self._cross, self._anneal
+        self._moves = self._cycle, self._cross, self._anneal, self._chain
+        chained = suits_a_chain(level, camps)
+        self._chain_sweeps = chained * effort.chain_sweeps(*_sizes(level)) << _MOST_CHAINS - 1
+        self._chain_pace = 2e-9 * float(effort.chain_work(*_sizes(level)) @ self._chain_sweeps)
+        """Seconds for the next chain."""
         self._charged = np.zeros(len(self._moves))
         anneals_pay = self._dense or effort.fresh_sweeps(*_sizes(level)).all()
         self._leader = self._favourite = 2 if anneals_pay else 0
@@ -209,7 +245,8 @@ class TimedSearch:
         # An anneal is charged in advance, so that it waits until the others have had their share.
         sweeps = self._affordable_sweeps(clock)
         ahead = sweeps * self._pace / self._share(2) if sweeps >= 100 else np.inf
-        move = int(np.argmin(self._charged + np.array([0, 0, ahead])))
+        no_chain = 0 if self._chain_pace else np.inf
+        move = int(np.argmin(self._charged + np.array([0, 0, ahead, no_chain])))
         self._moves[move](clock)
         spent = working_time() - began
         self._age += spent
@@ -220,7 +257,7 @@ class TimedSearch:
         self._charged[move] += spent / self._share(move)
 
     def _share(self, move: int) -> float:
-        return _LEAD if move == self._leader else 1.0
+        return _LEAD if move in (self._leader, 3) else 1.0
 
     def _affordable_sweeps(self, clock: Clock) -> int:
         return int(np.clip(0.8 * clock.seconds_left() / self._pace, 1, self._fresh_sweeps))
@@ -254,6 +291,13 @@ class TimedSearch:
             self._fresh_sweeps = (_SLOW_GROWTH if ample else _GROWTH) * sweeps.max()
             self.restarts += 2 * WIDTH
             self.welcome(found[0], clock)
+
+    def _chain(self, clock: Clock) -> None:
+        began, share = working_time(), min(0.7 * clock.seconds_left() / self._chain_pace, 1)
+        sweeps = np.ceil(self._chain_sweeps * max(share, 0.01)).astype(np.int64)
+        self._keep(_chained(self.level, self.camps, sweeps, self._seed(), clock))
+        self._chain_sweeps, self._chain_pace = 2 * sweeps, 2 * (working_time() - began)
+        self.restarts += 1
 
     def _keep(self, camps: Int32s) -> None:
         self.camps, self.values = camps, frustrations(self.level, camps)

@@ -98,11 +98,14 @@ def scale_weights(
         per_root = len(nodes) / root_degrees
         for node in nodes:
             arcs, exponents, counted, dearest = arcs_of(level, node), 0, 0, 0.0
+            of_friends = friends = 0
             for arc in arcs:
-                exponents += weight_bits[arc] >> 52 & 2047
-                counted += level.weights[arc] != 0
-                dearest = max(dearest, level.weights[arc])
-            typical = max(exponents // max(counted, 1), 1)
+                exponent, weight = weight_bits[arc] >> 52 & 2047, level.weights[arc]
+                exponents, counted = exponents + exponent, counted + (weight != 0)
+                of_friends, friends = of_friends + exponent * (weight > 0), friends + (weight > 0)
+                dearest = max(dearest, weight)
+            # A few friends among many slight enemies, as in modularity, are no outliers.
+            typical = max(exponents // max(counted, 1), of_friends // max(friends, 1), 1)
             per_typical = np.int64(max(2046 - typical, 1) << 52).view(np.float64)
             squares, size, lightest, most = 1e-200, 0.0, _OUTLIER, _OUTLIER
             # A node that can always go alone never pays more for an enemy than for a friend.

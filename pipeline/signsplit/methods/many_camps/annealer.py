@@ -29,6 +29,8 @@ from signsplit.model.segments import owners, starts_of
 
 _SHORTEST_STAGE, _MOST_STAGES = 40, 100
 _FIRST_DENSE_CAMPS = 8
+# While most nodes move, a sweep over a table costs so many times the usual. The clock must know.
+_HOT_TABLE_COST = 8
 _FEWEST_NUMBERS, _SPARE_NUMBERS = 5, 2
 _MOST_BYTE_CAMPS = 128
 # With more large camps, as in a picture, each node is offered one of its own instead.
@@ -126,10 +128,10 @@ def chain_anneal(
     pulls = aligned_zeros((side * numbers.max(),), np.float32)
     by_arc = np.empty_like(lanes.pulls), np.empty_like(lanes.heads)
     table = Table(*by_arc, pulls, *np.zeros((2, side), np.int32))
-    work, heat = chain_work(nodes, arc_counts(level)), _CHAIN_HEAT
-    stage, manner = 1 + WORK_PER_CALL // 8 // work, (True, False, seed)
+    work, heat = _HOT_TABLE_COST * chain_work(nodes, arc_counts(level)), _CHAIN_HEAT
+    stage, manner = 1 + WORK_PER_CALL // work, (True, False, seed)
     schedule = Schedule(
-        sweeps, stage, 8 * work, sweeps > 0, numbers, numbers, heat.hot, heat.cold, *manner
+        sweeps, stage, work, sweeps > 0, numbers, numbers, heat.hot, heat.cold, *manner
     )
     given = level, with_pins_apart(level, camps), schedule, lanes, table
     room = np.empty(stage.max()), np.empty(len(nodes) * WIDTH)
@@ -180,6 +182,7 @@ def _annealed(
     )
     offered = np.where(large <= _FEW_CAMPS, _offered(level, large), level.allowed)
     numbers = np.where(dense, np.minimum(level.allowed, _FIRST_DENSE_CAMPS), offered), offered
+    work = np.where(dense, _HOT_TABLE_COST * work, work)
     schedule = Schedule(sweeps, stage, work, dense, *numbers, heat.hot, heat.cold, *manner)
     heats, values = np.empty(stage.max(initial=0)), np.zeros(len(nodes) * WIDTH)
     if in_calls(
@@ -203,7 +206,8 @@ def _offered(level: Level, large: Int64s) -> Int64s:
 def _numbered_by_size(level: Level, camps: Int32s) -> tuple[Int64s, Int64s]:
     """Give the lowest numbers to the camps with most arcs. By component, count the camps.
 
-    The second count is of equal camps, of which two arcs would as often lie in the same.
+    The second count is of equal camps, of which two arcs would as often lie in the same. It is the
+    first again where most arcs lie beyond the few largest.
     """
     in_use = 1 + np.maximum.reduceat(renumbered(level, camps), level.node_starts[:-1]).astype(int)
     starts = starts_of(in_use)
@@ -212,8 +216,10 @@ def _numbered_by_size(level: Level, camps: Int32s) -> tuple[Int64s, Int64s]:
     number = np.empty(len(sizes), np.int32)
     number[np.lexsort((-sizes, owner))] = np.arange(len(sizes)) - starts[owner]
     camps[:] = number[among_all]
-    large = arc_counts(level) ** 2 / np.add.reduceat(sizes**2, starts[:-1]).clip(1)
-    return in_use, np.rint(large).astype(np.int64)
+    arcs = arc_counts(level)
+    large = arcs**2 / np.add.reduceat(sizes**2, starts[:-1]).clip(1)
+    in_few = np.add.reduceat(sizes * (number < _FEW_CAMPS), starts[:-1])
+    return in_use, np.where(2 * in_few > arcs, np.rint(large).astype(np.int64), in_use)
 
 
 def _lanes(

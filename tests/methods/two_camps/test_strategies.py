@@ -8,6 +8,7 @@ import pytest
 from builders import batch_of, random_rows, solved
 from signsplit.kernels.anneal.schedule import FROZEN, Schedule
 from signsplit.kernels.graph.coalescing import couplings_of
+from signsplit.methods.two_camps import recombination
 from signsplit.methods.two_camps.annealer import Annealer
 from signsplit.methods.two_camps.chain_annealer import ChainAnnealer
 from signsplit.methods.two_camps.components import Incumbent
@@ -195,3 +196,37 @@ def test_rows_are_kept_in_bytes_only_where_the_chain_stays_the_same(largest, kin
     annealer = ChainAnnealer(components, 0)
     assert annealer._matrix.rows.dtype == kind
     assert (annealer.anneal(None, schedule, Clock()) == wide).all()
+
+
+def first_lanes(rows):
+    components = components_of(rows)
+    schedule = Schedule(np.full(len(components), 50), *USUAL_HEATS, SEED)
+    return components, Annealer(components).anneal(None, schedule, Clock())
+
+
+def test_crossing_pays_on_a_lattice_and_ends_at_once_on_a_random_graph(monkeypatch):
+    def paid_and_levels(rows):
+        components, lanes = first_lanes(rows)
+        levels.clear()
+        crossed = recombination.recombine_lanes(components, lanes, SEED, Clock())
+        return recombination.crossing_paid(lanes, crossed).any(), len(levels)
+
+    levels, reduced = [], recombination.reduce
+    monkeypatch.setattr(recombination, "reduce", lambda given: levels.append(1) or reduced(given))
+    assert paid_and_levels(lattice(40))[0]
+    assert paid_and_levels(random_rows(np.random.default_rng(0), 3000, 12_000)) == (False, 1)
+
+
+@pytest.mark.parametrize("largest", [1, 100, 2**14])
+def test_a_chains_short_sums_add_up_to_the_true_fields(largest):
+    """All nodes move the same way at first, which fills the sums soonest."""
+    random, nodes = np.random.default_rng(0), 800
+    weights = np.triu(random.integers(largest // 2, largest + 1, (nodes, nodes)), 1)
+    rows = [(u, v, -float(weights[u, v])) for u, v in zip(*weights.nonzero(), strict=True)]
+    annealer = ChainAnnealer(components_of(rows), 0)
+    chain = annealer._chain(np.ones(nodes, np.int8), SEED)
+    annealer._run(chain, Schedule(np.array([20]), 0.5, 0.1, SEED), (0, 20))
+    assert abs(chain.spins.sum()) < nodes / 4
+    assert chain.fields[:nodes] == pytest.approx(
+        annealer._matrix.rows[:, :nodes] @ chain.spins[:nodes].astype(float) / 2, abs=1e-3 * largest
+    )

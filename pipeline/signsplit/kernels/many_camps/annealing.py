@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from signsplit.kernels.jit import Flags, Floats, Int32s, Int64s, leaf, lean_kernel
-from signsplit.kernels.many_camps.dense import Table, fill_matrix, sweep_table
 from signsplit.kernels.many_camps.lanes import Integers, Lanes, score_lanes, sweep_lanes
 from signsplit.kernels.many_camps.level import WORK_PER_CALL, Level, nodes_of
+from signsplit.kernels.many_camps.table import Table, fill_matrix, sweep_table
 from signsplit.kernels.simd.values import BYTE_WIDTH, WIDTH, store, width_of
 from signsplit.kernels.streams import scramble, stream
 
@@ -19,12 +19,12 @@ _ODD_FACTORS = np.array([stream(lane) for lane in range(BYTE_WIDTH)]).astype(np.
 
 
 class Schedule(NamedTuple):
-    """By component: its sweeps, how many make a stage, the work in one, and if it is dense."""
+    """By component: its sweeps, how many make a stage, the work in one, and if it uses a table."""
 
     sweeps: Int64s
     stage: Int64s
     work: Int64s
-    dense: Flags
+    by_table: Flags
     first_camps: Int64s
     """How many camps a random start uses."""
     offered: Int64s
@@ -67,14 +67,14 @@ def cool(
             work += count * schedule.work[component]
             for sweep in range(count):
                 heats[sweep] = _heat(schedule, (done + sweep + 1) / sweeps)
-            if table is not None and schedule.dense[component]:
+            if table is not None and schedule.by_table[component]:
                 if done == 0:
                     fill_matrix(level, lanes, component, table)
                 for lane in range(1 if len(table.heads) else WIDTH):
                     state = scramble(schedule.seed, done * WIDTH + lane)
                     sweep_table(level, lanes, component, lane, heats[:count], state, table)
             homing = _HOMING_SWEEPS * (done + count == sweeps and not schedule.fresh)
-            for sweep in range(count * schedule.dense[component], count + homing):
+            for sweep in range(count * schedule.by_table[component], count + homing):
                 heat = heats[sweep] if sweep < count else -1.0
                 state = scramble(schedule.seed, done + sweep)
                 warm = heat >= schedule.cold

@@ -8,12 +8,18 @@ import numpy as np
 
 from signsplit.kernels.jit import Flags, Floats, Int8s, Int32s, Int64s
 from signsplit.kernels.many_camps.annealing import Schedule, cool
-from signsplit.kernels.many_camps.dense import Table
 from signsplit.kernels.many_camps.fusion import fuse_all, patches_for
 from signsplit.kernels.many_camps.lanes import Lanes, exponential_variates, scale_weights
 from signsplit.kernels.many_camps.level import WORK_PER_CALL, Level
+from signsplit.kernels.many_camps.table import Table
 from signsplit.kernels.simd.cache_lines import aligned_zeros
 from signsplit.kernels.simd.values import BYTE_WIDTH, WIDTH
+from signsplit.methods.many_camps.camp_numbers import (
+    FEW_CAMPS,
+    FEWEST_NUMBERS,
+    enough_numbers,
+    numbered_by_size,
+)
 from signsplit.methods.many_camps.effort import chain_sweeps, chain_work, is_dense, sweep_work
 from signsplit.methods.many_camps.levels import (
     arc_counts,
@@ -21,20 +27,15 @@ from signsplit.methods.many_camps.levels import (
     in_calls,
     node_counts,
     per_node,
-    renumbered,
     with_pins_apart,
 )
-from signsplit.model.clock import Clock
-from signsplit.model.segments import owners, starts_of
+from signsplit.model.clock import Clock, working_time
 
 _SHORTEST_STAGE, _MOST_STAGES = 40, 100
 _FIRST_DENSE_CAMPS = 8
 # While most nodes move, a sweep over a table costs so many times the usual. The clock must know.
 _HOT_TABLE_COST = 8
-_FEWEST_NUMBERS, _SPARE_NUMBERS = 5, 2
 _MOST_BYTE_CAMPS = 128
-# With more large camps, as in a picture, each node is offered one of its own instead.
-_FEW_CAMPS = 40
 _variates = functools.cache(exponential_variates)
 
 
@@ -61,21 +62,18 @@ def byte_anneal(
     None if time ran out.
     """
     lanes, faithful = _lanes(level, sweeps > 0, np.int8, np.int8)
-    numbers = _offered(level, node_counts(level))
+    numbers = enough_numbers(level, node_counts(level))
     pins = count_per_component(level, level.pinned)
     level = level._replace(
         allowed=np.minimum(level.allowed, pins + numbers).clip(max=_MOST_BYTE_CAMPS)
     )
     first_camps = np.minimum(level.allowed, pins + (numbers + 1) // 2)
     work, dense = 2 * arc_counts(level), np.zeros_like(faithful)
-    heat, manner = _BYTE_HEAT, (True, False, seed)
-    numbers = first_camps, level.allowed
-    schedule = Schedule(sweeps, sweeps + 1, work, dense, *numbers, heat.hot, heat.cold, *manner)
+    manner = _BYTE_HEAT.hot, _BYTE_HEAT.cold, True, False, seed
+    schedule = Schedule(sweeps, sweeps + 1, work, dense, first_camps, level.allowed, *manner)
     camps = with_pins_apart(level, np.zeros(len(level.pinned), np.int32))
-    values, heats = np.empty((len(sweeps), BYTE_WIDTH)), np.empty(sweeps.max(initial=0))
-    given = level, camps, schedule, lanes, None, heats, values.ravel()
-    finished = in_calls(cool, *given, clock=clock, may_stop=True)
-    return (lanes.camps, values, faithful) if finished else None
+    values = _cooled(level, camps, schedule, lanes, None, clock)
+    return None if values is None else (lanes.camps, values, faithful)
 
 
 def fresh_anneal(
@@ -107,36 +105,34 @@ def suits_a_chain(level: Level, camps: Int32s) -> Flags:
 
     Under a limit that binds, lanes lose less by chance offers, and are as good.
     """
-    nodes, arcs = node_counts(level), arc_counts(level)
-    suits = (chain_sweeps(nodes, arcs) > 0) & (
-        count_per_component(level, level.pinned) < _FEWEST_NUMBERS
-    )
+    suits = chain_sweeps(node_counts(level), arc_counts(level)) > 0
+    suits &= count_per_component(level, level.pinned) < FEWEST_NUMBERS
     if suits.any():
-        _, large = _numbered_by_size(level, camps.copy())
-        suits &= (large <= _FEW_CAMPS) & (level.allowed > _offered(level, large))
+        _, large = numbered_by_size(level, camps.copy())
+        suits &= (large <= FEW_CAMPS) & (level.allowed > enough_numbers(level, large))
     return suits
 
 
 def chain_anneal(
     level: Level, camps: Int32s, sweeps: Int64s, seed: np.uint64, clock: Clock
 ) -> Int32s | None:
-    """One restart, with about as many camps as `camps` has large ones. None if time ran out."""
-    camps, nodes = camps.copy(), node_counts(level)
-    numbers = _offered(level, _numbered_by_size(level, camps)[1])
+    """One restart, with about as many camps as `camps` has large ones. None if time ran out.
+
+    Components with no sweeps stay in `camps`.
+    """
+    chosen, nodes = sweeps > 0, node_counts(level)
+    numbers = enough_numbers(level, numbered_by_size(level, camps.copy())[1])
     level, side = level._replace(allowed=numbers), nodes.max() + WIDTH
-    lanes, _ = _lanes(level, sweeps > 0, np.int32, np.float32)
-    pulls = aligned_zeros((side * numbers.max(),), np.float32)
-    by_arc = np.empty_like(lanes.pulls), np.empty_like(lanes.heads)
+    lanes, _ = _lanes(level, chosen, np.int32, np.float32)
+    pulls = aligned_zeros((((nodes + WIDTH) * numbers)[chosen].max(),), np.float32)
+    by_arc = np.empty(len(lanes.heads), np.float32), np.empty_like(lanes.heads)
     table = Table(*by_arc, pulls, *np.zeros((2, side), np.int32))
     work, heat = _HOT_TABLE_COST * chain_work(nodes, arc_counts(level)), _CHAIN_HEAT
-    stage, manner = 1 + WORK_PER_CALL // work, (True, False, seed)
-    schedule = Schedule(
-        sweeps, stage, work, sweeps > 0, numbers, numbers, heat.hot, heat.cold, *manner
-    )
-    given = level, with_pins_apart(level, camps), schedule, lanes, table
-    room = np.empty(stage.max()), np.empty(len(nodes) * WIDTH)
-    finished = in_calls(cool, *given, *room, clock=clock, may_stop=True)
-    return lanes.camps[::WIDTH].copy() if finished else None
+    stage, manner = np.minimum(1 + WORK_PER_CALL // work, 1 + sweeps), (True, False, seed)
+    schedule = Schedule(sweeps, stage, work, chosen, numbers, numbers, heat.hot, heat.cold, *manner)
+    if _cooled(level, with_pins_apart(level, camps.copy()), schedule, lanes, table, clock) is None:
+        return None
+    return np.where(per_node(level, chosen), lanes.camps[::WIDTH], camps)
 
 
 def reheat(
@@ -166,7 +162,7 @@ def _annealed(
     if clock.expired():
         return None
     nodes, arcs = node_counts(level), arc_counts(level)
-    in_use, large = _numbered_by_size(level, camps)
+    in_use, large = numbered_by_size(level, camps)
     dense, work = is_dense(nodes, arcs, in_use), sweep_work(nodes, arcs, in_use)
     stage = np.maximum(sweeps // _MOST_STAGES, _SHORTEST_STAGE)
     stage = np.minimum(stage, 1 + WORK_PER_CALL // work)
@@ -177,49 +173,33 @@ def _annealed(
     )
     side = nodes[dense].max(initial=0) + WIDTH
     matrix, pulls = (aligned_zeros((side * side,), np.float32) for _ in range(2))
-    table = Table(
-        matrix, np.empty(0, np.uint32), pulls, np.zeros(side, np.int32), np.zeros(side, np.int32)
-    )
-    offered = np.where(large <= _FEW_CAMPS, _offered(level, large), level.allowed)
-    numbers = np.where(dense, np.minimum(level.allowed, _FIRST_DENSE_CAMPS), offered), offered
+    table = Table(matrix, np.empty(0, np.uint32), pulls, *np.zeros((2, side), np.int32))
+    offered = np.where(large <= FEW_CAMPS, enough_numbers(level, large), level.allowed)
+    first = np.where(dense, np.minimum(level.allowed, _FIRST_DENSE_CAMPS), offered)
     work = np.where(dense, _HOT_TABLE_COST * work, work)
-    schedule = Schedule(sweeps, stage, work, dense, *numbers, heat.hot, heat.cold, *manner)
-    heats, values = np.empty(stage.max(initial=0)), np.zeros(len(nodes) * WIDTH)
-    if in_calls(
-        cool, level, camps, schedule, lanes, table, heats, values, clock=clock, may_stop=True
-    ):
-        return lanes.camps.reshape(-1, WIDTH), values.reshape(-1, WIDTH)
-    return None
+    schedule = Schedule(sweeps, stage, work, dense, first, offered, heat.hot, heat.cold, *manner)
+    values = _cooled(level, camps, schedule, lanes, table, clock)
+    return None if values is None else (lanes.camps.reshape(-1, WIDTH), values)
 
 
-def _offered(level: Level, large: Int64s) -> Int64s:
-    """How many camp numbers an anneal draws from, given how many camps are large.
+def _cooled(
+    level: Level, camps: Int32s, schedule: Schedule, lanes: Lanes, table: Table | None, clock: Clock
+) -> Floats | None:
+    """By component, the frustrations of fresh lanes. None if time ran out."""
+    schedule = schedule._replace(sweeps=schedule.sweeps.copy())
+    heats = np.empty(schedule.stage.max(initial=0))
+    values = np.zeros((len(schedule.sweeps), BYTE_WIDTH // lanes.camps.itemsize))
+    per_call = np.maximum(schedule.stage, WORK_PER_CALL // schedule.work.clip(1))
 
-    Camps that do not touch can share a number, so a node's degree is about enough. With so few,
-    groups also merge and split by chance, and heat does not just leave each node on its own.
-    """
-    enough = np.minimum(large + _SPARE_NUMBERS, arc_counts(level) // node_counts(level))
-    offered: Int64s = np.minimum(level.allowed, np.maximum(enough, _FEWEST_NUMBERS))
-    return offered
+    def cool_on(level: Level, cursor: Int64s) -> None:
+        began = working_time()
+        cool(level, camps, schedule, lanes, table, heats, values.ravel(), cursor)
+        # A quick end is worth more than an anneal that is given up while hot.
+        if 0 < (left := clock.seconds_left()) < (two_calls := 2 * (working_time() - began)):
+            most = cursor[1] + 1 + (left / two_calls * per_call).astype(np.int64)
+            np.minimum(schedule.sweeps, most, out=schedule.sweeps)
 
-
-def _numbered_by_size(level: Level, camps: Int32s) -> tuple[Int64s, Int64s]:
-    """Give the lowest numbers to the camps with most arcs. By component, count the camps.
-
-    The second count is of equal camps, of which two arcs would as often lie in the same. It is the
-    first again where most arcs lie beyond the few largest.
-    """
-    in_use = 1 + np.maximum.reduceat(renumbered(level, camps), level.node_starts[:-1]).astype(int)
-    starts = starts_of(in_use)
-    among_all, owner = camps + per_node(level, starts[:-1]), owners(starts)
-    sizes = np.bincount(among_all, np.diff(level.starts))
-    number = np.empty(len(sizes), np.int32)
-    number[np.lexsort((-sizes, owner))] = np.arange(len(sizes)) - starts[owner]
-    camps[:] = number[among_all]
-    arcs = arc_counts(level)
-    large = arcs**2 / np.add.reduceat(sizes**2, starts[:-1]).clip(1)
-    in_few = np.add.reduceat(sizes * (number < _FEW_CAMPS), starts[:-1])
-    return in_use, np.where(2 * in_few > arcs, np.rint(large).astype(np.int64), in_use)
+    return values if in_calls(cool_on, level, clock=clock, may_stop=True) else None
 
 
 def _lanes(

@@ -32,15 +32,18 @@ _HEATS_IN_TURN = Heat(0.7, 0.05), _REHEAT
 _COLD = Heat(0.06, 0.01)
 _RESTART_HEATS = Heat(), Heat(), Heat(), _COLD
 _FIRST_CROSSES = 2
-# Each is twice as long as the last.
+# The default search has up to so many chains, each twice as long as the last, while they gain.
 _MOST_CHAINS = 4
-_ROUND_DIV = 4
+# Beside chains, a component gets this share of its other rounds.
+_CHAINED_ROUNDS = 0.25
 # Lanes can agree on a needless border between friends. Near balance that shows as a bound below
 # this share of the frustration, and a V-cycle mends it.
 _SUSPECT_BOUND = 0.4
 # The default search of a component ends once this many restarts have tied with its best. Where
 # the heaviest weight is no small multiple of the lightest, they agree on a wrong answer more often.
 _ENOUGH_TIES, _ENOUGH_UNEVEN_TIES, _UNEVEN = 2, 48, 16
+# The moves of a timed search.
+_CYCLE, _CROSS, _ANNEAL, _CHAIN = range(4)
 # The move that made the latest gain gets this many times the time of each other one.
 _LEAD = 6.0
 # It loses that lead once the search has grown this much older with no gain.
@@ -126,7 +129,7 @@ class FirstSearch:
         self._cycle(unproved & uncycled, stream(seed, 0, 0))
         rounds = effort.later_rounds(*_sizes(level)) * (unproved & ~self._faithful)
         gaining = self._chained & (rounds > 0)
-        rounds[gaining] //= _ROUND_DIV
+        rounds[gaining] = _CHAINED_ROUNDS * rounds[gaining]
         for done in range(1, _MOST_CHAINS):
             before = self.values.copy()
             self._chain(gaining, done)
@@ -191,12 +194,11 @@ def crossed(level: Level, one: Int32s, other: Int32s, seed: np.uint64, clock: Cl
 
 
 def _chained(level: Level, camps: Int32s, sweeps: Int64s, seed: np.uint64, clock: Clock) -> Int32s:
-    """`camps` crossed with a fresh chain. A V-cycle first parts the camps that share a number."""
+    """`camps` crossed with a fresh chain. A V-cycle then parts the camps that share a number."""
     if (found := chain_anneal(level, camps, sweeps, seed, clock)) is None:
         return camps
-    return crossed(
-        level, camps, _cycled(level, found, stream(seed, 0), clock), stream(seed, 1), clock
-    )
+    camps = crossed(level, camps, found, stream(seed, 0), clock)
+    return _cycled(level, camps, stream(seed, 1), clock)
 
 
 def restart_batch(
@@ -215,8 +217,8 @@ def restart_batch(
 
 
 class TimedSearch:
-    """A race between three moves. V-cycles and crosses suit graphs whose patches are independent,
-    and ever longer anneals from nothing suit the others."""
+    """A race between moves. V-cycles and crosses suit graphs whose patches are independent, and
+    ever longer anneals from nothing suit the others. Where chains apply, they always lead too."""
 
     def __init__(self, level: Level, camps: Int32s, seed: np.uint64) -> None:
         self.level, self.camps, self.values = level, camps, frustrations(level, camps)
@@ -234,7 +236,7 @@ class TimedSearch:
         """Seconds for the next chain."""
         self._charged = np.zeros(len(self._moves))
         anneals_pay = self._dense or effort.fresh_sweeps(*_sizes(level)).all()
-        self._leader = self._favourite = 2 if anneals_pay else 0
+        self._leader = self._favourite = _ANNEAL if anneals_pay else _CYCLE
         self._age = self._age_at_gain = 0.0
 
     def welcome(self, camps: Int32s, clock: Clock) -> None:
@@ -244,7 +246,7 @@ class TimedSearch:
         began, before = working_time(), self.values
         # An anneal is charged in advance, so that it waits until the others have had their share.
         sweeps = self._affordable_sweeps(clock)
-        ahead = sweeps * self._pace / self._share(2) if sweeps >= 100 else np.inf
+        ahead = sweeps * self._pace / self._share(_ANNEAL) if sweeps >= 100 else np.inf
         no_chain = 0 if self._chain_pace else np.inf
         move = int(np.argmin(self._charged + np.array([0, 0, ahead, no_chain])))
         self._moves[move](clock)
@@ -257,7 +259,7 @@ class TimedSearch:
         self._charged[move] += spent / self._share(move)
 
     def _share(self, move: int) -> float:
-        return _LEAD if move in (self._leader, 3) else 1.0
+        return _LEAD if move in (self._leader, _CHAIN) else 1.0
 
     def _affordable_sweeps(self, clock: Clock) -> int:
         return int(np.clip(0.8 * clock.seconds_left() / self._pace, 1, self._fresh_sweeps))
@@ -268,7 +270,7 @@ class TimedSearch:
         heat = Heat(hot, min(hot / 4, _REHEAT.cold))
         self._keep(v_cycle(self.level, self.camps, sweeps, heat, self._seed(), clock))
         if not (self.values < before).any():
-            longest = 24 + 0.02 * min(self._charged[0], clock.seconds_left()) / self._pace
+            longest = 24 + 0.02 * min(self._charged[_CYCLE], clock.seconds_left()) / self._pace
             self._cycle_sweeps = min(1.1 * self._cycle_sweeps, longest)
 
     def _cross(self, clock: Clock) -> None:

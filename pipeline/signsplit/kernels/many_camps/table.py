@@ -1,6 +1,7 @@
-"""Sweeps over a dense component, with a table of each camp's pull on each node.
+"""Sweeps over one lane at a time, with a table of each camp's pull on each node.
 
-A refused move then costs one look, and an accepted one two passes over a row of the matrix.
+A refused move then costs one look, and an accepted one two passes over a row of the matrix. That
+suits dense components and, with rows of just their arcs, a single long chain on sparse ones.
 """
 
 from typing import NamedTuple

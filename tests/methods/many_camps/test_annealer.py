@@ -7,8 +7,9 @@ from builders import batch_of, random_rows, solved
 from camp_cases import partial
 from signsplit.engine.solving import method_for, solve
 from signsplit.methods.many_camps import annealer
-from signsplit.methods.many_camps.annealer import Heat, chain_anneal, fresh_anneal, suits_a_chain
+from signsplit.methods.many_camps.annealer import Heat, chain_anneal, fresh_anneal
 from signsplit.methods.many_camps.camp_numbers import numbered_by_size
+from signsplit.methods.many_camps.chains import suits_a_chain
 from signsplit.methods.many_camps.levels import descended, frustrations, node_counts, per_node
 from signsplit.methods.many_camps.multilevel import agglomerate
 from signsplit.methods.many_camps.presolve import Presolved
@@ -53,6 +54,14 @@ def test_a_chain_beats_lanes_that_visit_as_many_nodes():
 
 def test_no_chain_runs_under_a_limit_that_binds():
     assert not suits_a_chain(*level_with_camps(Problem.of(batch_of(mixed_rows(1500))), 3)).any()
+
+
+def test_chains_are_for_mixed_graphs_and_not_for_lattices_of_many_camps():
+    random, cells = np.random.default_rng(0), np.arange(80**2).reshape(80, 80)
+    pairs = [zip(cells.flat, np.roll(cells, 1, axis).flat, strict=True) for axis in (0, 1)]
+    lattice = [(u, v, random.normal(0.2)) for each in pairs for u, v in each]
+    for rows, suited in (lattice, False), (random_rows(random, 6000, 18_000), True):
+        assert suits_a_chain(*level_with_camps(Problem.of(batch_of(rows)))).any() == suited
 
 
 def pinned_pair_of_components():

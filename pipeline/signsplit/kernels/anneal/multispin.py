@@ -23,6 +23,7 @@ from signsplit.kernels.simd.bitplanes import (
     update_small,
     update_tiny,
 )
+from signsplit.kernels.simd.prefetching import prefetch
 from signsplit.kernels.simd.vectors import LANES
 from signsplit.kernels.streams import advanced, scramble
 
@@ -30,6 +31,7 @@ from signsplit.kernels.streams import advanced, scramble
 _LEVELS = 9 * OCTAVE
 _NOISE_BLOCK = (NOISE_PLANES + 1) * NOISE_ROW
 _MOST_PLANES = 64
+_CACHED_NODES, _TERMS_AHEAD = 30_000, 80
 # Lanes are compared about this often in an anneal, within these numbers of sweeps apart.
 _SELECTIONS, _SHORTEST_WAIT, _LONGEST_WAIT = 80, 4, 16
 # A lane is replaced about once in so many sweeps, within these numbers of times in an anneal.
@@ -146,7 +148,12 @@ def _sweep(
     state: np.uint64,
 ) -> None:
     sums, adders, levels = terms.sums, terms.adders, terms.levels
+    fetched, last = at, len(sums) if span[1] - span[0] > _CACHED_NODES else 0
     for node in range(unsigned(span[0]), unsigned(span[1])):
+        # Counts and masks are taken for terms too, which does no harm.
+        while fetched < min(at + _TERMS_AHEAD, last):
+            prefetch(camps, min(sums[unsigned(fetched)] & 2**31 - 1, span[1]) * WORDS)
+            fetched += 1
         state, adder = advanced(state), adders[node]
         level = max(levels[node] + heat_level, 0)
         lowest = signed(unsigned(max(level - (_LEVELS - OCTAVE), 0)) // unsigned(OCTAVE))

@@ -16,11 +16,10 @@ from signsplit.kernels.simd.cache_lines import aligned_zeros
 from signsplit.kernels.simd.values import BYTE_WIDTH, WIDTH
 from signsplit.methods.many_camps.camp_numbers import (
     FEW_CAMPS,
-    FEWEST_NUMBERS,
     enough_numbers,
     numbered_by_size,
 )
-from signsplit.methods.many_camps.effort import chain_sweeps, chain_work, is_dense, sweep_work
+from signsplit.methods.many_camps.effort import chain_work, is_dense, sweep_work
 from signsplit.methods.many_camps.levels import (
     arc_counts,
     count_per_component,
@@ -98,19 +97,6 @@ def fresh_anneal(
     best = lanes[np.arange(len(camps)), per_node(level, values.argmin(axis=1))]
     values[sweeps == 0] = np.inf
     return np.where(per_node(level, sweeps > 0), best, camps), values
-
-
-def suits_a_chain(level: Level, camps: Int32s) -> Flags:
-    """Large, sparse components with a few large camps, where one long anneal beats 16 short ones.
-
-    Under a limit that binds, lanes lose less by chance offers, and are as good.
-    """
-    suits = chain_sweeps(node_counts(level), arc_counts(level)) > 0
-    suits &= count_per_component(level, level.pinned) < FEWEST_NUMBERS
-    if suits.any():
-        _, large = numbered_by_size(level, camps.copy())
-        suits &= (large <= FEW_CAMPS) & (level.allowed > enough_numbers(level, large))
-    return suits
 
 
 def chain_anneal(

@@ -59,9 +59,9 @@ def chain_work(nodes: _Counts, arcs: _Counts) -> _Counts:
 
 
 def chain_sweeps(nodes: _Counts, arcs: _Counts) -> _Counts:
-    """Of the first chain. There is none where lanes can afford to cool slowly, or it cannot."""
-    sweeps = _ANNEAL_WORK // chain_work(nodes, arcs)
-    return sweeps * ((sweeps >= 20) & (nodes >= _FEWEST_CHAINED_NODES) & ~is_dense(nodes, arcs))
+    """Of the first chain. There is none where lanes can afford to cool slowly."""
+    sweeps = np.maximum(_ANNEAL_WORK // chain_work(nodes, arcs), 30)
+    return sweeps * ((nodes >= _FEWEST_CHAINED_NODES) & ~is_dense(nodes, arcs))
 
 
 def restart_sweeps(nodes: _Counts, arcs: _Counts) -> _Counts:

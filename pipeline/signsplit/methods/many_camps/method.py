@@ -36,4 +36,4 @@ class ManyCamps(Method):
         return effort.estimated_seconds(nodes, rows, restarts)
 
     def memory(self, nodes: Int64s, rows: Int64s, budget: Budget) -> Int64s:
-        return (400 if budget.prove else 100) * rows + 160 * nodes
+        return (400 if budget.prove else 120) * rows + 160 * nodes

@@ -12,12 +12,14 @@ from signsplit.kernels.simd.values import BYTE_WIDTH, WIDTH
 from signsplit.kernels.streams import stream
 from signsplit.methods.bounds.quick import bounds_in_masks, quick_bounds
 from signsplit.methods.many_camps import effort
-from signsplit.methods.many_camps.annealer import Heat, chain_anneal, fresh_anneal, suits_a_chain
+from signsplit.methods.many_camps.annealer import Heat, chain_anneal, fresh_anneal
 from signsplit.methods.many_camps.by_votes import search_by_votes
+from signsplit.methods.many_camps.chains import suits_a_chain
 from signsplit.methods.many_camps.in_bytes import search_in_bytes, suits_bytes
 from signsplit.methods.many_camps.levels import (
     Contraction,
     arc_counts,
+    descended,
     frustrations,
     node_counts,
     per_node,
@@ -34,8 +36,8 @@ _RESTART_HEATS = Heat(), Heat(), Heat(), _COLD
 _FIRST_CROSSES = 2
 # The default search has up to so many chains, each twice as long as the last, while they gain.
 _MOST_CHAINS = 4
-# Beside chains, a component gets this share of its other rounds.
-_CHAINED_ROUNDS = 0.25
+# A chain is of use within this factor of the best. It then spares all but one round in so many.
+_CLOSE, _CHAINED_ROUNDS = 1.05, 4
 # Lanes can agree on a needless border between friends. Near balance that shows as a bound below
 # this share of the frustration, and a V-cycle mends it.
 _SUSPECT_BOUND = 0.4
@@ -112,12 +114,11 @@ class FirstSearch:
         selection = Contraction.selection(self.level, chosen, self.clock)
         self._keep(chosen, selection, agglomerate(selection.level, seed, self.clock))
         del selection
+        self._chained = self._chain(chosen & suits_a_chain(self.level, self.camps), 0)
         # Where there is no anneal, crosses mend the gross mistakes sooner than a V-cycle does.
-        large = (effort.fresh_sweeps(nodes, arcs) == 0) & ~effort.is_giant(arcs)
+        large = (effort.fresh_sweeps(nodes, arcs) == 0) & ~effort.is_giant(arcs) & ~self._chained
         for each in range(_FIRST_CROSSES):
             self._cross(large, _REHEAT, stream(seed, 0, 1 + each))
-        self._chained = chosen & suits_a_chain(self.level, self.camps)
-        self._chain(self._chained, 0)
         self._round(chosen & ~self._chained, _REHEAT, stream(seed, 0))
 
     def go_on(self, unproved: Flags, bounds: Floats) -> None:
@@ -129,11 +130,10 @@ class FirstSearch:
         self._cycle(unproved & uncycled, stream(seed, 0, 0))
         rounds = effort.later_rounds(*_sizes(level)) * (unproved & ~self._faithful)
         gaining = self._chained & (rounds > 0)
-        rounds[gaining] = _CHAINED_ROUNDS * rounds[gaining]
         for done in range(1, _MOST_CHAINS):
             before = self.values.copy()
-            self._chain(gaining, done)
-            gaining &= self.values < before
+            gaining = self._chain(gaining, done) & (self.values < before)
+        rounds = np.where(self._chained, rounds // _CHAINED_ROUNDS, rounds)
         enough = np.where(_is_uneven(level), _ENOUGH_UNEVEN_TIES, _ENOUGH_TIES)
         for done in range(1, 1 + rounds.max(initial=0)):
             chosen = (rounds >= done) & (self._ties < enough)
@@ -149,16 +149,17 @@ class FirstSearch:
         nodes, arcs = _sizes(self.level)
         self._cycle(chosen & (nodes > effort.FEW_NODES) & ~effort.is_giant(arcs), stream(seed, 2))
 
-    def _chain(self, chosen: Flags, earlier: int) -> None:
-        if not chosen.any() or self.clock.expired():
-            return
-        selection = Contraction.selection(self.level, chosen, self.clock)
-        level, seed = selection.level, stream(self.seed, 0, 0, earlier)
-        sweeps = effort.chain_sweeps(*_sizes(level)) << earlier
-        self._keep(
-            chosen, selection, _chained(level, selection.down(self.camps), sweeps, seed, self.clock)
-        )
-        self.restarts[chosen] += 1
+    def _chain(self, chosen: Flags, earlier: int) -> Flags:
+        """Says where the chain came close to the best partition."""
+        close = np.zeros_like(chosen)
+        if chosen.any() and not self.clock.expired():
+            selection = Contraction.selection(self.level, chosen, self.clock)
+            level, seed = selection.level, stream(self.seed, 0, 0, earlier)
+            given = selection.down(self.camps), effort.chain_sweeps(*_sizes(level)) << earlier
+            camps, close[chosen] = _chained(level, *given, seed, self.clock)
+            self._keep(chosen, selection, camps)
+            self.restarts[chosen] += 1
+        return close
 
     def _cross(self, chosen: Flags, heat: Heat, seed: np.uint64) -> None:
         if not chosen.any() or self.clock.expired():
@@ -193,12 +194,24 @@ def crossed(level: Level, one: Int32s, other: Int32s, seed: np.uint64, clock: Cl
     return recombine(level, (one, other), sweeps, _REHEAT, seed, clock)
 
 
-def _chained(level: Level, camps: Int32s, sweeps: Int64s, seed: np.uint64, clock: Clock) -> Int32s:
-    """`camps` crossed with a fresh chain. A V-cycle then parts the camps that share a number."""
+def _chained(
+    level: Level, camps: Int32s, sweeps: Int64s, seed: np.uint64, clock: Clock
+) -> tuple[Int32s, Flags]:
+    """`camps` crossed with a fresh chain in the components where that came close, and those.
+
+    A V-cycle then parts the camps that share a number.
+    """
     if (found := chain_anneal(level, camps, sweeps, seed, clock)) is None:
-        return camps
-    camps = crossed(level, camps, found, stream(seed, 0), clock)
-    return _cycled(level, camps, stream(seed, 1), clock)
+        return camps, np.zeros(len(sweeps), bool)
+    values = frustrations(level, descended(level, found, clock))
+    if not (close := (sweeps > 0) & (values < _CLOSE * frustrations(level, camps))).any():
+        return camps, close
+    selection = Contraction.selection(level, close, clock)
+    parents = selection.down(camps), selection.down(found)
+    child = crossed(selection.level, *parents, stream(seed, 0), clock)
+    if not effort.is_giant(arc_counts(selection.level)).any():
+        child = _cycled(selection.level, child, stream(seed, 1), clock)
+    return selection.up(child, camps), close
 
 
 def restart_batch(
@@ -233,7 +246,7 @@ class TimedSearch:
         chained = suits_a_chain(level, camps)
         self._chain_sweeps = chained * effort.chain_sweeps(*_sizes(level)) << _MOST_CHAINS - 1
         self._chain_pace = 2e-9 * float(effort.chain_work(*_sizes(level)) @ self._chain_sweeps)
-        """Seconds for the next chain."""
+        """Seconds for the next chain, or 0 if there is none."""
         self._charged = np.zeros(len(self._moves))
         anneals_pay = self._dense or effort.fresh_sweeps(*_sizes(level)).all()
         self._leader = self._favourite = _ANNEAL if anneals_pay else _CYCLE
@@ -297,8 +310,10 @@ class TimedSearch:
     def _chain(self, clock: Clock) -> None:
         began, share = working_time(), min(0.7 * clock.seconds_left() / self._chain_pace, 1)
         sweeps = np.ceil(self._chain_sweeps * max(share, 0.01)).astype(np.int64)
-        self._keep(_chained(self.level, self.camps, sweeps, self._seed(), clock))
-        self._chain_sweeps, self._chain_pace = 2 * sweeps, 2 * (working_time() - began)
+        camps, close = _chained(self.level, self.camps, sweeps, self._seed(), clock)
+        self._keep(camps)
+        self._chain_sweeps = 2 * sweeps * close
+        self._chain_pace = 2 * (working_time() - began) * close.any()
         self.restarts += 1
 
     def _keep(self, camps: Int32s) -> None:

@@ -113,8 +113,9 @@ class DefaultSearch:
 
     def _cut(self, among: Flags) -> Flags:
         """Solve what minimum cuts can, and return the others."""
-        components = self._components
-        if self._clock.expired() or not (cuts := minimum_cuts(components, among, self._clock)):
+        # A flow needs as much memory as a packing.
+        components, tried = self._components, among & (effort.bound_visits(*self._counts) > 0)
+        if self._clock.expired() or not (cuts := minimum_cuts(components, tried, self._clock)):
             return among
         cut = self.best.replacing(components, cuts.chosen, cuts.found)
         self.best, self.bounds[cuts.chosen] = best_of(components, [self.best, cut]), cuts.bounds

@@ -1,0 +1,48 @@
+"""Where one long anneal beats 16 short ones."""
+
+import numpy as np
+
+from signsplit.kernels.jit import Flags, Int32s, UInt32s
+from signsplit.kernels.many_camps.level import Level
+from signsplit.methods.many_camps.camp_numbers import (
+    FEW_CAMPS,
+    FEWEST_NUMBERS,
+    enough_numbers,
+    numbered_by_size,
+)
+from signsplit.methods.many_camps.effort import chain_sweeps, is_giant
+from signsplit.methods.many_camps.levels import arc_counts, count_per_component, node_counts
+
+_SAMPLED_NODES, _MOST_STEPS = 16, 32
+# Unless a graph is local, this share of a node's walks of two steps end in different places.
+_MIXED = 0.8
+
+
+def suits_a_chain(level: Level, camps: Int32s) -> Flags:
+    """Large, sparse components that have a few large camps, or no patches to work on one by one.
+
+    Under a limit that binds, lanes lose less by chance offers, and are as good.
+    """
+    suits = chain_sweeps(node_counts(level), arc_counts(level)) > 0
+    suits &= count_per_component(level, level.pinned) < FEWEST_NUMBERS
+    if suits.any():
+        _, large = numbered_by_size(level, camps.copy())
+        suits &= level.allowed > enough_numbers(level, large)
+        # Where grouping has found a giant's few camps, a chain would add little for its time.
+        suits &= (large > FEW_CAMPS) | ~is_giant(arc_counts(level))
+        for component in np.flatnonzero(suits & (large > FEW_CAMPS)).tolist():
+            suits[component] = _is_mixed(level, component)
+    return suits
+
+
+def _is_mixed(level: Level, component: int) -> bool:
+    def around(node: int) -> UInt32s:
+        return level.neighbours[level.starts[node] : level.starts[node + 1]][:_MOST_STEPS]
+
+    first, stop = level.node_starts[component : component + 2]
+    walks = places = 0
+    for node in range(first, stop, (stop - first) // _SAMPLED_NODES):
+        ends = np.concatenate([around(other) for other in around(node)])
+        ends = ends[ends != node]
+        walks, places = walks + len(ends), places + len(np.unique(ends))
+    return places >= _MIXED * walks

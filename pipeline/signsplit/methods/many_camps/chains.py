@@ -10,9 +10,10 @@ from signsplit.methods.many_camps.camp_numbers import (
     enough_numbers,
     numbered_by_size,
 )
-from signsplit.methods.many_camps.effort import chain_sweeps, is_giant
+from signsplit.methods.many_camps.effort import chain_sweeps, fresh_sweeps, is_giant
 from signsplit.methods.many_camps.levels import arc_counts, count_per_component, node_counts
 
+_NODES_PER_SWEEP = 30
 _SAMPLED_NODES, _MOST_STEPS = 16, 32
 # Unless a graph is local, this share of a node's walks of two steps end in different places.
 _MIXED = 0.8
@@ -21,15 +22,17 @@ _MIXED = 0.8
 def suits_a_chain(level: Level, camps: Int32s) -> Flags:
     """Large, sparse components that have a few large camps, or no patches to work on one by one.
 
-    Under a limit that binds, lanes lose less by chance offers, and are as good.
+    Under a limit that binds, lanes are as good, if they can afford to cool slowly.
     """
-    suits = chain_sweeps(node_counts(level), arc_counts(level)) > 0
+    nodes, arcs = node_counts(level), arc_counts(level)
+    suits = chain_sweeps(nodes, arcs) > 0
     suits &= count_per_component(level, level.pinned) < FEWEST_NUMBERS
     if suits.any():
         _, large = numbered_by_size(level, camps.copy())
-        suits &= level.allowed > enough_numbers(level, large)
+        rushed = _NODES_PER_SWEEP * fresh_sweeps(nodes, arcs) < nodes
+        suits &= rushed | (level.allowed > enough_numbers(level, large))
         # Where grouping has found a giant's few camps, a chain would add little for its time.
-        suits &= (large > FEW_CAMPS) | ~is_giant(arc_counts(level))
+        suits &= (large > FEW_CAMPS) | ~is_giant(arcs)
         for component in np.flatnonzero(suits & (large > FEW_CAMPS)).tolist():
             suits[component] = _is_mixed(level, component)
     return suits

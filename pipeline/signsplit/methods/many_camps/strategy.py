@@ -35,9 +35,10 @@ _COLD = Heat(0.06, 0.01)
 _RESTART_HEATS = Heat(), Heat(), Heat(), _COLD
 _FIRST_CROSSES = 2
 # The default search has up to so many chains, each twice as long as the last, while they gain.
+# Each takes the place of a round.
 _MOST_CHAINS = 4
-# A chain is of use within this factor of the best. It then spares all but one round in so many.
-_CLOSE, _CHAINED_ROUNDS = 1.05, 4
+# A chain is of use within this factor of the best.
+_CLOSE = 1.05
 # Lanes can agree on a needless border between friends. Near balance that shows as a bound below
 # this share of the frustration, and a V-cycle mends it.
 _SUSPECT_BOUND = 0.4
@@ -131,9 +132,8 @@ class FirstSearch:
         rounds = effort.later_rounds(*_sizes(level)) * (unproved & ~self._faithful)
         gaining = self._chained & (rounds > 0)
         for done in range(1, _MOST_CHAINS):
-            before = self.values.copy()
+            before, rounds = self.values.copy(), rounds - gaining
             gaining = self._chain(gaining, done) & (self.values < before)
-        rounds = np.where(self._chained, rounds // _CHAINED_ROUNDS, rounds)
         enough = np.where(_is_uneven(level), _ENOUGH_UNEVEN_TIES, _ENOUGH_TIES)
         for done in range(1, 1 + rounds.max(initial=0)):
             chosen = (rounds >= done) & (self._ties < enough)

@@ -31,6 +31,7 @@ MOST_ARCS_BESIDE_CHAINS = 1_000_000
 _FEWEST_SWEEPS, _TRIAL_SWEEPS, _TRIAL_VISITS = 16, 5, 1_500_000
 # Lanes that differ in this share of the nodes are hardly more alike than random ones.
 _GLASSY = 0.4
+_FEWEST_LONG_NODES = 6000
 _LEAST_PATIENCE, _MOST_PATIENCE = 3e6, 3e8
 # Beyond this, a component gets so few sweeps that merely setting up a packing would pass its share.
 _MOST_BOUNDED_ARCS = 10_000_000
@@ -73,18 +74,28 @@ def crosses_well(nodes: _Counts, arcs: _Counts) -> _Flags:
     return (arcs <= 8 * nodes) & ~dense(nodes, arcs)
 
 
+def suits_long_chain(nodes: _Counts, arcs: _Counts) -> _Flags:
+    """Where lanes would differ too little in value for the best of them to gain much."""
+    return (nodes >= _FEWEST_LONG_NODES) & ~dense(nodes, arcs)
+
+
 def gets_second_pass(nodes: _Counts, arcs: _Counts, paid: _Flags, apart: _Floats) -> _Flags:
     """Where it costs less than a memetic search needs to find the strategy that pays.
 
     Crossing the first lanes has `paid` or not, and they differ in so many nodes.
     """
     work = deep_sweeps(nodes, arcs) * lane_sweep_work(nodes, arcs)
-    glassy = (apart > _GLASSY * nodes) & (arcs <= MOST_DEEP_ARCS)
-    return work < np.where(paid | dense(nodes, arcs), 2e6, np.where(glassy, np.inf, 2e7))
+    has_rival = paid | dense(nodes, arcs) | suits_long_chain(nodes, arcs)
+    return work < np.where(has_rival, 2e6, np.where(apart > _GLASSY * nodes, np.inf, 2e7))
 
 
 def lane_sweep_work(nodes: _Counts, arcs: _Counts) -> _Floats:
     return 2.0 * nodes + 0.45 * arcs
+
+
+def chain_sweep_work(nodes: _Counts, arcs: _Counts) -> _Floats:
+    """On a sparse component."""
+    return 1.0 * nodes + 0.12 * arcs
 
 
 def crossing_work(nodes: _Counts, arcs: _Counts) -> float:

@@ -62,7 +62,7 @@ class DefaultSearch:
         self._last: tuple[Flags, MemeticSearch] | None = None
         self.anneals = np.ones(len(presolved.graphs), np.int64)
         self.memetic_seconds = np.zeros(len(presolved.graphs))
-        self.bounds = np.zeros(len(components))
+        self.bounds, self._paid = np.zeros(len(components)), np.zeros(len(components), bool)
 
     def run(self, guesses: Guesses, watcher: Watcher | None) -> None:
         """The result is no worse than the guesses."""
@@ -140,8 +140,8 @@ class DefaultSearch:
         if not (doubtful & ~small).any():
             return doubtful
         apart = nodes_apart(self._components, self.restarts.words)
-        paid = crossing_paid(self.restarts, self.best)
-        return doubtful & effort.gets_second_pass(*self._counts, paid, apart)
+        self._paid = crossing_paid(self.restarts, self.best) & ~small
+        return doubtful & effort.gets_second_pass(*self._counts, self._paid, apart)
 
     def _second_pass(self, seconded: Flags, small: Flags) -> Incumbent:
         """On a small component, comparing 512 lanes would cost more than annealing them."""
@@ -175,7 +175,7 @@ class DefaultSearch:
             return
         components = self._components
         given = components.select(chosen), self.best.select(components, chosen), self.bounds[chosen]
-        memetic = MemeticSearch(*given, stream(self._seed, 2))
+        memetic = MemeticSearch(*given, stream(self._seed, 2), bool(self._paid[chosen].any()))
         memetic.welcome([[each.select(components, chosen)] for each in founders])
         self._last, standing = (chosen, memetic), None
         while True:

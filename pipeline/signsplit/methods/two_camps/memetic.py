@@ -82,11 +82,17 @@ class MemeticSearch:
     """
 
     def __init__(
-        self, components: Components, best: Incumbent, bounds: Floats, seed: np.uint64
+        self,
+        components: Components,
+        best: Incumbent,
+        bounds: Floats,
+        seed: np.uint64,
+        crossed: bool = False,
     ) -> None:
+        """`crossed` says whether crossing lanes has paid on these components."""
         self.best, self.bounds, self.steps = best, bounds, 0
         self._components, self._random = components, np.random.default_rng(seed)
-        self._pools = [_Pool(each) for each in strategies_for(components, best)]
+        self._pools = [_Pool(each) for each in strategies_for(components, best, crossed)]
         counts = components.counts
         self._crossing_work = effort.crossing_work(*counts)
         self._patience = effort.patience(*counts)

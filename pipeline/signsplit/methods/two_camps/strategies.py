@@ -16,6 +16,7 @@ from signsplit.methods.two_camps.cooling import USUAL_HEATS, Heats
 from signsplit.methods.two_camps.population_annealer import PopulationAnnealer, deep_annealer
 from signsplit.methods.two_camps.quartic_annealer import QuarticAnnealer, has_auxiliaries
 from signsplit.methods.two_camps.recombination import crossing_paid, recombine_lanes
+from signsplit.methods.two_camps.sparse_annealer import SparseAnnealer
 from signsplit.model.clock import Clock
 
 _CHAIN_SWEEPS, _MOST_CHAINS = 1500, 16
@@ -26,6 +27,7 @@ _COMPOUND_SWEEP_COST = 10
 _COLD_START = 0.6
 # A long anneal loses little by starting too hot, and much by starting with its hubs frozen.
 _HOT_START = 1.2
+_LONG_WORK, _FEWEST_LONG_SWEEPS, _LONG_GROWTH = 4e7, 100, 3
 _QUARTIC_SWEEPS = 200
 # An anneal that is held spends so many times its own sweeps at this share of its melt.
 _HELD_LENGTH, _HELD_MELT = 6, 0.7
@@ -68,26 +70,30 @@ class Strategy(ABC):
 class _Lanes:
     """What the strategies that anneal in lanes share. It is made when first needed."""
 
-    def __init__(self, components: Components) -> None:
+    def __init__(self, components: Components, crossed: bool) -> None:
         self.components = components
         self.counts = components.counts
         self.sweep_work = effort.lane_sweep_work(*self.counts)
         self.crossing_work = effort.crossing_work(*self.counts)
         self._annealer: Annealer | None = None
         self._heats: Heats | None = None
-        self.votes_for_crossing = 0
+        self.votes_for_crossing = int(crossed)
 
     @property
     def crossing_pays(self) -> bool:
         """In most fresh broad anneals so far. Many short steps then beat a few long ones."""
         return self.votes_for_crossing > 0
 
+    @property
+    def heats(self) -> Heats:
+        return self._heats or USUAL_HEATS
+
     def ready(self, seed: np.uint64, clock: Clock) -> tuple[Annealer, Heats]:
         annealer = self._annealer = self._annealer or Annealer(self.components)
         most_work = min(_MOST_PROBED_WORK, 1e9 * clock.seconds_left() / _SWEEPS_WORTH_PROBING)
         if self._heats is None and self.sweep_work.sum() < most_work:
             self._heats = annealer.heats(seed, clock.share(0.4))
-        return annealer, self._heats or USUAL_HEATS
+        return annealer, self.heats
 
 
 class Broad(Strategy):
@@ -163,6 +169,29 @@ class Deep(Strategy):
         return recombine_lanes(components, population, seed, clock)
 
 
+class Long(Strategy):
+    """Ever longer chains on sparse components. Wins on large ones, unless crossing pays."""
+
+    reheating = 0.0
+
+    def __init__(self, lanes: _Lanes) -> None:
+        self._lanes = lanes
+        self._annealer: SparseAnnealer | None = None
+        sweep_work = effort.chain_sweep_work(*lanes.counts).sum()
+        self._sweeps = max(int(_LONG_WORK / sweep_work), _FEWEST_LONG_SWEEPS)
+        self.step_work = _LONG_GROWTH * self._sweeps * sweep_work if lanes.crossing_pays else 0.0
+
+    def anneal(
+        self, start: Incumbent | None, melt: float, seed: np.uint64, clock: Clock
+    ) -> Incumbent:
+        annealer = self._annealer = self._annealer or SparseAnnealer(self._lanes.components)
+        sweeps = np.full(len(annealer.components), self._sweeps)
+        self.work += (work := float(sweeps @ annealer.sweep_work))
+        self._sweeps, self.step_work = _LONG_GROWTH * self._sweeps, work
+        schedule = Schedule(sweeps, *self._lanes.heats.coldest(melt), seed)
+        return annealer.anneal(schedule, clock.share(0.9))
+
+
 class Chains(Strategy):
     """One long chain for each of the largest dense components. Wins where few moves are made.
 
@@ -233,14 +262,19 @@ class Quartic(Strategy):
         return Incumbent.descended_from(self._components, camps)
 
 
-def strategies_for(components: Components, best: Incumbent) -> list[Strategy]:
-    """Those that suit the components' size and density, the most specialised last."""
-    lanes, arcs = _Lanes(components), components.arc_counts
+def strategies_for(components: Components, best: Incumbent, crossed: bool) -> list[Strategy]:
+    """Those that suit the components' size and density, the most specialised last.
+
+    `crossed` says whether crossing lanes has paid before.
+    """
+    lanes, arcs = _Lanes(components, crossed), components.arc_counts
     strategies: list[Strategy] = [Broad(lanes), Deep(lanes)]
     dense = np.flatnonzero(effort.dense(*lanes.counts))
     dense = dense[np.argsort(-arcs[dense], kind="stable")[:_MOST_CHAINS]]
     if arcs[dense].sum() > effort.MOST_ARCS_BESIDE_CHAINS and len(dense) == len(components):
         strategies = []
+    if 2 * arcs[effort.suits_long_chain(*lanes.counts)].sum() > arcs.sum():
+        strategies.append(Long(lanes))
     if 2 * arcs[dense].sum() > arcs.sum():
         strategies.append(Chains(lanes, dense.tolist(), best))
     if arcs.sum() <= effort.MOST_DEEP_ARCS and has_auxiliaries(components):

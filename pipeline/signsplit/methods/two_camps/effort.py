@@ -31,6 +31,7 @@ MOST_ARCS_BESIDE_CHAINS = 1_000_000
 _FEWEST_SWEEPS, _TRIAL_SWEEPS, _TRIAL_VISITS = 16, 5, 1_500_000
 # Lanes that differ in this share of the nodes are hardly more alike than random ones.
 _GLASSY = 0.4
+_CHEAP_PASS = 2.2e6
 _FEWEST_LONG_NODES = 6000
 _LEAST_PATIENCE, _MOST_PATIENCE = 3e6, 3e8
 # Beyond this, a component gets so few sweeps that merely setting up a packing would pass its share.
@@ -74,6 +75,16 @@ def crosses_well(nodes: _Counts, arcs: _Counts) -> _Flags:
     return (arcs <= 8 * nodes) & ~dense(nodes, arcs)
 
 
+def worth_crossing(nodes: _Counts, arcs: _Counts) -> _Flags:
+    """Where it is likely to pay, or costs little beside the deep anneal that it may spare."""
+    dear = _second_pass_work(nodes, arcs) >= _CHEAP_PASS
+    return crosses_well(nodes, arcs) | dear & ~dense(nodes, arcs)
+
+
+def _second_pass_work(nodes: _Counts, arcs: _Counts) -> _Floats:
+    return deep_sweeps(nodes, arcs) * lane_sweep_work(nodes, arcs)
+
+
 def suits_long_chain(nodes: _Counts, arcs: _Counts) -> _Flags:
     """Where lanes would differ too little in value for the best of them to gain much."""
     return (nodes >= _FEWEST_LONG_NODES) & ~dense(nodes, arcs)
@@ -84,9 +95,9 @@ def gets_second_pass(nodes: _Counts, arcs: _Counts, paid: _Flags, apart: _Floats
 
     Crossing the first lanes has `paid` or not, and they differ in so many nodes.
     """
-    work = deep_sweeps(nodes, arcs) * lane_sweep_work(nodes, arcs)
     has_rival = paid | dense(nodes, arcs) | suits_long_chain(nodes, arcs)
-    return work < np.where(has_rival, 2e6, np.where(apart > _GLASSY * nodes, np.inf, 2e7))
+    most = np.where(apart > _GLASSY * nodes, np.inf, 10 * _CHEAP_PASS)
+    return _second_pass_work(nodes, arcs) < np.where(has_rival, _CHEAP_PASS, most)
 
 
 def lane_sweep_work(nodes: _Counts, arcs: _Counts) -> _Floats:

@@ -12,7 +12,7 @@ from signsplit.methods.bounds.quick import bounds_in_masks
 from signsplit.methods.two_camps import effort
 from signsplit.methods.two_camps.annealer import Annealer, enumerable
 from signsplit.methods.two_camps.bounds.around import bounds_around
-from signsplit.methods.two_camps.components import Components, Incumbent, best_of
+from signsplit.methods.two_camps.components import Incumbent, best_of
 from signsplit.methods.two_camps.cooling import USUAL_HEATS
 from signsplit.methods.two_camps.memetic import MemeticSearch
 from signsplit.methods.two_camps.minimum_cuts import minimum_cuts
@@ -38,11 +38,6 @@ Guesses = Callable[[Int64s], Camps]
 """Camps for the anchored graphs, which need be good only in those at the given places."""
 Watcher = Callable[[Floats, Floats], None]
 """Is told each component's frustration and each graph's gap, whenever a memetic search gains."""
-
-
-def _worth_crossing(components: Components) -> Flags:
-    counts = components.counts
-    return effort.crosses_well(*counts) | ~effort.dense(*counts) & (counts[1] > _SMALL_ARCS)
 
 
 class DefaultSearch:
@@ -108,7 +103,7 @@ class DefaultSearch:
         components, (nodes, arcs), clock = self._components, self._counts, self._clock
         schedule = Schedule(effort.first_sweeps(nodes, arcs), *USUAL_HEATS, stream(self._seed, 0))
         restarts = Annealer(components).anneal(None, schedule, clock.share(0.7))
-        crossed = _worth_crossing(components)
+        crossed = effort.worth_crossing(nodes, arcs)
         return restarts, recombine_lanes(components, restarts, schedule.seed, clock, among=crossed)
 
     def _cut(self, among: Flags) -> Flags:
@@ -158,7 +153,7 @@ class DefaultSearch:
                 )
                 schedule = Schedule(sweeps, *USUAL_HEATS, seed)
                 lanes = kind(components).anneal(None, schedule, clock.share(0.9))
-                crossed = _worth_crossing(components)
+                crossed = effort.worth_crossing(*components.counts)
                 best = recombine_lanes(components, lanes, seed, clock, among=crossed)
                 found = found.replacing(self._components, chosen, best)
         self.anneals += self._presolved.per_graph(seconded.astype(float)) > 0

@@ -25,8 +25,9 @@ _COMPOUND_SWEEP_COST = 10
 # Linear terms show the way, so every other fresh chain gets this share of its melt: the hot end
 # costs most of the moves.
 _COLD_START = 0.6
-# A long anneal loses little by starting too hot, and much by starting with its hubs frozen.
-_HOT_START = 1.2
+# From so many nodes on, some hubs are still frozen at the measured heat. A long anneal then gets
+# this share of its melt.
+_HOT_NODES, _HOT_START = 4000, 1.2
 _LONG_WORK, _FEWEST_LONG_SWEEPS, _LONG_GROWTH = 4e7, 100, 3
 _QUARTIC_SWEEPS = 200
 # An anneal that is held spends so many times its own sweeps at this share of its melt.
@@ -42,7 +43,7 @@ _MOST_PROBED_WORK, _SWEEPS_WORTH_PROBING = 2e5, 2500
 _TERM_WORK = 70
 # Where crossing pays, deep anneals are so many times shorter, down to so many sweeps. More of them
 # are fresh, since those bring what there is to cross.
-_CROSSED_SHORTENING, _CROSSED_SWEEPS, _CROSSED_REHEATING = 9, 30, 0.3
+_CROSSED_SHORTENING, _CROSSED_SWEEPS, _CROSSED_REHEATING = 6, 30, 0.3
 _SAMPLED_WEIGHTS = 100
 
 
@@ -156,7 +157,8 @@ class Deep(Strategy):
             population = annealer.anneal(None, schedule, clock.share(0.9), held)
         else:
             useful = Heats(heats.hot, max(heats.cold, self._cold))
-            melt *= 1 if start or self._lanes.crossing_pays else _HOT_START
+            if components.nodes >= _HOT_NODES and not (start or self._lanes.crossing_pays):
+                melt *= _HOT_START
             held, schedule = 0, Schedule(sweeps, *useful.coldest(melt), seed)
             population = annealer.anneal(start, schedule, clock.share(0.9))
         if not start and isinstance(annealer, PopulationAnnealer):

@@ -96,7 +96,7 @@ def test_a_graph_with_a_chain_gets_the_same_camps_in_any_batch():
 def test_an_anneal_that_is_short_of_time_cools_quickly_and_is_kept(monkeypatch):
     class Short(Clock):
         def seconds_left(self):
-            return 1e-9
+            return 1e-9 if calls else 1.0
 
     def counted(*arguments):
         calls.append(cool(*arguments))

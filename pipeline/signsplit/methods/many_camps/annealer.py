@@ -34,6 +34,7 @@ _SHORTEST_STAGE, _MOST_STAGES = 40, 100
 _FIRST_DENSE_CAMPS = 8
 # While most nodes move, a sweep over a table costs so many times the usual. The clock must know.
 _HOT_TABLE_COST = 8
+_SLOW_WORK_SECONDS = 2e-9
 _MOST_BYTE_CAMPS = 128
 _variates = functools.cache(exponential_variates)
 
@@ -172,10 +173,14 @@ def _cooled(
     level: Level, camps: Int32s, schedule: Schedule, lanes: Lanes, table: Table | None, clock: Clock
 ) -> Floats | None:
     """By component, the frustrations of fresh lanes. None if time ran out."""
-    schedule = schedule._replace(sweeps=schedule.sweeps.copy())
+    work = schedule.work.clip(1)
+    per_call = np.maximum(schedule.stage, WORK_PER_CALL // work)
+    # The first call cannot be stopped either, so it must fit.
+    fitting = np.maximum(clock.seconds_left() / _SLOW_WORK_SECONDS / work, 1)
+    sweeps = np.minimum(schedule.sweeps, np.where(fitting < per_call, fitting, np.inf))
+    schedule = schedule._replace(sweeps=sweeps.astype(np.int64))
     heats = np.empty(schedule.stage.max(initial=0))
     values = np.zeros((len(schedule.sweeps), BYTE_WIDTH // lanes.camps.itemsize))
-    per_call = np.maximum(schedule.stage, WORK_PER_CALL // schedule.work.clip(1))
 
     def cool_on(level: Level, cursor: Int64s) -> None:
         began = working_time()

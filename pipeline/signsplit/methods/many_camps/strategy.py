@@ -33,7 +33,8 @@ _HEATS_IN_TURN = Heat(0.7, 0.05), _REHEAT
 # Near balance, most nodes are held firmly, and the rest settle only far below the usual heat.
 _COLD = Heat(0.06, 0.01)
 _RESTART_HEATS = Heat(), Heat(), Heat(), _COLD
-_FIRST_CROSSES = 2
+# In less time, a first chain would hardly be laid out and crossed.
+_CHAIN_SECONDS_PER_ARC = 1e-7
 # The default search has up to so many chains, each twice as long as the last, while they gain.
 # Each takes the place of a round.
 _MOST_CHAINS = 4
@@ -115,11 +116,12 @@ class FirstSearch:
         selection = Contraction.selection(self.level, chosen, self.clock)
         self._keep(chosen, selection, agglomerate(selection.level, seed, self.clock))
         del selection
-        self._chained = self._chain(chosen & suits_a_chain(self.level, self.camps), 0)
         # Where there is no anneal, crosses mend the gross mistakes sooner than a V-cycle does.
-        large = (effort.fresh_sweeps(nodes, arcs) == 0) & ~effort.is_giant(arcs) & ~self._chained
-        for each in range(_FIRST_CROSSES):
-            self._cross(large, _REHEAT, stream(seed, 0, 1 + each))
+        large = (effort.fresh_sweeps(nodes, arcs) == 0) & ~effort.is_giant(arcs)
+        self._cross(large, _REHEAT, stream(seed, 0, 1))
+        if self.clock.seconds_left() > _CHAIN_SECONDS_PER_ARC * len(self.level.weights):
+            self._chained = self._chain(chosen & suits_a_chain(self.level, self.camps), 0)
+        self._cross(large & ~self._chained, _REHEAT, stream(seed, 0, 2))
         self._round(chosen & ~self._chained, _REHEAT, stream(seed, 0))
 
     def go_on(self, unproved: Flags, bounds: Floats) -> None:

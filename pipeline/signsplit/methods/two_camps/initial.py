@@ -207,7 +207,9 @@ class DefaultSearch:
         visits = effort.bound_visits(*self._counts)[chosen]
         visits = np.maximum(visits, np.minimum(_LATE_VISITS * visits, 1e7))
         given = self._components.select(chosen), self.best.select(self._components, chosen)
-        found = bounds_around(*given, visits, self._clock)
+        # Under a time limit the search goes on afterwards, and keeps most of what is left.
+        seconds = max(self._clock.seconds_left() / 3, _LATE_SHARE * (self._budget.time_limit or 0))
+        found = bounds_around(*given, visits, self._clock.within(seconds))
         self.bounds[chosen] = np.maximum(self.bounds[chosen], found)
 
     def _reached(self) -> Flags:

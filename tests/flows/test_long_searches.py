@@ -37,8 +37,8 @@ def test_a_search_outlives_its_worker_its_scheduler_and_its_driver(hard, tmp_pat
     out, moments = tmp_path / "out", random.Random(0)
     arguments = ["run", hard, "--out", out, "--time-limit", LIMIT]
 
-    def await_saving(command):
-        before, _ = saved(out)
+    def await_saving(command, beyond=0):
+        before = max(saved(out)[0], beyond)
         wait_until(lambda: command.has_ended() or saved(out)[0] > before)
         time.sleep(moments.uniform(0, 0.5))
         assert not command.has_ended(), command.err
@@ -51,7 +51,8 @@ def test_a_search_outlives_its_worker_its_scheduler_and_its_driver(hard, tmp_pat
     ):
         await_saving(command)
         cluster.workers[0].process.kill()
-        await_saving(command)
+        # On a slow machine, the first state that is saved holds only the default search.
+        await_saving(command, beyond=4)
         cluster.scheduler.process.kill()
         ended = command.finish()
     assert ended.status == 1 and "resume" in ended.err

@@ -1,5 +1,7 @@
 """Population annealing in bit planes, against plain NumPy."""
 
+import itertools
+
 import numpy as np
 import pytest
 
@@ -19,13 +21,14 @@ NOISE = noise_table()
 
 @pytest.fixture(scope="module")
 def components():
-    """Whole weights of several digits, with nodes that need each adder."""
-    random = np.random.default_rng(0)
-    pairs = random.integers(3, NODES, (2 * NODES, 2))
-    rows = [(*pair, random.choice([-7, -3, -2, 2, 5, 12])) for pair in pairs]
-    rows += [(k, 3 + (k - 2) % (NODES - 3), 1) for k in range(3, NODES)]
-    for hub, spokes in enumerate((NODES, 100, 20)):
-        rows += [(hub, k, random.choice([-1, 1])) for k in range(3, spokes)]
+    """Nodes that need each adder: with hostile edges, with both signs, and with several digits."""
+    random, rows = np.random.default_rng(0), []
+    kinds = [-1], [-1, 1], [-7, -3, -2, 2, 5, 12]
+    hubs = list(itertools.product((3, 6, 7, 13, 15, 29, 31, 100, 255, 300), kinds))
+    for hub, (spokes, weights) in enumerate(hubs):
+        others = random.choice(np.arange(len(hubs), NODES), spokes, replace=False)
+        rows += [(hub, other, random.choice(weights)) for other in others]
+    rows += [(k, k + 1, 1) for k in range(len(hubs), NODES - 1)]
     return Components(couplings_of(batch_of(rows)), np.array([0, NODES]))
 
 
@@ -53,7 +56,9 @@ def test_a_cold_sweep_makes_each_move_that_loses_nothing_and_keeps_the_best_lane
     )
 
 
-@pytest.mark.parametrize(("weights", "heat"), [((1, 1, 1), 0.5), ((1, 2, 9), 0.4), ((3, 700), 0.5)])
+@pytest.mark.parametrize(
+    ("weights", "heat"), [((1, 1, 1), 0.5), ((1,) * 12, 0.9), ((1, 2, 9), 0.4), ((3, 700), 0.5)]
+)
 def test_a_move_is_made_as_often_as_its_cost_allows(weights, heat):
     """Each first node of many stars is content, so its move costs all its edges."""
     stars, size = 200, len(weights) + 1

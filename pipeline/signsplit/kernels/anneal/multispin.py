@@ -10,6 +10,7 @@ from signsplit.kernels.anneal.schedule import Schedule, heat_at, variates
 from signsplit.kernels.anneal.terms import COLDEST, OCTAVE, Terms
 from signsplit.kernels.jit import Int32s, Int64s, Words, kernel, leaf, signed, unsigned
 from signsplit.kernels.simd.bitplanes import (
+    NODE_BITS,
     NOISE_BITS,
     NOISE_PLANES,
     NOISE_ROW,
@@ -18,10 +19,7 @@ from signsplit.kernels.simd.bitplanes import (
     adopt,
     multiply,
     sum_edges,
-    update_huge,
-    update_large,
-    update_small,
-    update_tiny,
+    update,
 )
 from signsplit.kernels.simd.prefetching import prefetch
 from signsplit.kernels.simd.vectors import LANES
@@ -151,23 +149,17 @@ def _sweep(
     fetched, last = at, len(sums) if span[1] - span[0] > _CACHED_NODES else 0
     for node in range(unsigned(span[0]), unsigned(span[1])):
         # Counts and masks are taken for terms too, which does no harm.
-        while fetched < min(at + _TERMS_AHEAD, last):
-            prefetch(camps, min(sums[unsigned(fetched)] & 2**31 - 1, span[1]) * WORDS)
+        while last and fetched < min(at + _TERMS_AHEAD, last):
+            prefetch(camps, min(sums[unsigned(fetched)] & 2**NODE_BITS - 1, span[1]) * WORDS)
             fetched += 1
         state, adder = advanced(state), adders[node]
-        level = max(levels[node] + heat_level, 0)
-        lowest = signed(unsigned(max(level - (_LEVELS - OCTAVE), 0)) // unsigned(OCTAVE))
-        window = (2 * (level - lowest * OCTAVE) + (adder & 1)) * _NOISE_BLOCK
+        level, lowest = max(levels[node] + heat_level, 0), 0
+        while level >= _LEVELS:
+            level, lowest = level - OCTAVE, lowest + 1
+        window = (2 * level + (adder & 1)) * _NOISE_BLOCK
         window += signed(state >> np.uint64(64 - NOISE_BITS))
         _set_products(products, camps, node, node + unsigned(1))
-        if adder < 2:
-            at = update_tiny(camps, sums, at, node, noise, window, lowest)
-        elif adder < 4:
-            at = update_small(camps, sums, at, node, noise, window, lowest)
-        elif adder < 6:
-            at = update_large(camps, sums, at, node, noise, window, lowest)
-        else:
-            at = update_huge(camps, sums, at, node, noise, window, lowest)
+        at = update(camps, sums, at, node, adder >> 1, noise, window, lowest)
 
 
 @leaf

@@ -19,12 +19,12 @@ from signsplit.kernels.jit import (
     signed,
     unsigned,
 )
-from signsplit.kernels.simd.bitplanes import ADDERS
+from signsplit.kernels.simd.bitplanes import ADDERS, GENERAL, HOSTILE, NODE_BITS, PLAIN
 
 # Temperatures come in levels, so many to a doubling, from `COLDEST` units up.
 OCTAVE, COLDEST = 32, 0.125
 _DIGITS = 32
-_SIGN = -(2**31)
+_SIGN = -(2**NODE_BITS)
 _ADDERS = np.array(ADDERS)
 # Frustration is compared between lanes to this share of the error that is allowed at a node.
 _FINER = 1 / 16
@@ -92,16 +92,18 @@ def _write_sum(
     width = 1 if own >= 0 else 2
     for digit in range(_DIGITS):
         counts[digit] = 0
-    reach = digits = 0
+    reach = digits = friends = 0
     for weight in weights:
         friendly, hostile = _signed_digits(int(np.rint(weight / unit)))
         left = friendly | hostile
-        reach += left
+        reach, friends = reach + left, friends | friendly
         while left:
             digit = trailing_zeros(left)
             counts[digit] += 1
             left, digits = left & (left - 1), max(digits, digit + 1)
-    held, adder = 0, 0 if own >= 0 else len(_ADDERS) - 1
+    held, adder = 0, GENERAL if digits != 1 else PLAIN if friends else HOSTILE
+    if own < 0 or reach >> _ADDERS[PLAIN - 1, 0]:
+        adder = GENERAL if own >= 0 else len(_ADDERS) - 1
     for digit in range(digits):
         held = (held >> 1) + counts[digit]
         while held >> _ADDERS[adder, 0]:
@@ -110,6 +112,9 @@ def _write_sum(
 
     # A flip costs nothing when half of the reach is frustrated. The masks hold that, inverted.
     half, writing = (reach + 1) >> 1, len(sums) > 0
+    if adder < GENERAL:
+        # The sum is to reach its top plane there. Without signs, the padding counts as frustrated.
+        half = ~((1 << height - 1) - half - -reach % group * (adder < PLAIN))
     if writing:
         sums[at] = digits
     at += 1
@@ -119,7 +124,7 @@ def _write_sum(
             counts[digit], stop = at + 1, at + 1 + groups * group * width
             if writing:
                 sums[at] = groups
-                # An edge from a node to itself pads the last group, and is never frustrated.
+                # An edge from a node to itself pads the last group.
                 for slot in range(max(at + 1, stop - group * width), stop):
                     sums[slot] = own if own >= 0 else ends[0]
             at = stop
@@ -133,7 +138,7 @@ def _write_sum(
             digit = trailing_zeros(left)
             slot = unsigned(counts[digit])
             sums[slot + unsigned(width - 1)] = ends[width * edge + width - 1]
-            sums[slot] = ends[width * edge] + _SIGN * (hostile >> digit & 1)
+            sums[slot] = ends[width * edge] + _SIGN * (hostile >> digit & 1) * (adder >= PLAIN)
             counts[digit] += width
             left &= left - 1
     return at, 2 * adder + (reach & 1)

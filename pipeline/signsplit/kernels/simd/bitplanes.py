@@ -2,10 +2,13 @@
 
 This is multi-spin coding. A *plane* has one bit for each lane, and adding planes takes a few
 logical operations for all lanes together. A weight is written as a few signed powers of two, and
-each of those is a *term*: an `int32` with a node's number, and the sign in its top bit.
+each of those is a *term*: an `int32` with a node's number, and the sign in its top byte.
 
 A *sum* is laid out as its number of digits and then, from the lowest digit up, the number of groups
 of terms, the groups, and a *mask*. The masks of the planes above the last digit follow.
+
+A sum of one digit is *plain*. Its masks are what its adder starts from, which spares the
+comparison with them. If all its terms are *hostile*, as in max-cut, they have no signs either.
 """
 
 from collections.abc import Callable
@@ -20,13 +23,17 @@ from signsplit.kernels.simd.vectors import LANES, Emitter
 
 WORDS = 8
 WIDE_LANES = WORDS * LANES
-ADDERS = (3, 2), (5, 4), (8, 8), (26, 16)
+_PLAIN_ADDERS = (3, 2), (4, 2), (5, 4), (8, 8)
+ADDERS = *_PLAIN_ADDERS, *_PLAIN_ADDERS, (3, 2), (5, 4), (8, 8), (26, 16)
 """The planes that an adder holds, and the terms that it takes at a time."""
+HOSTILE, PLAIN, GENERAL = 0, len(_PLAIN_ADDERS), 2 * len(_PLAIN_ADDERS)
+"""Where the adders for each kind of sum start."""
+NODE_BITS = 24
 # A row of noise is a plane and `2**NOISE_BITS` bytes more, so that it can start at any of those.
 NOISE_PLANES, NOISE_BITS = 8, 9
 NOISE_ROW = 2**NOISE_BITS + WIDE_LANES // 8
 
-_I32, _I64 = ir.IntType(32), ir.IntType(64)
+_I8, _I32, _I64 = ir.IntType(8), ir.IntType(32), ir.IntType(64)
 _PLANE = ir.VectorType(_I32, WIDE_LANES // 32)
 _ZERO = ir.Constant(_PLANE, None)
 
@@ -51,40 +58,60 @@ class _Adder(Emitter):
         return self.builder.bitcast(self.builder.gep(array, [index]), _PLANE.as_pointer())
 
     def camps_of(self, node: Any) -> Any:
-        # The shift also drops a term's sign.
-        offset = self.builder.shl(self.builder.trunc(node, _I32), _I32(WORDS.bit_length() - 1))
+        offset = self.builder.mul(self.builder.trunc(node, _I32), _I32(WORDS))
         return self.plane_at(self._camps, self.builder.zext(offset, _I64))
 
-    def next_term(self) -> Any:
-        build, term = self.builder, self.next()
-        sign = build.ashr(self.splat(term, _PLANE.count), self.splat(_I32(31), _PLANE.count))
-        return build.xor(build.load(self.camps_of(term), align=8), sign)
+    def next_camps(self) -> Any:
+        return self.builder.load(self.camps_of(self.next()), align=8)
 
-    def add_to(self, total: Any, one: Any, other: Any) -> Any:
-        """A full adder: leave the sum of three planes in the variable `total`; return the carry."""
+    def next_term(self) -> Any:
+        build = self.builder
+        # A byte goes from memory to all lanes in one instruction.
+        place = build.gep(self._sums, [build.load(self.position)])
+        sign = self.item(build.bitcast(place, _I8.as_pointer()), _I64(NODE_BITS // 8))
+        signs = build.bitcast(self.splat(sign, WIDE_LANES // 8), _PLANE)
+        node = build.and_(self.next(), _I32(2**NODE_BITS - 1))
+        return build.xor(build.load(self.camps_of(node), align=8), signs)
+
+    def next_mask(self) -> Any:
+        return self.splat(self.next(), _PLANE.count)
+
+    def add_to(self, total: Any, one: Any, other: Any, flip: Any = _ZERO) -> Any:
+        """A full adder: leave the sum of three planes in the variable `total`; return the carry.
+
+        The two that are added are first inverted where `flip` is set.
+        """
         build = self.builder
         before, odd = build.load(total), build.xor(one, other)
         build.store(build.xor(before, odd), total)
-        return build.or_(build.and_(odd, before), build.and_(build.not_(odd), one))
+        return build.or_(build.and_(odd, before), build.and_(build.not_(odd), build.xor(one, flip)))
 
-    def add_up(
-        self, height: int, group: int, term: Callable[[], Any], emit: Callable[[Any], None]
+    def add_groups(
+        self, count: Any, group: int, planes: list[Any], term: Callable[[], Any], flip: Any
     ) -> None:
-        """Call `emit` with each plane of the sum, from the lowest up."""
-        build = self.builder
-        planes = [self.variable(_ZERO) for _ in range(height)]
-
         def carry_from(level: int) -> Any:
-            if level < 0:
-                return term()
+            if level == 0:
+                return self.add_to(planes[0], term(), term(), flip)
             return self.add_to(planes[level], carry_from(level - 1), carry_from(level - 1))
 
+        with cgutils.for_range(self.builder, count):
+            levels = group.bit_length() - 1
+            carry = carry_from(levels - 1)
+            for plane in planes[levels:]:
+                carry = self.add_to(plane, carry, _ZERO)
+
+    def add_up(
+        self,
+        adder: tuple[int, int],
+        term: Callable[[], Any],
+        emit: Callable[[Any], None],
+        flip: Any = _ZERO,
+    ) -> None:
+        """Call `emit` with each plane of the sum, from the lowest up."""
+        build, (height, group) = self.builder, adder
+        planes = [self.variable(_ZERO) for _ in range(height)]
         with cgutils.for_range(build, self.next()):
-            with cgutils.for_range(build, self.next()):
-                levels = group.bit_length() - 1
-                carry = carry_from(levels - 1)
-                for plane in planes[levels:]:
-                    carry = self.add_to(plane, carry, _ZERO)
+            self.add_groups(self.next(), group, planes, term, flip)
             values = [build.load(plane) for plane in planes]
             emit(values[0])
             for plane, value in zip(planes, [*values[1:], _ZERO], strict=True):
@@ -93,55 +120,88 @@ class _Adder(Emitter):
             emit(build.load(plane))
 
 
-def _node_update(height: int, group: int) -> Callable[..., int]:
-    def emit(*call: Any) -> Any:
-        code = _Adder(*call)
-        build = code.builder
-        node, noise, window, lowest = code.arguments[3:]
-        own = build.load(code.camps_of(node), align=8)
-        carry, enough = code.variable(_ZERO), code.variable(build.not_(_ZERO))
-        digit = code.variable(build.neg(lowest))
+class _Update(_Adder):
+    """Finds the lanes in which a node moves."""
+
+    def __init__(self, *call: Any) -> None:
+        super().__init__(*call)
+        node, self.adder, self._noise, self._window, self._lowest = self.arguments[3:]
+        self.place = self.camps_of(node)
+        self.own = self.builder.load(self.place, align=8)
+
+    def noise_in(self, row: Any) -> Any:
+        offset = self.builder.add(self._window, self.builder.mul(row, _I64(NOISE_ROW)))
+        return self.builder.load(self.plane_at(self._noise, offset), align=1)
+
+    def flips(self, adder: tuple[int, int]) -> Any:
+        build = self.builder
+        carry, enough = self.variable(_ZERO), self.variable(build.not_(_ZERO))
+        digit = self.variable(build.neg(self._lowest))
 
         def compare(plane: Any) -> None:
-            at = build.load(digit)
+            at, beyond = build.load(digit), _I64(NOISE_PLANES)
             build.store(build.add(at, _I64(1)), digit)
-            row = build.select(
-                build.icmp_unsigned("<", at, _I64(NOISE_PLANES)), at, _I64(NOISE_PLANES)
-            )
-            offset = build.add(window, build.mul(row, _I64(NOISE_ROW)))
-            total = code.variable(build.load(carry))
-            build.store(
-                code.add_to(total, plane, build.load(code.plane_at(noise, offset), align=1)), carry
-            )
-            mask = code.splat(code.next(), _PLANE.count)
-            build.store(code.add_to(total, build.load(enough), mask), enough)
+            noise = self.noise_in(build.select(build.icmp_unsigned("<", at, beyond), at, beyond))
+            total = self.variable(build.load(carry))
+            build.store(self.add_to(total, plane, noise), carry)
+            build.store(self.add_to(total, build.load(enough), self.next_mask()), enough)
 
-        code.add_up(height, group, lambda: build.xor(code.next_term(), own), compare)
-        flips = build.or_(build.load(enough), build.load(carry))
-        build.store(build.xor(own, flips), code.camps_of(node), align=8)
-        return build.load(code.position)
+        self.add_up(adder, self.next_term, compare, self.own)
+        return build.or_(build.load(enough), build.load(carry))
 
-    def update(
-        context: Any,
-        camps: Any,
-        sums: Any,
-        at: Any,
-        node: Any,
-        noise: Any,
-        window: Any,
-        lowest: Any,
-    ) -> Any:
-        """Flip a node where its frustrated weight, plus noise, reaches what the masks spell.
-
-        The noise starts at the digit `lowest`. Returns the position of the next sum.
-        """
-        return types.int64(camps, sums, at, node, noise, window, lowest), emit
-
-    updated: Callable[..., int] = intrinsic(update)
-    return updated
+    def plain_flips(self, adder: tuple[int, int], hostile: bool) -> Any:
+        """Where the sum, with the noise, reaches the top plane."""
+        build, (height, group) = self.builder, adder
+        _, groups, first = self.next(), self.next(), build.load(self.position)
+        slots = build.mul(build.sext(groups, _I64), _I64(group))
+        build.store(build.add(first, slots), self.position)
+        planes = [self.variable(self.next_mask()) for _ in range(height)]
+        stop, carry = build.load(self.position), _ZERO
+        build.store(first, self.position)
+        terms = (self.next_camps, build.not_(self.own)) if hostile else (self.next_term, self.own)
+        self.add_groups(groups, group, planes, *terms)
+        build.store(stop, self.position)
+        *lower, top = ((build.load(each), self.noise_in(_I64(k))) for k, each in enumerate(planes))
+        for pair in lower:
+            carry = build.or_(build.and_(*pair), build.and_(build.or_(*pair), carry))
+        return build.or_(build.or_(*top), carry)
 
 
-update_tiny, update_small, update_large, update_huge = (_node_update(*each) for each in ADDERS)
+def _emit_update(*call: Any) -> Any:
+    code = _Update(*call)
+    build = code.builder
+    flips, done = code.variable(_ZERO), build.append_basic_block()
+    switch = build.switch(code.adder, done)
+    for number, adder in enumerate(ADDERS):
+        switch.add_case(_I64(number), block := build.append_basic_block())
+        build.position_at_end(block)
+        found = code.plain_flips(adder, number < PLAIN) if number < GENERAL else code.flips(adder)
+        build.store(found, flips)
+        build.branch(done)
+    build.position_at_end(done)
+    build.store(build.xor(code.own, build.load(flips)), code.place, align=8)
+    return build.load(code.position)
+
+
+def _update(
+    context: Any,
+    camps: Any,
+    sums: Any,
+    at: Any,
+    node: Any,
+    adder: Any,
+    noise: Any,
+    window: Any,
+    lowest: Any,
+) -> Any:
+    """Flip a node where its frustrated weight, plus noise, reaches what the masks spell.
+
+    The noise starts at the digit `lowest`. Returns the position of the next sum.
+    """
+    return types.int64(camps, sums, at, node, adder, noise, window, lowest), _emit_update
+
+
+update: Callable[..., int] = intrinsic(_update)
 
 
 def _emit_edge_sum(*call: Any) -> Any:
@@ -156,9 +216,9 @@ def _emit_edge_sum(*call: Any) -> Any:
         build.store(build.add(at, _I64(1)), count)
 
     def edge() -> Any:
-        return build.xor(code.next_term(), build.load(code.camps_of(code.next()), align=8))
+        return build.xor(code.next_term(), code.next_camps())
 
-    code.add_up(*ADDERS[-1], edge, keep)
+    code.add_up(ADDERS[-1], edge, keep)
     return build.load(count)
 
 
@@ -173,8 +233,7 @@ sum_edges: Callable[..., int] = intrinsic(_sum_edges)
 def _emit_product(*call: Any) -> Any:
     code = _Adder(*call)
     build = code.builder
-    product, *factors = (code.camps_of(code.next()) for _ in range(4))
-    one, two, three = (build.load(factor, align=8) for factor in factors)
+    product, one, two, three = code.camps_of(code.next()), *(code.next_camps() for _ in range(3))
     build.store(build.xor(build.xor(one, two), three), product, align=8)
     return call[0].get_dummy_value()
 

@@ -24,7 +24,8 @@ DEEP_SWEEP_COST = 2.5
 BATCH_LENGTH = 3
 """The anneal behind a batch of restarts, in shortest deep ones."""
 MOST_DEEP_ARCS = 4_000_000
-"""Beyond this, population annealing could afford too few sweeps to be worth its memory."""
+"""Beyond this, population annealing could afford too few sweeps to be worth its memory.
+Its terms also have no room for many more nodes."""
 MOST_ARCS_BESIDE_CHAINS = 1_000_000
 """Lanes pay for every arc in every sweep. Beside a chain, they are left out beyond this many."""
 

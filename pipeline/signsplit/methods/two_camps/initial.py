@@ -17,7 +17,7 @@ from signsplit.methods.two_camps.cooling import USUAL_HEATS
 from signsplit.methods.two_camps.memetic import MemeticSearch
 from signsplit.methods.two_camps.minimum_cuts import minimum_cuts
 from signsplit.methods.two_camps.population import Population, frustration_of, nodes_apart
-from signsplit.methods.two_camps.population_annealer import PopulationAnnealer
+from signsplit.methods.two_camps.population_annealer import deep_annealer
 from signsplit.methods.two_camps.presolve import Presolved
 from signsplit.methods.two_camps.recombination import crossing_paid, recombine_lanes
 from signsplit.model.camps import Camps
@@ -143,7 +143,7 @@ class DefaultSearch:
         found, clock = self.best, self._clock
         for kind, length, chosen in (
             (Annealer, _NARROW_LENGTH, seconded & small),
-            (PopulationAnnealer, 1, seconded & ~small),
+            (deep_annealer, 1, seconded & ~small),
         ):
             if chosen.any():
                 components = self._components.select(chosen)

@@ -4,7 +4,7 @@ import hashlib
 
 import numpy as np
 
-from signsplit.kernels.jit import leaf
+from signsplit.kernels.jit import leaf, signed
 
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
@@ -33,3 +33,9 @@ def scramble(seed: np.uint64, position: int) -> np.uint64:
 def advanced(state: np.uint64) -> np.uint64:
     """One step of a linear congruential generator, which is cheaper. Use its top bits alone."""
     return state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+
+
+@leaf
+def below(state: np.uint64, count: int) -> int:
+    """A random number under `count`, from the top bits."""
+    return signed((state >> np.uint64(32)) * np.uint64(count) >> np.uint64(32))

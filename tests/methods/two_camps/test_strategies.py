@@ -11,9 +11,10 @@ from signsplit.kernels.graph.coalescing import couplings_of
 from signsplit.methods.two_camps import recombination
 from signsplit.methods.two_camps.annealer import Annealer
 from signsplit.methods.two_camps.chain_annealer import ChainAnnealer
-from signsplit.methods.two_camps.components import Incumbent
+from signsplit.methods.two_camps.components import Components, Incumbent
 from signsplit.methods.two_camps.cooling import USUAL_HEATS
 from signsplit.methods.two_camps.memetic import MemeticSearch
+from signsplit.methods.two_camps.population import frustration_of
 from signsplit.methods.two_camps.population_annealer import PopulationAnnealer
 from signsplit.methods.two_camps.reduction import reduce
 from signsplit.methods.two_camps.strategies import Broad, Chains, Deep
@@ -81,6 +82,17 @@ def test_a_chain_returns_the_best_that_it_saw_and_not_the_last():
     melted = annealer.anneal(good.camps, Schedule(np.array([5]), 9.0, 9.0, SEED), Clock())
     assert Incumbent.descended_from(components, melted).total == pytest.approx(good.total)
     assert abs(int(melted.astype(int) @ good.camps)) == components.nodes
+
+
+@pytest.mark.parametrize("items", [5, 13, 31, 32, 70])
+def test_tabu_search_climbs_out_of_local_optima_and_returns_the_best_that_it_saw(items):
+    costs = np.random.default_rng(items).uniform(0, 0.5, items)
+    rows, least = choice_of(items, 2, costs)
+    components = Components(couplings_of(batch_of(rows)), np.array([0, items + 1]))
+    worst = np.append(np.where(costs >= np.sort(costs)[-2], 1, -1), 1).astype(np.int8)
+    assert Incumbent.descended_from(components, worst).total > least
+    camps = ChainAnnealer(components, 0).tabu_search(worst, 10**5, 6, SEED, Clock())
+    assert frustration_of(components, camps)[0] == pytest.approx(least)
 
 
 def portfolio(random, items, count, penalty):

@@ -117,13 +117,19 @@ def _cost(matrix: Matrix, chain: Chain, node: int) -> float:
 
 
 @leaf
-def _move(matrix: Matrix, chain: Chain, node: int, room: int) -> int:
-    spin, cost = chain.spins[node], _cost(matrix, chain, node)
+def flip(matrix: Matrix, chain: Chain, node: int) -> None:
+    """Leave the fields as they are."""
+    cost = _cost(matrix, chain, node)
     if cost > 0 > chain.above_best[0]:
         _remember(chain)
     chain.above_best[0] += cost
-    chain.spins[node] = -spin
-    return _add_row(matrix, chain, node, int(-spin), room)
+    chain.spins[node] = -chain.spins[node]
+
+
+@leaf
+def _move(matrix: Matrix, chain: Chain, node: int, room: int) -> int:
+    flip(matrix, chain, node)
+    return _add_row(matrix, chain, node, int(chain.spins[node]), room)
 
 
 @leaf

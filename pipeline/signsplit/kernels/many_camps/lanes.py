@@ -39,7 +39,7 @@ from signsplit.kernels.simd.values import (
     where,
     width_of,
 )
-from signsplit.kernels.streams import GOLDEN, advanced, mix
+from signsplit.kernels.streams import GOLDEN, advanced, below, mix
 
 Integers = NDArray[np.signedinteger[Any]]
 Singles = NDArray[np.float32]
@@ -76,11 +76,6 @@ def exponential_variates() -> Singles:
     size = 2**VARIATE_BITS
     order = np.argsort(mix.py_func(np.arange(size, dtype=np.uint64) * GOLDEN))  # type: ignore[attr-defined]
     return np.array(-np.log((np.resize(order, size + BYTE_WIDTH) + 0.5) / size), np.float32)
-
-
-@leaf
-def below(state: np.uint64, count: int) -> int:
-    return signed((state >> np.uint64(32)) * np.uint64(count) >> np.uint64(32))
 
 
 @lean_kernel

@@ -10,7 +10,7 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from signsplit.kernels.jit import Floats, Int32s, UInt32s, helper, leaf, unsigned
-from signsplit.kernels.many_camps.lanes import TIE, VARIATE_BITS, Lanes, Singles, below
+from signsplit.kernels.many_camps.lanes import TIE, VARIATE_BITS, Lanes, Singles
 from signsplit.kernels.many_camps.level import Level, arcs_of, nodes_of
 from signsplit.kernels.simd.values import (
     WIDTH,
@@ -25,7 +25,7 @@ from signsplit.kernels.simd.values import (
     subtract,
     where,
 )
-from signsplit.kernels.streams import advanced
+from signsplit.kernels.streams import advanced, below
 
 
 class Table(NamedTuple):

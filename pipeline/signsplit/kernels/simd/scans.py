@@ -8,12 +8,15 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 from signsplit.kernels.simd.vectors import Emitter
 
 SCAN = 32
 """Nodes that are tried at once, up to the first that moves."""
+PLACE_BITS = 10
+"""Those of a cost's lowest bits that give way to its node's number."""
 _SINGLES = ir.VectorType(ir.FloatType(), SCAN)
 _SHORTS, _INTEGERS = (ir.VectorType(ir.IntType(bits), SCAN) for bits in (16, 32))
 
@@ -108,3 +111,59 @@ def _flush_scan(context: Any, recent: Any, row: Any, node: Any, sign: Any, field
 
 add_scan: Callable[..., None] = intrinsic(_add_scan)
 flush_scan: Callable[..., None] = intrinsic(_flush_scan)
+
+
+def _emit_cheapest(*call: Any) -> Any:
+    code = _Scanner(*call)
+    build, load = code.builder, code.load
+    spins, fields, bias, barred, row, width, times, step, record, salt = code.arguments
+    times, record = (code.splat(each, SCAN) for each in (times, record))
+    never = ir.Constant(_SINGLES, [float("inf")] * SCAN)
+    least, whole = cgutils.alloca_once_value(build, never), _INTEGERS.element
+    now, salts = (code.splat(build.trunc(each, whole), SCAN) for each in (step, salt))
+    salts = build.xor(salts, ir.Constant(_INTEGERS, list(range(SCAN))))
+
+    def lesser(one: Any, other: Any) -> Any:
+        return build.select(build.fcmp_ordered("<", one, other), one, other)
+
+    with cgutils.for_range_slice(build, width.type(0), width, width.type(SCAN)) as (first, _):
+        more = build.fmul(build.sitofp(load(row, first), _SINGLES), times)
+        code.store(fields, first, field := build.fadd(load(fields, first), more))
+        cost = build.fmul(load(spins, first), build.fadd(field, load(bias, first)))
+        key = build.and_(build.bitcast(cost, _INTEGERS), code.splat(whole(-(2**PLACE_BITS)), SCAN))
+        key = build.or_(key, build.xor(salts, code.splat(build.trunc(first, whole), SCAN)))
+        free = build.icmp_signed("<", load(barred, first), now)
+        allowed = build.or_(free, build.fcmp_ordered("<", cost, record))
+        key = build.select(allowed, build.bitcast(key, _SINGLES), never)
+        build.store(lesser(key, build.load(least)), least)
+    keys = build.load(least)
+    while (half := keys.type.count // 2) > 0:
+        picks = (list(range(at, at + half)) for at in (0, half))
+        halves = (ir.Constant(ir.VectorType(whole, half), each) for each in picks)
+        keys = lesser(*(build.shuffle_vector(keys, keys, each) for each in halves))
+    return build.bitcast(keys, whole)
+
+
+def _cheapest_free(
+    context: Any,
+    spins: Any,
+    fields: Any,
+    bias: Any,
+    barred: Any,
+    row: Any,
+    width: Any,
+    times: Any,
+    step: Any,
+    record: Any,
+    salt: Any,
+) -> Any:
+    """Add `times` a row to the fields, and find the cheapest move that is allowed.
+
+    That is one which is `barred` only until before `step`, or costs less than `record`. The lowest
+    bits of the result are its node's number XOR `salt`, which breaks ties.
+    """
+    given = spins, fields, bias, barred, row, width, types.float32, step, types.float32, salt
+    return types.uint32(*given), _emit_cheapest
+
+
+cheapest_free: Callable[..., int] = intrinsic(_cheapest_free)

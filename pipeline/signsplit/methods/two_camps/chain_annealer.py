@@ -14,6 +14,7 @@ from signsplit.kernels.anneal.chain import (
     walk,
 )
 from signsplit.kernels.anneal.schedule import FROZEN, Schedule, variates
+from signsplit.kernels.anneal.tabu import search_tabu
 from signsplit.kernels.simd.cache_lines import aligned_zeros
 from signsplit.kernels.simd.scans import SCAN
 from signsplit.methods.two_camps.components import Components
@@ -83,9 +84,25 @@ class ChainAnnealer:
         work = self._sweep_work(self._nodes / 8, length)
         for chosen in paced(schedule.sweeps, np.array([work]), clock):
             self._run(chain, schedule, chosen)
+        return self._best_of(chain)
+
+    def tabu_search(
+        self, start: Camps, work: int, tenure: int, seed: np.uint64, clock: Clock
+    ) -> Camps:
+        """The best camps on the way. A move is not undone for up to `tenure` steps."""
+        chain, barred = self._chain(start, seed), aligned_zeros((self._width,), np.int32)
+        self._run(chain, steady(FROZEN, 1, seed), (0, 1))
+        step_work = 10 + 0.1 * self._width
+        steps = int(work / step_work)
+        for first, stop in paced(np.array([steps]), np.array([step_work]), clock):
+            search_tabu(self._matrix, chain, barred, tenure, seed, (first, min(stop, steps)))
+        self.work += work
+        return self._best_of(chain)
+
+    def _best_of(self, chain: Chain) -> Camps:
         # A descent by the true weights is far dearer, and an anneal short of time leaves it much.
         singly = chain._replace(path=chain.path[:0])
-        self._run(singly, steady(FROZEN, 1, schedule.seed), (1, 1 + _QUENCH_SWEEPS))
+        self._run(singly, steady(FROZEN, 1, np.uint64(0)), (1, 1 + _QUENCH_SWEEPS))
         return chain.best[: self._nodes].astype(np.int8)
 
     def heats(self, seed: np.uint64, clock: Clock) -> Heats:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from signsplit.kernels.anneal.schedule import Schedule
+from signsplit.kernels.anneal.tabu import MOST_NODES
 from signsplit.kernels.jit import Int64s
 from signsplit.methods.two_camps import effort
 from signsplit.methods.two_camps.annealer import Annealer
@@ -45,6 +46,11 @@ _TERM_WORK = 70
 # are fresh, since those bring what there is to cross.
 _CROSSED_SHORTENING, _CROSSED_SWEEPS, _CROSSED_REHEATING = 6, 30, 0.3
 _SAMPLED_WEIGHTS = 100
+_TABU_WORK = 2e6
+# Penalties want a short tenure, and spin glasses one of up to this share of the nodes.
+_TENURES, _TENURE_SHARE = (4, 12), 0.08
+# Before a tabu search from a member, this share of its nodes moves, times the square of the melt.
+_SHAKEN = 0.3
 
 
 class Strategy(ABC):
@@ -236,6 +242,33 @@ class Chains(Strategy):
         return Incumbent.descended_from(components, camps)
 
 
+class Tabu(Strategy):
+    """Tabu search of the largest dense components. Wins where heat leaves no slope to follow."""
+
+    fewest_parents, reheating = Chains.fewest_parents, 0.5
+
+    def __init__(self, lanes: _Lanes, dense: list[int], others: Incumbent) -> None:
+        self._components, self._dense, self._others = lanes.components, dense, others
+        self._annealers: list[ChainAnnealer] = []
+        self._works = _now_and_then_longer(np.array([_TABU_WORK]))
+        self.step_work = _TABU_WORK * len(dense)
+
+    def anneal(
+        self, start: Incumbent | None, melt: float, seed: np.uint64, clock: Clock
+    ) -> Incumbent:
+        components, camps = self._components, (start or self._others).camps.copy()
+        self._annealers = self._annealers or [ChainAnnealer(components, at) for at in self._dense]
+        work, random = int(next(self._works)[0]), np.random.default_rng(seed)
+        for component, annealer in zip(self._dense, self._annealers, strict=True):
+            own = camps[components.starts[component] : components.starts[component + 1]]
+            own[random.random(len(own)) < (_SHAKEN * melt**2 if start else 0.5)] *= -1
+            longest = max(_TENURES[1], _TENURE_SHARE * len(own))
+            tenure = int(_TENURES[0] * (longest / _TENURES[0]) ** random.random())
+            own[:] = annealer.tabu_search(own, work, tenure, seed, clock.share(0.8))
+        self.work = sum(annealer.work for annealer in self._annealers)
+        return Incumbent.descended_from(components, camps)
+
+
 class Quartic(Strategy):
     """Population annealing without the auxiliary nodes. Wins on models of higher order."""
 
@@ -278,6 +311,8 @@ def strategies_for(components: Components, best: Incumbent, crossed: bool) -> li
     if 2 * arcs[effort.suits_long_chain(*lanes.counts)].sum() > arcs.sum():
         strategies.append(Long(lanes))
     if 2 * arcs[dense].sum() > arcs.sum():
+        if components.node_counts[dense].max() <= MOST_NODES:
+            strategies.append(Tabu(lanes, dense.tolist(), best))
         strategies.append(Chains(lanes, dense.tolist(), best))
     if arcs.sum() <= effort.MOST_DEEP_ARCS and has_auxiliaries(components):
         strategies.append(Quartic(lanes))

@@ -8,7 +8,7 @@ from signsplit.kernels.simd.scans import PLACE_BITS, cheapest_free
 from signsplit.kernels.streams import advanced, below, scramble
 
 MOST_NODES = 2**PLACE_BITS
-_SHORTEST_TENURE = 2
+_SHORTEST_TENURE = 3
 
 
 @lean_kernel

@@ -132,7 +132,7 @@ def _emit_cheapest(*call: Any) -> Any:
         cost = build.fmul(load(spins, first), build.fadd(field, load(bias, first)))
         key = build.and_(build.bitcast(cost, _INTEGERS), code.splat(whole(-(2**PLACE_BITS)), SCAN))
         key = build.or_(key, build.xor(salts, code.splat(build.trunc(first, whole), SCAN)))
-        free = build.icmp_signed("<", load(barred, first), now)
+        free = build.icmp_signed("<=", load(barred, first), now)
         allowed = build.or_(free, build.fcmp_ordered("<", cost, record))
         key = build.select(allowed, build.bitcast(key, _SINGLES), never)
         build.store(lesser(key, build.load(least)), least)
@@ -159,7 +159,7 @@ def _cheapest_free(
 ) -> Any:
     """Add `times` a row to the fields, and find the cheapest move that is allowed.
 
-    That is one which is `barred` only until before `step`, or costs less than `record`. The lowest
+    That is one which is `barred` no later than until `step`, or costs less than `record`. The lowest
     bits of the result are its node's number XOR `salt`, which breaks ties.
     """
     given = spins, fields, bias, barred, row, width, types.float32, step, types.float32, salt

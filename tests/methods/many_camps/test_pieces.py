@@ -6,9 +6,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from builders import batch_of
+from builders import batch_of, random_rows
 from camp_cases import cases, partial, problem_from
 from camps_oracle import are_connected, frustration, least_frustration
+from signsplit.methods.many_camps import annealer
 from signsplit.methods.many_camps.alignment import align
 from signsplit.methods.many_camps.in_bytes import search_in_bytes
 from signsplit.methods.many_camps.levels import frustrations
@@ -133,3 +134,27 @@ def test_bytes_say_when_they_lose_weights_and_still_score_truly(spokes, weights,
 def test_bytes_join_a_chain_although_no_two_lanes_agree():
     level = level_of(Problem.of(batch_of([(node, node + 1, 1.0) for node in range(100)])), None)
     assert search_in_bytes(level, np.uint64(0), Clock()).values[0] == 0
+
+
+def test_a_table_in_16_bits_anneals_as_well_as_one_in_floats(monkeypatch):
+    """Beside it lies a component that is too small for 16 bits, and so takes the other way."""
+    random = np.random.default_rng(0)
+    graphs = batch_of(random_rows(random, 200, 20_000, "reals"), random_rows(random, 60, 1500))
+    level, scales = level_of(Problem.of(graphs), None), []
+    camps = agglomerate(level, np.uint64(0), Clock())
+
+    def values(share):
+        def scaled(*given):
+            scales.append(in_16_bits(*given))
+            return share * scales[-1]
+
+        monkeypatch.setattr(annealer, "scales_in_16_bits", scaled)
+        given = level, camps, np.array([300, 300]), annealer.Heat(), np.uint64(0), Clock()
+        return annealer.fresh_anneal(*given, selecting=False)[1]
+
+    in_16_bits = annealer.scales_in_16_bits
+    rounded, exact = values(1), values(0)
+    assert (scales[0] > 0).tolist() == [True, False]
+    assert abs(rounded[0].mean() - exact[0].mean()) < exact[0].std()
+    assert rounded[0].max() < frustrations(level, camps)[0]
+    assert (rounded[1] == exact[1]).all()

@@ -184,3 +184,13 @@ def test_ladders_of_friends_are_not_cut(max_camps):
         for nodes in (*range(10, 130, 2), 1000)
     ]
     assert not solved(Problem.of(batch_of(*ladders)), max_camps).scores.frustration.any()
+
+
+@pytest.mark.parametrize("max_camps", [3, "any"])
+def test_friends_around_one_hub_do_no_worse_than_in_two_camps(max_camps):
+    random, nodes = np.random.default_rng(0), np.arange(60**2).reshape(60, 60)
+    pairs = [zip(nodes.flat, np.roll(nodes, 1, axis).flat, strict=True) for axis in (0, 1)]
+    rows = [(one, other, 1.0) for each in pairs for one, other in each]
+    graphs = batch_of(rows + [(node, nodes.size, random.normal(0, 1.1)) for node in nodes.flat])
+    two, more = (solved(Problem.of(graphs), most) for most in (2, max_camps))
+    assert more.scores.frustration[0] <= two.scores.frustration[0] + 1e-9

@@ -1,12 +1,13 @@
 """One Metropolis chain on a dense matrix. With the fields kept, a refused move is cheap."""
 
+import functools
 from typing import NamedTuple
 
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
-from signsplit.kernels.anneal.schedule import Schedule, heat_at
+from signsplit.kernels.anneal.schedule import Schedule, heat_at, variates
 from signsplit.kernels.graph.couplings import Couplings
 from signsplit.kernels.jit import Floats, Int64s, kernel, leaf, signed, unsigned
 from signsplit.kernels.simd.scans import SCAN, accepted, accepted_after, add_scan, flush_scan
@@ -45,6 +46,12 @@ class Chain(NamedTuple):
     """One number: by how much `spins` are worse than `best`."""
     path: Int64s
     """Room for all but the last node of a compound move. Without any, nodes move singly."""
+
+
+@functools.lru_cache(maxsize=4)
+def noise_for(window: int) -> Singles:
+    """Variates, from which a window of this length may start at any place of `NOISE_BITS`."""
+    return variates(2**NOISE_BITS, 2**NOISE_BITS + window).astype(np.float32)
 
 
 @kernel

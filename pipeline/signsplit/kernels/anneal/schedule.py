@@ -46,6 +46,16 @@ def heat_at(schedule: Schedule, component: int, sweep: int) -> float:
 
 
 @leaf
+def log_field_of(weights: Floats) -> float:
+    largest, squares = 5e-324, 0.0
+    for weight in weights:
+        largest = max(largest, abs(weight))
+    for weight in weights:
+        squares += (weight / largest) ** 2
+    return math.log(largest) + math.log(max(squares, 1.0)) / 2
+
+
+@leaf
 def local_heat(log_field: float) -> float:
     """The log of a node's extra heat, from that of its field over its component's typical one.
 

@@ -10,7 +10,7 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from signsplit.kernels.anneal.chain import NOISE_BITS, Singles
-from signsplit.kernels.anneal.schedule import Schedule, heat_at, local_heat
+from signsplit.kernels.anneal.schedule import Schedule, heat_at, local_heat, log_field_of
 from signsplit.kernels.graph.couplings import Couplings
 from signsplit.kernels.jit import Floats, Int64s, leaf, lean_kernel, signed, unsigned
 from signsplit.kernels.simd.values import WIDTH, at_most, bits, load, multiply
@@ -36,12 +36,7 @@ def scale_pulls(
     for component in range(len(component_starts) - 1):
         nodes, typical = range(component_starts[component], component_starts[component + 1]), 0.0
         for node in nodes:
-            largest, squares = 1e-300, 0.0
-            for arc in range(unsigned(starts[node]), unsigned(starts[node + 1])):
-                largest = max(largest, abs(weights[arc]))
-            for arc in range(unsigned(starts[node]), unsigned(starts[node + 1])):
-                squares += (weights[arc] / largest) ** 2
-            units[node] = math.log(largest) + math.log(max(squares, 1.0)) / 2
+            units[node] = log_field_of(weights[starts[node] : starts[node + 1]])
             typical += units[node] / len(nodes)
         for node in nodes:
             units[node] = math.exp(units[node] + local_heat(units[node] - typical))

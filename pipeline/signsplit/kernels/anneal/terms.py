@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from signsplit.kernels.anneal.schedule import local_heat
+from signsplit.kernels.anneal.schedule import local_heat, log_field_of
 from signsplit.kernels.graph.couplings import Couplings
 from signsplit.kernels.jit import (
     Floats,
@@ -46,8 +46,8 @@ class Terms(NamedTuple):
 
 
 @helper
-def _unit(weights: Floats, tolerance: float) -> tuple[float, float]:
-    """The coarsest unit that errs by at most `tolerance` of the weights' norm; the norm's log.
+def _unit(weights: Floats, tolerance: float) -> float:
+    """The coarsest unit that errs by at most `tolerance` of the weights' norm.
 
     It is a power of two times the smallest weight, so that ties stay ties.
     """
@@ -55,7 +55,7 @@ def _unit(weights: Floats, tolerance: float) -> tuple[float, float]:
     for weight in weights:
         largest, smallest = max(largest, abs(weight)), min(smallest, abs(weight))
     if largest == smallest:
-        return largest, math.log(largest) + math.log(len(weights)) / 2
+        return largest
     base = max(smallest / largest, 2.0**-30)
     for weight in weights:
         squares += (weight / largest) ** 2
@@ -70,7 +70,7 @@ def _unit(weights: Floats, tolerance: float) -> tuple[float, float]:
         if spare >= 0:
             break
         unit /= 2
-    return max(unit * largest, 5e-324), math.log(largest) + math.log(squares) / 2
+    return max(unit * largest, 5e-324)
 
 
 @leaf
@@ -163,7 +163,8 @@ def write_terms(
         for node in members:
             first, stop = starts[node], starts[node + 1]
             if len(sums) == 0:
-                units[node], log_fields[node] = _unit(weights[first:stop], tolerance)
+                units[node] = _unit(weights[first:stop], tolerance)
+                log_fields[node] = log_field_of(weights[first:stop])
                 typical += log_fields[node] / len(members)
             at, terms.adders[node] = _write_sum(
                 sums, at, weights[first:stop], units[node], far[first:stop], node, counts
@@ -172,7 +173,7 @@ def write_terms(
                 ends[2 * edges], ends[2 * edges + 1], listed[edges] = far[arc], node, weights[arc]
                 edges += far[arc] < node
         if len(sums) == 0:
-            units[nodes + component], _ = _unit(listed[:edges], _FINER * tolerance)
+            units[nodes + component] = _unit(listed[:edges], _FINER * tolerance)
             for node in members:
                 heat = log_fields[node] + local_heat(log_fields[node] - typical)
                 octaves = (heat - math.log(units[node])) / math.log(2) - math.log2(COLDEST)

@@ -6,8 +6,6 @@ from signsplit.kernels.graph.couplings import Couplings
 from signsplit.kernels.jit import Int32s, Int64s, UInt32s, leaf, lean_kernel, signed, unsigned
 
 UNREACHED = 2**31 - 1
-# Between two searches for the true heights, pushing visits each arc about this often.
-_VISITS = 1
 
 
 class Flow(NamedTuple):
@@ -74,7 +72,8 @@ def push(couplings: Couplings, flow: Flow, first: int, stop: int) -> bool:
     for place in range(_measure_heights(couplings, flow, first, stop) - 1, -1, -1):
         ring[count] = queues[0, place]
         count += excess[ring[count]] > 0
-    finished, visits = count == 0, _VISITS * (starts[stop] - starts[first])
+    # Between two searches for the true heights, pushing visits each arc about once.
+    finished, visits = count == 0, starts[stop] - starts[first]
     tail = count % size
     while count and visits > 0:
         node, lowest = signed(ring[head]), signed(UNREACHED)

@@ -159,8 +159,8 @@ def _cheapest_free(
 ) -> Any:
     """Add `times` a row to the fields, and find the cheapest move that is allowed.
 
-    That is one which is `barred` no later than until `step`, or costs less than `record`. The lowest
-    bits of the result are its node's number XOR `salt`, which breaks ties.
+    It must be `barred` only up to `step`, or cost less than `record`. The lowest bits of the result
+    are its node's number XOR `salt`, which breaks ties.
     """
     given = spins, fields, bias, barred, row, width, types.float32, step, types.float32, salt
     return types.uint32(*given), _emit_cheapest

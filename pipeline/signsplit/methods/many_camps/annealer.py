@@ -28,6 +28,7 @@ from signsplit.methods.many_camps.levels import (
     per_node,
     with_pins_apart,
 )
+from signsplit.methods.many_camps.tables import dense_table, scales_in_16_bits, sparse_table
 from signsplit.model.clock import Clock, working_time
 
 _SHORTEST_STAGE, _MOST_STAGES = 40, 100
@@ -47,6 +48,9 @@ class Heat:
     cold: float = 0.07
 
 
+REHEAT = Heat(0.3, 0.05)
+COLD = Heat(0.06, 0.01)
+"""Near balance, most nodes are held firmly, and the rest settle only far below the usual heat."""
 _BYTE_HEAT, _CHAIN_HEAT = Heat(0.25, 0.06), Heat(0.26, 0.06)
 
 
@@ -109,11 +113,8 @@ def chain_anneal(
     """
     chosen, nodes = sweeps > 0, node_counts(level)
     numbers = enough_numbers(level, numbered_by_size(level, camps.copy())[1])
-    level, side = level._replace(allowed=numbers), nodes.max() + WIDTH
-    lanes, _ = _lanes(level, chosen, np.int32, np.float32)
-    pulls = aligned_zeros((((nodes + WIDTH) * numbers)[chosen].max(),), np.float32)
-    by_arc = np.empty(len(lanes.heads), np.float32), np.empty_like(lanes.heads)
-    table = Table(*by_arc, pulls, *np.zeros((2, side), np.int32))
+    level = level._replace(allowed=numbers)
+    (lanes, _), table = _lanes(level, chosen, np.int32, np.float32), sparse_table(level, chosen)
     work, heat = _HOT_TABLE_COST * chain_work(nodes, arc_counts(level)), _CHAIN_HEAT
     stage, manner = np.minimum(1 + WORK_PER_CALL // work, 1 + sweeps), (True, False, seed)
     schedule = Schedule(sweeps, stage, work, chosen, numbers, numbers, heat.hot, heat.cold, *manner)
@@ -158,15 +159,20 @@ def _annealed(
     level = level._replace(
         allowed=np.minimum(level.allowed, np.where(dense, 2 * in_use + 16, nodes))
     )
-    side = nodes[dense].max(initial=0) + WIDTH
-    matrix, pulls = (aligned_zeros((side * side,), np.float32) for _ in range(2))
-    table = Table(matrix, np.empty(0, np.uint32), pulls, *np.zeros((2, side), np.int32))
     offered = np.where(large <= FEW_CAMPS, enough_numbers(level, large), level.allowed)
     first = np.where(dense, np.minimum(level.allowed, _FIRST_DENSE_CAMPS), offered)
     work = np.where(dense, _HOT_TABLE_COST * work, work)
     schedule = Schedule(sweeps, stage, work, dense, first, offered, heat.hot, heat.cold, *manner)
-    values = _cooled(level, camps, schedule, lanes, table, clock)
-    return None if values is None else (lanes.camps.reshape(-1, WIDTH), values)
+    scales = scales_in_16_bits(level, lanes, dense & (sweeps > 0))
+    values = np.zeros((len(sweeps), WIDTH))
+    for chosen, scaled in ((scales == 0, None), (scales > 0, scales)):
+        if sweeps[chosen].any():
+            own = schedule._replace(sweeps=sweeps * chosen)
+            table = dense_table(level, dense & chosen, scaled)
+            if (found := _cooled(level, camps, own, lanes, table, clock)) is None:
+                return None
+            values += found
+    return lanes.camps.reshape(-1, WIDTH), values
 
 
 def _cooled(

@@ -1,9 +1,11 @@
-"""Where one long anneal beats 16 short ones."""
+"""One long anneal, where that beats 16 short ones."""
 
 import numpy as np
 
-from signsplit.kernels.jit import Flags, Int32s, UInt32s
+from signsplit.kernels.jit import Flags, Int32s, Int64s, UInt32s
 from signsplit.kernels.many_camps.level import Level
+from signsplit.kernels.streams import stream
+from signsplit.methods.many_camps.annealer import chain_anneal
 from signsplit.methods.many_camps.camp_numbers import (
     FEW_CAMPS,
     FEWEST_NUMBERS,
@@ -11,8 +13,21 @@ from signsplit.methods.many_camps.camp_numbers import (
     numbered_by_size,
 )
 from signsplit.methods.many_camps.effort import chain_sweeps, fresh_sweeps, is_giant
-from signsplit.methods.many_camps.levels import arc_counts, count_per_component, node_counts
+from signsplit.methods.many_camps.levels import (
+    Contraction,
+    arc_counts,
+    count_per_component,
+    descended,
+    frustrations,
+    node_counts,
+)
+from signsplit.methods.many_camps.multilevel import crossed, cycled
+from signsplit.model.clock import Clock
 
+MOST_CHAINS = 4
+"""Of the default search. Each is twice as long as the last, and takes the place of a round."""
+# A chain is of use within this factor of the best.
+_CLOSE = 1.05
 _NODES_PER_SWEEP = 30
 _SAMPLED_NODES, _MOST_STEPS = 16, 32
 # Unless a graph is local, this share of a node's walks of two steps end in different places.
@@ -36,6 +51,26 @@ def suits_a_chain(level: Level, camps: Int32s) -> Flags:
         for component in np.flatnonzero(suits & (large > FEW_CAMPS)).tolist():
             suits[component] = _is_mixed(level, component)
     return suits
+
+
+def chained(
+    level: Level, camps: Int32s, sweeps: Int64s, seed: np.uint64, clock: Clock
+) -> tuple[Int32s, Flags]:
+    """`camps` crossed with a fresh chain in the components where that came close, and those.
+
+    A V-cycle then parts the camps that share a number.
+    """
+    if (found := chain_anneal(level, camps, sweeps, seed, clock)) is None:
+        return camps, np.zeros(len(sweeps), bool)
+    values = frustrations(level, descended(level, found, clock))
+    if not (close := (sweeps > 0) & (values < _CLOSE * frustrations(level, camps))).any():
+        return camps, close
+    selection = Contraction.selection(level, close, clock)
+    parents = selection.down(camps), selection.down(found)
+    child = crossed(selection.level, *parents, stream(seed, 0), clock)
+    if not is_giant(arc_counts(selection.level)).any():
+        child = cycled(selection.level, child, stream(seed, 1), clock)
+    return selection.up(child, camps), close
 
 
 def _is_mixed(level: Level, component: int) -> bool:

@@ -7,21 +7,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 _Counts = NDArray[np.int64]
+_Flags = NDArray[np.bool_]
 _FEWEST_DENSE_NODES, _MOST_DENSE_NODES = 48, 4096
 _MOST_BYTE_ARCS, _GIANT_ARCS = 50_000, 10_000_000
-_ANNEAL_WORK = 15_000_000
+_ANNEAL_WORK, _ROUNDS_WORK = 15_000_000, 200_000_000
+_FEWEST_SWEEPS, _MOST_TABLE_ROUNDS = 100, 4
 _FEWEST_CHAINED_NODES = 1000
 FEW_NODES = 128
 """Up to this size a byte can number each node, and lanes alone mostly settle a component."""
 
 
-def is_dense(nodes: _Counts, arcs: _Counts, camps: _Counts | int = 0) -> NDArray[np.bool_]:
+def is_dense(nodes: _Counts, arcs: _Counts, camps: _Counts | int = 0) -> _Flags:
     """Whether a table of each camp's pull on each node is cheaper than going over the arcs."""
     fits = (nodes >= _FEWEST_DENSE_NODES) & (nodes <= _MOST_DENSE_NODES)
     return fits & (6 * arcs >= nodes**2) & (camps <= 32 + nodes // 32)
 
 
-def is_giant(arcs: _Counts) -> NDArray[np.bool_]:
+def is_giant(arcs: _Counts) -> _Flags:
     """By default such a component gets neither a V-cycle nor a packing, each of many seconds."""
     return arcs > _GIANT_ARCS
 
@@ -32,7 +34,7 @@ def sweep_work(nodes: _Counts, arcs: _Counts, camps: _Counts | int = 0) -> _Coun
     return np.where(is_dense(nodes, arcs, camps), by_table, 1 + 8 * nodes + arcs)
 
 
-def fits_bytes(nodes: _Counts, arcs: _Counts) -> NDArray[np.bool_]:
+def fits_bytes(nodes: _Counts, arcs: _Counts) -> _Flags:
     """Whether a component can afford to start with anneals in bytes, and has no better way."""
     return (arcs <= _MOST_BYTE_ARCS) & ~is_dense(nodes, arcs)
 
@@ -47,10 +49,16 @@ def byte_sweeps(nodes: _Counts, arcs: _Counts, camps: _Counts) -> _Counts:
     return sweeps
 
 
-def fresh_sweeps(nodes: _Counts, arcs: _Counts) -> _Counts:
-    """Sweeps of the first anneal. A component that can afford only a few gets none."""
-    affordable = _ANNEAL_WORK // sweep_work(nodes, arcs)
-    return np.where(affordable >= 100, np.minimum(12 + nodes // 2, affordable), 0)
+def fresh_sweeps(nodes: _Counts, arcs: _Counts, tabled: _Flags | bool = False) -> _Counts:
+    """Of the first anneal. Without a table, a component that can afford only a few gets none."""
+    affordable = np.maximum(_ANNEAL_WORK // sweep_work(nodes, arcs), _FEWEST_SWEEPS * tabled)
+    return np.where(affordable >= _FEWEST_SWEEPS, np.minimum(12 + nodes // 2, affordable), 0)
+
+
+def table_rounds(nodes: _Counts, arcs: _Counts) -> _Counts:
+    """The most anneals after the first, of which each is twice as long as the last."""
+    first = fresh_sweeps(nodes, arcs, tabled=True) * sweep_work(nodes, arcs)
+    return np.log2(_ROUNDS_WORK / first).clip(0, _MOST_TABLE_ROUNDS).astype(np.int64)
 
 
 def chain_work(nodes: _Counts, arcs: _Counts) -> _Counts:
@@ -77,7 +85,7 @@ def cycle_sweeps(nodes: _Counts, arcs: _Counts) -> _Counts:
 def later_rounds(nodes: _Counts, arcs: _Counts) -> _Counts:
     """The most rounds after the first, for a component that is not yet proved."""
     sweeps = fresh_sweeps(nodes, arcs) + 3 * cycle_sweeps(nodes, arcs)
-    affordable: _Counts = 200_000_000 // (sweeps * sweep_work(nodes, arcs))
+    affordable: _Counts = _ROUNDS_WORK // (sweeps * sweep_work(nodes, arcs))
     return np.where(affordable < 8, affordable + (4 * arcs < _GIANT_ARCS), 8)
 
 

@@ -22,6 +22,10 @@ def arc_counts(level: Level) -> Int64s:
     return starts[1:] - starts[:-1]
 
 
+def sizes_of(level: Level) -> tuple[Int64s, Int64s]:
+    return node_counts(level), arc_counts(level)
+
+
 def per_node(level: Level, of_components: np.ndarray) -> np.ndarray:
     return of_components.repeat(node_counts(level))
 

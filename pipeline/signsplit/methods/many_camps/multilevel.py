@@ -7,7 +7,8 @@ from signsplit.kernels.many_camps.grouping import grow_groups
 from signsplit.kernels.many_camps.level import Level
 from signsplit.kernels.many_camps.matching import UNKNOWN, match_all, matching_for
 from signsplit.kernels.streams import stream
-from signsplit.methods.many_camps.annealer import Heat, fuse_into, reheat
+from signsplit.methods.many_camps.annealer import REHEAT, Heat, fuse_into, reheat
+from signsplit.methods.many_camps.effort import cycle_sweeps
 from signsplit.methods.many_camps.levels import (
     Contraction,
     connected,
@@ -17,12 +18,14 @@ from signsplit.methods.many_camps.levels import (
     in_calls,
     node_counts,
     per_node,
+    sizes_of,
     with_pins_apart,
 )
 from signsplit.model.clock import Clock
 
 # A component gets a coarser level if that has at most this share of its nodes.
 _SHRINKAGE = 0.9
+_CROSSING_SWEEPS = 12
 # A coarser level, and which components it has.
 _Coarse = tuple[Contraction, Flags]
 
@@ -49,19 +52,16 @@ def v_cycle(
     return descended(level, camps, clock)
 
 
-def recombine(
-    level: Level,
-    parents: tuple[Int32s, Int32s],
-    sweeps: Int64s,
-    heat: Heat,
-    seed: np.uint64,
-    clock: Clock,
-) -> Int32s:
+def cycled(level: Level, camps: Int32s, seed: np.uint64, clock: Clock) -> Int32s:
+    """After a V-cycle of the usual length and heat."""
+    return v_cycle(level, camps, cycle_sweeps(*sizes_of(level)), REHEAT, seed, clock)
+
+
+def crossed(level: Level, one: Int32s, other: Int32s, seed: np.uint64, clock: Clock) -> Int32s:
     """A partition that is no worse than either parent in any component.
 
     It takes the better of each patch, and then moves the groups of friends that both keep together.
     """
-    one, other = parents
     swapped = per_node(level, frustrations(level, other) < frustrations(level, one))
     camps, offer = np.where(swapped, other, one), np.where(swapped, one, other)
     if clock.expired():
@@ -73,7 +73,8 @@ def recombine(
     fuse_into(level, camps, offer.reshape(-1, 1), level.allowed > 0, clock)
     del offer, pins, nodes, room
     if not clock.expired() and (coarse := contracted(level, root, clock)):
-        camps = _cycled_on(coarse, camps, sweeps, heat, seed, clock)
+        sweeps = np.minimum(cycle_sweeps(*sizes_of(level)), _CROSSING_SWEEPS)
+        camps = _cycled_on(coarse, camps, sweeps, REHEAT, seed, clock)
     return descended(level, camps, clock)
 
 

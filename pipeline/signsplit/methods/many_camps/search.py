@@ -10,6 +10,7 @@ from signsplit.kernels.jit import Floats, Int32s
 from signsplit.kernels.streams import stream
 from signsplit.methods.many_camps.alignment import numbered
 from signsplit.methods.many_camps.levels import frustrations, node_counts
+from signsplit.methods.many_camps.multilevel import crossed
 from signsplit.methods.many_camps.phases import (
     Initial,
     Remainder,
@@ -19,11 +20,10 @@ from signsplit.methods.many_camps.presolve import Presolved
 from signsplit.methods.many_camps.scoring import margins_of, score_camps
 from signsplit.methods.many_camps.strategy import (
     FirstSearch,
-    TimedSearch,
     bounds_around,
-    crossed,
     restart_batch,
 )
+from signsplit.methods.many_camps.timed import TimedSearch
 from signsplit.methods.method import RESTARTS_PER_BATCH, Known, PhaseResult, Search
 from signsplit.model.clock import Clock, off_the_clock, working_time
 from signsplit.model.problem import Problem

@@ -6,14 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from signsplit.kernels.anneal.chain import (
-    NOISE_BITS,
     Chain,
     Matrix,
     fill_rows,
     measure_rows,
+    noise_for,
     walk,
 )
-from signsplit.kernels.anneal.schedule import FROZEN, Schedule, variates
+from signsplit.kernels.anneal.schedule import FROZEN, Schedule
 from signsplit.kernels.anneal.tabu import search_tabu
 from signsplit.kernels.simd.cache_lines import aligned_zeros
 from signsplit.kernels.simd.scans import SCAN
@@ -69,8 +69,7 @@ class ChainAnnealer:
         self._matrix.rough_bias[:nodes] = np.where(
             np.arange(nodes) == hub, np.nan, self._matrix.bias
         )
-        period = 2**NOISE_BITS
-        self._noise = variates(period, period + self._width + SCAN).astype(np.float32)
+        self._noise = noise_for(self._width + SCAN)
         self.work = 3.0 * components.arc_counts[component]
 
     def anneal(

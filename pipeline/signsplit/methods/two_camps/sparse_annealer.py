@@ -3,8 +3,8 @@
 import numpy as np
 
 from signsplit.kernels.anneal.annealing import scatter
-from signsplit.kernels.anneal.chain import NOISE_BITS
-from signsplit.kernels.anneal.schedule import Schedule, variates
+from signsplit.kernels.anneal.chain import noise_for
+from signsplit.kernels.anneal.schedule import Schedule
 from signsplit.kernels.anneal.sparse_chain import BLOCK, SparseChain, scale_pulls, walk_sparsely
 from signsplit.methods.two_camps.components import Components, Incumbent
 from signsplit.methods.two_camps.cooling import paced
@@ -19,7 +19,6 @@ class SparseAnnealer:
         self._pulls = np.empty(len(components.couplings.weights), np.float32)
         units = np.empty(components.nodes)
         scale_pulls(components.couplings, components.starts, units, self._pulls)
-        self._noise = variates(2**NOISE_BITS, 2**NOISE_BITS + BLOCK).astype(np.float32)
 
     def anneal(self, schedule: Schedule, clock: Clock) -> Incumbent:
         """Cool random camps."""
@@ -28,6 +27,6 @@ class SparseAnnealer:
         scatter(components.starts, schedule.seed, words := np.empty(nodes, np.uint64))
         chain.spins[:nodes] = camps_in(words)
         for chosen in paced(schedule.sweeps, self.sweep_work, clock):
-            given = components.couplings, components.starts, self._noise
+            given = components.couplings, components.starts, noise_for(BLOCK)
             walk_sparsely(*given, chain, schedule, chosen)
         return Incumbent.descended_from(components, chain.spins[:nodes].astype(np.int8))

@@ -7,6 +7,8 @@ from signsplit.kernels.jit import Floats, Int8s, Int32s, Int64s, UInt32s, Words,
 
 # Descent can take exponential time, so one call visits each arc about this often at most.
 _MOST_VISITS = 32
+# A node is stale once a neighbour has moved, though that has not seemed to make its own move gain.
+_SETTLED, _STALE, _WAITING = range(3)
 
 
 @kernel
@@ -19,18 +21,18 @@ def descend(
     """
     starts, neighbours, weights = couplings
     nodes = len(camps)
-    is_waiting, frustrated_at, finished = np.empty(nodes, np.bool_), np.empty(nodes), True
+    state, frustrated_at, margins = np.empty(nodes, np.int8), np.empty(nodes), np.zeros(nodes)
+    finished = True
     for component in range(len(values)):
         first, stop = component_starts[component], component_starts[component + 1]
         for node in range(first, stop):
-            is_waiting[node] = True
+            state[node] = _WAITING
         # A ring, first in first out: a node waits for many neighbours' moves before its next turn.
         size = count = stop - first
-        head, visits, all_arcs = 0, 0, starts[stop] - starts[first] + 1024
+        head, visits, all_arcs, moved = 0, 0, starts[stop] - starts[first] + 1024, False
         while count:
             node = signed(waiting[first + head])
             head, count = head + 1 if head + 1 < size else 0, count - 1
-            is_waiting[node] = False
             arcs = range(np.uint64(starts[node]), np.uint64(starts[node + 1]))
             visits += starts[node + 1] - starts[node]
             frustrated = content = 0.0
@@ -38,18 +40,28 @@ def descend(
                 agreement = weights[arc] * (camps[node] * camps[neighbours[arc]])
                 frustrated += max(-agreement, 0.0)
                 content += max(agreement, 0.0)
-            frustrated_at[node] = frustrated
+            state[node], frustrated_at[node] = _SETTLED, frustrated
+            margins[node] = content - frustrated
             # A gain within the sums' rounding error may be none, and could be made for ever.
-            if frustrated > content * (1 + len(arcs) * 2.0**-51):
-                if visits > _MOST_VISITS * all_arcs:
-                    finished = False
-                    continue
-                camps[node], frustrated_at[node] = -camps[node], content
+            gains = frustrated > content * (1 + len(arcs) * 2.0**-51)
+            if gains and visits > _MOST_VISITS * all_arcs:
+                finished = False
+            elif gains:
+                camps[node], frustrated_at[node], moved = -camps[node], content, True
+                margins[node] = frustrated - content
                 for arc in arcs:
-                    if not is_waiting[neighbours[arc]]:
+                    other = neighbours[arc]
+                    margins[other] += weights[arc] * (2 * camps[node] * camps[other])
+                    state[other] = max(state[other], _STALE)
+                    if (margins[other] < 0) & (state[other] != _WAITING):
                         tail = head + count if head + count < size else head + count - size
-                        waiting[first + tail], is_waiting[neighbours[arc]] = neighbours[arc], True
-                        count += 1
+                        waiting[first + tail], state[other], count = other, _WAITING, count + 1
+            if moved and not count:
+                # Margins that were only added to may have drifted, so the stale are summed afresh.
+                head, visits, moved = 0, visits + size, False
+                for node in range(first, stop):
+                    if state[node] == _STALE:
+                        waiting[first + count], state[node], count = node, _WAITING, count + 1
         twice = 0.0
         for node in range(first, stop):
             twice += frustrated_at[node]

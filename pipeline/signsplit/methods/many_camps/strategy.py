@@ -40,9 +40,9 @@ _CHAIN_SECONDS_PER_ARC = 1e-7
 _SUSPECT_BOUND = 0.4
 # The default search of a component ends once this many restarts have tied with its best. Where
 # the heaviest weight is no small multiple of the lightest, they agree on a wrong answer more often.
-_ENOUGH_TIES, _ENOUGH_UNEVEN_TIES, _UNEVEN = 2, 48, 16
-# That of one with a table ends after so many anneals in a row without a gain.
-_IDLE_ROUNDS = 2
+_ENOUGH_TIES, _ENOUGH_UNEVEN_TIES, _UNEVEN = 2, 24, 16
+# It also ends after so many rounds in a row without a gain, unless it is small and sparse.
+_IDLE_DENSE_ROUNDS, _IDLE_ROUNDS = 2, 3
 # Under a time limit, a packing gets this much work for each second that is left.
 _BOUND_WORK_PER_SECOND = 2e7
 
@@ -125,16 +125,22 @@ class FirstSearch:
         self._cycle(unproved & uncycled, stream(seed, 0, 0))
         rounds = effort.later_rounds(*sizes_of(level)) * (unproved & ~self._faithful)
         self._cut(unproved & ~uncycled & ~effort.is_giant(sizes_of(level)[1]))
-        self._anneal_ever_longer(unproved & self._tabled)
-        rounds[self._tabled] = 0
         gaining = self._chained & (rounds > 0)
         for done in range(1, MOST_CHAINS):
             before, rounds = self.values.copy(), rounds - gaining
             gaining = self._chain(gaining, done) & (self.values < before)
         enough = np.where(_is_uneven(level), _ENOUGH_UNEVEN_TIES, _ENOUGH_TIES)
+        rounds = np.where(self._tabled, effort.table_rounds(*sizes_of(level)) * unproved, rounds)
+        patience = np.where(node_counts(level) > effort.FEW_NODES, _IDLE_ROUNDS, np.inf)
+        patience[effort.is_dense(*sizes_of(level))], idle = _IDLE_DENSE_ROUNDS, 0 * rounds
         for done in range(1, 1 + rounds.max(initial=0)):
-            chosen = (rounds >= done) & (self._ties < enough)
-            self._round(chosen, _HEATS_IN_TURN[~done & 1], stream(seed, done))
+            chosen = (rounds >= done) & (self._ties < enough) & (idle < patience)
+            before, own = self.values.copy(), stream(seed, done)
+            self._round(chosen & ~self._tabled, _HEATS_IN_TURN[~done & 1], own)
+            # On a table, a longer anneal gains more than another round would.
+            self._cross(chosen & self._tabled, Heat(), own, doublings=done)
+            idle = (idle + 1) * (self.values >= before * (1 - 1e-12))
+        self._cycle(self._tabled & (rounds > 0), stream(seed, 0, 3))
 
     def _cut(self, among: Flags) -> None:
         """Where a minimum cut gives the best two camps, anneals seldom find as good a border."""
@@ -144,17 +150,6 @@ class FirstSearch:
             camps = np.zeros_like(self.camps)
             camps[per_node(level, cuts.chosen)] = cuts.found.camps < 0
             self.welcome(cuts.chosen, camps, stream(self.seed, 0, 4))
-
-    def _anneal_ever_longer(self, chosen: Flags) -> None:
-        """On a table, a longer anneal gains more than another round would."""
-        rounds, idle = effort.table_rounds(*sizes_of(self.level)) * chosen, 0 * chosen
-        for done in range(1, 1 + rounds.max(initial=0)):
-            before = self.values.copy()
-            self._cross(
-                (rounds >= done) & (idle < _IDLE_ROUNDS), Heat(), stream(self.seed, done), done
-            )
-            idle = (idle + 1) * (self.values >= before)
-        self._cycle(rounds > 0, stream(self.seed, 0, 3))
 
     def welcome(self, chosen: Flags, camps: Int32s, seed: np.uint64) -> None:
         selection = Contraction.selection(self.level, chosen, self.clock)

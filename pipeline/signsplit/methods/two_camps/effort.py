@@ -82,6 +82,11 @@ def worth_crossing(nodes: _Counts, arcs: _Counts) -> _Flags:
     return crosses_well(nodes, arcs) | dear & ~dense(nodes, arcs)
 
 
+def worth_crossing_in_doubt(nodes: _Counts, arcs: _Counts) -> _Flags:
+    """Where it costs little beside the memetic search that it may spare."""
+    return arcs <= 16 * nodes
+
+
 def _second_pass_work(nodes: _Counts, arcs: _Counts) -> _Floats:
     return deep_sweeps(nodes, arcs) * lane_sweep_work(nodes, arcs)
 

@@ -12,7 +12,7 @@ from signsplit.methods.bounds.quick import bounds_in_masks
 from signsplit.methods.two_camps import effort
 from signsplit.methods.two_camps.annealer import Annealer, enumerable
 from signsplit.methods.two_camps.bounds.around import bounds_around
-from signsplit.methods.two_camps.components import Incumbent, best_of
+from signsplit.methods.two_camps.components import Components, Incumbent, best_of
 from signsplit.methods.two_camps.cooling import USUAL_HEATS
 from signsplit.methods.two_camps.memetic import MemeticSearch
 from signsplit.methods.two_camps.minimum_cuts import minimum_cuts
@@ -79,11 +79,11 @@ class DefaultSearch:
             doubtful &= self._open()
         seconded = self._worth_a_second_pass(doubtful, small)
         if seconded.any() and not self._clock.expired():
-            founders.append(self._second_pass(seconded, small))
+            second, confirmed = self._second_pass(seconded, small)
+            founders.append(second)
             self.best = best_of(self._components, founders)
             # Heats that were not measured mislead both passes alike, above all with penalties.
-            trusted = seconded & (small | ~effort.dense(*self._counts))
-            doubtful &= ~(trusted & self.restarts.concurs_with(self.best, _SECONDED_LANES))
+            doubtful &= ~(confirmed & (small | ~effort.dense(*self._counts)))
         if unbounded.any():
             self._bound_early(unbounded, doubtful)
         if not doubtful.any() or not (doubtful := doubtful & self._open()).any():
@@ -138,9 +138,12 @@ class DefaultSearch:
         self._paid = crossing_paid(self.restarts, self.best) & ~small
         return doubtful & effort.gets_second_pass(*self._counts, self._paid, apart)
 
-    def _second_pass(self, seconded: Flags, small: Flags) -> Incumbent:
-        """On a small component, comparing 512 lanes would cost more than annealing them."""
-        found, clock = self.best, self._clock
+    def _second_pass(self, seconded: Flags, small: Flags) -> tuple[Incumbent, Flags]:
+        """Its best, and where that leaves no doubt.
+
+        On a small component, comparing 512 lanes would cost more than annealing them.
+        """
+        found, clock, confirmed = self.best, self._clock, np.zeros_like(seconded)
         for kind, length, chosen in (
             (Annealer, _NARROW_LENGTH, seconded & small),
             (deep_annealer, 1, seconded & ~small),
@@ -153,11 +156,30 @@ class DefaultSearch:
                 )
                 schedule = Schedule(sweeps, *USUAL_HEATS, seed)
                 lanes = kind(components).anneal(None, schedule, clock.share(0.9))
-                crossed = effort.worth_crossing(*components.counts)
-                best = recombine_lanes(components, lanes, seed, clock, among=crossed)
+                best, confirmed[chosen] = self._compared(chosen, components, lanes, seed)
                 found = found.replacing(self._components, chosen, best)
         self.anneals += self._presolved.per_graph(seconded.astype(float)) > 0
-        return found
+        return found, confirmed
+
+    def _compared(
+        self, chosen: Flags, components: Components, lanes: Population, seed: np.uint64
+    ) -> tuple[Incumbent, Flags]:
+        """The best that comes of the chosen components' second lanes, and where it is confirmed.
+
+        That takes two first lanes that are as good, or else crosses of each pass that tie.
+        """
+        clock, crossed = self._clock, effort.worth_crossing(*components.counts)
+        restarts = self.restarts.select(self._components, chosen)
+        first = self.best.select(self._components, chosen)
+        second = recombine_lanes(components, lanes, seed, clock, among=crossed)
+        confirmed = restarts.concurs_with(best_of(components, [first, second]), _SECONDED_LANES)
+        sparse = effort.worth_crossing_in_doubt(*components.counts)
+        if (late := ~confirmed & sparse & ~crossed).any():
+            first = recombine_lanes(components, restarts, seed, clock, first, among=late)
+            second = recombine_lanes(components, lanes, seed, clock, second, among=late)
+        tied = sparse & np.isclose(first.values, second.values, rtol=1e-13, atol=0)
+        first = Incumbent(first.camps, np.where(late, first.values, np.inf))
+        return best_of(components, [second, first]), confirmed | tied
 
     def _go_on(
         self, graph: int, chosen: Flags, founders: list[Incumbent], watcher: Watcher | None

@@ -26,6 +26,9 @@ class Population:
     def scored(cls, components: Components, words: Words) -> Self:
         return cls(words, _values(components, words))
 
+    def select(self, components: Components, chosen: Flags) -> Self:
+        return type(self)(self.words[components.per_node(chosen)], self.values[chosen])
+
     def best(self, components: Components) -> Incumbent:
         lanes = components.per_node(_BITS[self.values.argmin(axis=1)])
         return Incumbent.descended_from(components, camps_in(self.words, lanes))

@@ -135,10 +135,8 @@ class Deep(Strategy):
         self._lanes = lanes
         self._cold, self._found_warm = 0.0, False
         self._annealer: Annealer | PopulationAnnealer | None = None
-        sweeps, sweep_work = (
-            effort.deep_sweeps(*lanes.counts),
-            effort.DEEP_SWEEP_COST * lanes.sweep_work,
-        )
+        sweeps = effort.deep_sweeps(*lanes.counts)
+        sweep_work = effort.DEEP_SWEEP_COST * lanes.sweep_work * _terms_per_weight(lanes.components)
         # On a small graph, the anneal must still outweigh the fixed cost of a step.
         sweeps *= max(int(2.0 * lanes.crossing_work / (sweeps @ sweep_work)), 1)
         self._restarts, self._reheats = (
@@ -146,7 +144,7 @@ class Deep(Strategy):
             _now_and_then_longer(sweeps),
         )
         self.set_up_work = _TERM_WORK * float(lanes.counts[1].sum())
-        self.step_work = 1.5 * float(sweeps @ sweep_work) * _terms_per_weight(lanes.components)
+        self.step_work = 1.5 * float(sweeps @ sweep_work)
 
     def anneal(
         self, start: Incumbent | None, melt: float, seed: np.uint64, clock: Clock
@@ -193,6 +191,9 @@ class Long(Strategy):
         self, start: Incumbent | None, melt: float, seed: np.uint64, clock: Clock
     ) -> Incumbent:
         annealer = self._annealer = self._annealer or SparseAnnealer(self._lanes.components)
+        # Sweeps that the clock would skip must not be paid for, or the rivals get all the time.
+        fitting = 1e9 * clock.seconds_left() / annealer.sweep_work.sum()
+        self._sweeps = int(min(self._sweeps, max(fitting, _FEWEST_LONG_SWEEPS)))
         sweeps = np.full(len(annealer.components), self._sweeps)
         self.work += (work := float(sweeps @ annealer.sweep_work))
         self._sweeps, self.step_work = _LONG_GROWTH * self._sweeps, work

@@ -41,8 +41,8 @@ _SUSPECT_BOUND = 0.4
 # The default search of a component ends once this many restarts have tied with its best. Where
 # the heaviest weight is no small multiple of the lightest, they agree on a wrong answer more often.
 _ENOUGH_TIES, _ENOUGH_UNEVEN_TIES, _UNEVEN = 2, 24, 16
-# It also ends after so many rounds in a row without a gain, unless it is small and sparse.
-_IDLE_DENSE_ROUNDS, _IDLE_ROUNDS = 2, 3
+# That of a dense one also ends after so many rounds in a row without a gain.
+_IDLE_ROUNDS = 2
 # Under a time limit, a packing gets this much work for each second that is left.
 _BOUND_WORK_PER_SECOND = 2e7
 
@@ -131,15 +131,14 @@ class FirstSearch:
             gaining = self._chain(gaining, done) & (self.values < before)
         enough = np.where(_is_uneven(level), _ENOUGH_UNEVEN_TIES, _ENOUGH_TIES)
         rounds = np.where(self._tabled, effort.table_rounds(*sizes_of(level)) * unproved, rounds)
-        patience = np.where(node_counts(level) > effort.FEW_NODES, _IDLE_ROUNDS, np.inf)
-        patience[effort.is_dense(*sizes_of(level))], idle = _IDLE_DENSE_ROUNDS, 0 * rounds
+        idle, dense = np.zeros_like(rounds), effort.is_dense(*sizes_of(level))
         for done in range(1, 1 + rounds.max(initial=0)):
-            chosen = (rounds >= done) & (self._ties < enough) & (idle < patience)
+            chosen = (rounds >= done) & (self._ties < enough) & (idle < _IDLE_ROUNDS)
             before, own = self.values.copy(), stream(seed, done)
             self._round(chosen & ~self._tabled, _HEATS_IN_TURN[~done & 1], own)
             # On a table, a longer anneal gains more than another round would.
             self._cross(chosen & self._tabled, Heat(), own, doublings=done)
-            idle = (idle + 1) * (self.values >= before * (1 - 1e-12))
+            idle = (idle + dense) * (self.values >= before * (1 - 1e-12))
         self._cycle(self._tabled & (rounds > 0), stream(seed, 0, 3))
 
     def _cut(self, among: Flags) -> None:

@@ -97,6 +97,12 @@ class Incumbent:
         return type(self)(camps, values)
 
 
+def shares_apart(components: Components, one: Incumbent, other: Incumbent) -> Floats:
+    """By component, the share of the nodes that differ, whichever way round the camps are."""
+    apart = np.add.reduceat(one.camps != other.camps, components.starts[:-1], dtype=float)
+    return np.minimum(apart, components.node_counts - apart) / components.node_counts
+
+
 def best_of(components: Components, partitions: Sequence[Incumbent]) -> Incumbent:
     """The best camps for each component: the earliest, where they tie."""
     camps, values = partitions[0].camps, partitions[0].values

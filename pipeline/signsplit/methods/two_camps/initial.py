@@ -12,9 +12,9 @@ from signsplit.methods.bounds.quick import bounds_in_masks
 from signsplit.methods.two_camps import effort
 from signsplit.methods.two_camps.annealer import Annealer, enumerable
 from signsplit.methods.two_camps.bounds.around import bounds_around
-from signsplit.methods.two_camps.components import Components, Incumbent, best_of
+from signsplit.methods.two_camps.components import Components, Incumbent, best_of, shares_apart
 from signsplit.methods.two_camps.cooling import USUAL_HEATS
-from signsplit.methods.two_camps.memetic import MemeticSearch
+from signsplit.methods.two_camps.memetic import ALIKE, MemeticSearch
 from signsplit.methods.two_camps.minimum_cuts import minimum_cuts
 from signsplit.methods.two_camps.population import Population, frustration_of, nodes_apart
 from signsplit.methods.two_camps.population_annealer import deep_annealer
@@ -166,7 +166,7 @@ class DefaultSearch:
     ) -> tuple[Incumbent, Flags]:
         """The best that comes of the chosen components' second lanes, and where it is confirmed.
 
-        That takes two first lanes that are as good, or else crosses of each pass that tie.
+        That takes two first lanes that are as good, or else crosses of each pass that tie and are alike.
         """
         clock, crossed = self._clock, effort.worth_crossing(*components.counts)
         restarts = self.restarts.select(self._components, chosen)
@@ -177,7 +177,9 @@ class DefaultSearch:
         if (late := ~confirmed & sparse & ~crossed).any():
             first = recombine_lanes(components, restarts, seed, clock, first, among=late)
             second = recombine_lanes(components, lanes, seed, clock, second, among=late)
+            self._paid[chosen] |= late & crossing_paid(restarts, first)
         tied = sparse & np.isclose(first.values, second.values, rtol=1e-13, atol=0)
+        tied &= shares_apart(components, first, second) <= ALIKE
         first = Incumbent(first.camps, np.where(late, first.values, np.inf))
         return best_of(components, [second, first]), confirmed | tied
 

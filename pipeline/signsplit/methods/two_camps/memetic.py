@@ -22,7 +22,7 @@ _MATES = 8, 20
 _TIED_PRICE, _TRAILING_PRICE = 3, 8
 _RUNNERS_UP = 4
 # Partitions count as one within this share of the nodes, and this share of their pool's spread.
-_ALIKE, _ALIKE_OF_SPREAD = 0.1, 1 / 3
+ALIKE, _ALIKE_OF_SPREAD = 0.1, 1 / 3
 _STALLED_STEPS = 100
 # The shares of the measured heats that a fresh anneal goes through, and a reheat.
 _FRESH_MELTS = 0.95, 1.1
@@ -67,7 +67,7 @@ class _Pool:
         """Of partitions that are nearly alike only the best stays, or they crowd out variety."""
         others = []
         for member in self.members:
-            if _distance(newcomer, member) > min(_ALIKE, _ALIKE_OF_SPREAD * self.spread):
+            if _distance(newcomer, member) > min(ALIKE, _ALIKE_OF_SPREAD * self.spread):
                 others.append(member)
             elif member.total < newcomer.total:
                 return
@@ -181,10 +181,10 @@ class MemeticSearch:
             pool.spread += (_distance(fresh, pool.members[0]) - pool.spread) / min(
                 pool.steps or 1, 4
             )
-        if _no_better(self.best, fresh) and _distance(fresh, self.best) <= _ALIKE:
+        if _no_better(self.best, fresh) and _distance(fresh, self.best) <= ALIKE:
             self._confirmations += 1
         else:
-            self._surprises += 1
+            self._surprises += strategy.telling
         return fresh
 
     def _due(self, pool: _Pool) -> float:

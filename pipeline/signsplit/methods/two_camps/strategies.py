@@ -57,6 +57,8 @@ class Strategy(ABC):
     deep = False
     """Whether crosses are searched by population annealing."""
     fewest_parents = 2
+    telling = True
+    """Whether a fresh run that ends away from the best partition casts doubt on that."""
     reheating: float
     """The share of the steps that start from an earlier partition."""
     step_work: float
@@ -246,7 +248,7 @@ class Chains(Strategy):
 class Tabu(Strategy):
     """Tabu search of the largest dense components. Wins where heat leaves no slope to follow."""
 
-    fewest_parents, reheating = Chains.fewest_parents, 0.5
+    fewest_parents, reheating, telling = Chains.fewest_parents, 0.5, False
 
     def __init__(self, lanes: _Lanes, dense: list[int], others: Incumbent) -> None:
         self._components, self._dense, self._others = lanes.components, dense, others

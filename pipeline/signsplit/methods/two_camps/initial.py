@@ -166,7 +166,7 @@ class DefaultSearch:
     ) -> tuple[Incumbent, Flags]:
         """The best that comes of the chosen components' second lanes, and where it is confirmed.
 
-        That takes two first lanes that are as good, or else crosses of each pass that tie and are alike.
+        That takes two first lanes as good, or else crosses of each pass that tie and are alike.
         """
         clock, crossed = self._clock, effort.worth_crossing(*components.counts)
         restarts = self.restarts.select(self._components, chosen)

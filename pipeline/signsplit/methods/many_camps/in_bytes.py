@@ -26,6 +26,7 @@ _ENOUGH_TIES = 16
 # A byte must have numbers left for the other camps.
 _MOST_PINS = 64
 _COARSER_LEVELS = 8
+_OUTLIER = 7
 
 
 class Found(NamedTuple):
@@ -43,6 +44,13 @@ def suits_bytes(level: Level, among: Flags) -> Flags:
     fits &= ~effort.is_giant(arcs).any()
     larger = fits & ~small & (count_per_component(level, level.pinned) <= _MOST_PINS)
     return fits & small | (faithful_in_bytes(level, larger) if larger.any() else False)
+
+
+def has_outliers(level: Level) -> Flags:
+    """Weights so far above the mean that bytes cut them down, and mislead each search alike."""
+    sizes, firsts = np.abs(level.weights), level.starts[level.node_starts[:-1]]
+    means = np.add.reduceat(sizes, firsts) / arc_counts(level)
+    return np.maximum.reduceat(sizes, firsts) / _OUTLIER > means
 
 
 def search_in_bytes(

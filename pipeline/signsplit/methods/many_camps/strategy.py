@@ -16,10 +16,11 @@ from signsplit.methods.many_camps.annealer import COLD, REHEAT, Heat, fresh_anne
 from signsplit.methods.many_camps.by_votes import search_by_votes
 from signsplit.methods.many_camps.camp_numbers import numbered_by_size
 from signsplit.methods.many_camps.chains import MOST_CHAINS, chained, suits_a_chain
-from signsplit.methods.many_camps.in_bytes import search_in_bytes, suits_bytes
+from signsplit.methods.many_camps.in_bytes import has_outliers, search_in_bytes, suits_bytes
 from signsplit.methods.many_camps.levels import (
     Contraction,
     count_per_component,
+    descended,
     frustrations,
     node_counts,
     per_node,
@@ -43,6 +44,7 @@ _SUSPECT_BOUND = 0.4
 _ENOUGH_TIES, _ENOUGH_UNEVEN_TIES, _UNEVEN = 2, 24, 16
 # That of a dense one also ends after so many rounds in a row without a gain.
 _IDLE_ROUNDS = 2
+_MOST_REPEATS = 6
 # Under a time limit, a packing gets this much work for each second that is left.
 _BOUND_WORK_PER_SECOND = 2e7
 
@@ -65,7 +67,7 @@ def bounds_around(
 class FirstSearch:
     """The default effort: rounds that each cross the best partition with a new one.
 
-    Where votes apply or bytes are faithful, the search in them takes the place of all rounds.
+    Votes take the place of all rounds, and so do bytes unless some weights are far too heavy.
     """
 
     level: Level
@@ -123,7 +125,10 @@ class FirstSearch:
             return
         uncycled = self._in_bytes | (node_counts(level) <= effort.FEW_NODES)
         self._cycle(unproved & uncycled, stream(seed, 0, 0))
-        rounds = effort.later_rounds(*sizes_of(level)) * (unproved & ~self._faithful)
+        if (rough := unproved & self._in_bytes & ~self._faithful).any():
+            rough &= ~has_outliers(level)
+            self._repeat_in_bytes(rough)
+        rounds = effort.later_rounds(*sizes_of(level)) * (unproved & ~self._faithful & ~rough)
         self._cut(unproved & ~uncycled & ~effort.is_giant(sizes_of(level)[1]))
         gaining = self._chained & (rounds > 0)
         for done in range(1, MOST_CHAINS):
@@ -140,6 +145,29 @@ class FirstSearch:
             self._cross(chosen & self._tabled, Heat(), own, doublings=done)
             idle = (idle + dense) * (self.values >= before * (1 - 1e-12))
         self._cycle(self._tabled & (rounds > 0), stream(seed, 0, 3))
+
+    def _repeat_in_bytes(self, chosen: Flags) -> None:
+        """Until a search comes back to the best value: twice, if another has ended elsewhere."""
+        wanted = chosen.astype(int)
+        for done in range(_MOST_REPEATS):
+            if not (chosen := wanted > 0).any():
+                return
+            selection, seed = (
+                Contraction.selection(self.level, chosen, self.clock),
+                stream(self.seed, 1, done, 0),
+            )
+            if not (found := search_in_bytes(selection.level, seed, self.clock)):
+                return
+            camps = descended(selection.level, found.camps, self.clock)
+            values, before = frustrations(selection.level, camps), self.values[chosen]
+            apart = chosen.copy()
+            apart[chosen] = ~np.isclose(values, before, rtol=1e-12, atol=0)
+            wanted, self.restarts[chosen] = (
+                np.where(apart, 2, wanted - 1),
+                self.restarts[chosen] + BYTE_WIDTH,
+            )
+            if apart.any():
+                self.welcome(apart, selection.up(camps, self.camps), stream(seed))
 
     def _cut(self, among: Flags) -> None:
         """Where a minimum cut gives the best two camps, anneals seldom find as good a border."""

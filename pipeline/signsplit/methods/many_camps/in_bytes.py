@@ -1,4 +1,4 @@
-"""The first search of small components, and of larger ones with plain weights, in byte lanes."""
+"""The first search of small components, and of larger ones without hubs, in byte lanes."""
 
 from typing import NamedTuple
 
@@ -26,7 +26,12 @@ _ENOUGH_TIES = 16
 # A byte must have numbers left for the other camps.
 _MOST_PINS = 64
 _COARSER_LEVELS = 8
-_OUTLIER = 7
+# With more nodes, rough pulls lose to a chain.
+_MOST_ROUGH_NODES = 1500
+# A node with so many times the root of the mean degree has more pull than a byte holds.
+_HUB = 15
+# Weights above so many times the mean matter from this share of all on.
+_OUTLIER, _OUTLYING_SHARE = 7, 0.05
 
 
 class Found(NamedTuple):
@@ -43,14 +48,21 @@ def suits_bytes(level: Level, among: Flags) -> Flags:
     # A giant is never in a batch, and would be copied to part it from its graph's other components.
     fits &= ~effort.is_giant(arcs).any()
     larger = fits & ~small & (count_per_component(level, level.pinned) <= _MOST_PINS)
-    return fits & small | (faithful_in_bytes(level, larger) if larger.any() else False)
+    if larger.any():
+        rough = larger & (nodes <= _MOST_ROUGH_NODES)
+        if rough.any():
+            busiest = np.maximum.reduceat(np.diff(level.starts), level.node_starts[:-1])
+            rough &= (busiest <= _HUB * np.sqrt(arcs / nodes)) & ~has_outliers(level)
+        larger = rough | faithful_in_bytes(level, larger & ~rough)
+    return fits & small | larger
 
 
 def has_outliers(level: Level) -> Flags:
     """Weights so far above the mean that bytes cut them down, and mislead each search alike."""
     sizes, firsts = np.abs(level.weights), level.starts[level.node_starts[:-1]]
-    means = np.add.reduceat(sizes, firsts) / arc_counts(level)
-    return np.maximum.reduceat(sizes, firsts) / _OUTLIER > means
+    totals, arcs = np.add.reduceat(sizes, firsts), arc_counts(level)
+    sizes *= sizes / _OUTLIER > (totals / arcs).repeat(arcs)
+    return np.add.reduceat(sizes, firsts) > _OUTLYING_SHARE * totals
 
 
 def search_in_bytes(

@@ -147,10 +147,13 @@ class FirstSearch:
         self._cycle(self._tabled & (rounds > 0), stream(seed, 0, 3))
 
     def _repeat_in_bytes(self, chosen: Flags) -> None:
-        """Until a search comes back to the best value: twice, if another has ended elsewhere."""
-        wanted = chosen.astype(int)
+        """Until a search comes back to the best value: twice, if another has ended elsewhere.
+
+        On a larger component that would take too long, and one repeat must do.
+        """
+        wanted, small = chosen.astype(int), node_counts(self.level) <= effort.FEW_NODES
         for done in range(_MOST_REPEATS):
-            if not (chosen := wanted > 0).any():
+            if not (chosen := (wanted > 0) & (small | (done == 0))).any():
                 return
             selection, seed = (
                 Contraction.selection(self.level, chosen, self.clock),

@@ -155,20 +155,16 @@ class FirstSearch:
         for done in range(_MOST_REPEATS):
             if not (chosen := (wanted > 0) & (small | (done == 0))).any():
                 return
-            selection, seed = (
-                Contraction.selection(self.level, chosen, self.clock),
-                stream(self.seed, 1, done, 0),
-            )
+            selection = Contraction.selection(self.level, chosen, self.clock)
+            seed = stream(self.seed, 1, done, 0)
             if not (found := search_in_bytes(selection.level, seed, self.clock)):
                 return
             camps = descended(selection.level, found.camps, self.clock)
             values, before = frustrations(selection.level, camps), self.values[chosen]
             apart = chosen.copy()
             apart[chosen] = ~np.isclose(values, before, rtol=1e-12, atol=0)
-            wanted, self.restarts[chosen] = (
-                np.where(apart, 2, wanted - 1),
-                self.restarts[chosen] + BYTE_WIDTH,
-            )
+            wanted = np.where(apart, 2, wanted - 1)
+            self.restarts[chosen] += BYTE_WIDTH
             if apart.any():
                 self.welcome(apart, selection.up(camps, self.camps), stream(seed))
 
@@ -208,10 +204,8 @@ class FirstSearch:
             return
         clock, selection = self.clock, Contraction.selection(self.level, chosen, self.clock)
         level, camps = selection.level, selection.down(self.camps)
-        sweeps, other = (
-            effort.fresh_sweeps(*sizes_of(level), self._tabled[chosen]) << doublings,
-            camps,
-        )
+        sweeps = effort.fresh_sweeps(*sizes_of(level), self._tabled[chosen]) << doublings
+        other = camps
         if not sweeps.all():
             other = np.where(per_node(level, sweeps > 0), camps, agglomerate(level, seed, clock))
         lanes = np.full((len(sweeps), WIDTH), np.inf)

@@ -97,10 +97,10 @@ class Incumbent:
         return type(self)(camps, values)
 
 
-def shares_apart(components: Components, one: Incumbent, other: Incumbent) -> Floats:
-    """By component, the share of the nodes that differ, whichever way round the camps are."""
-    apart = np.add.reduceat(one.camps != other.camps, components.starts[:-1], dtype=float)
-    return np.minimum(apart, components.node_counts - apart) / components.node_counts
+def distance(one: Camps, other: Camps) -> float:
+    """The share of the nodes in which they differ, whichever way round the camps are."""
+    apart = int(np.count_nonzero(one != other)) / len(one)
+    return min(apart, 1 - apart)
 
 
 def best_of(components: Components, partitions: Sequence[Incumbent]) -> Incumbent:

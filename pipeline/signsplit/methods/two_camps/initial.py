@@ -12,7 +12,7 @@ from signsplit.methods.bounds.quick import bounds_in_masks
 from signsplit.methods.two_camps import effort
 from signsplit.methods.two_camps.annealer import Annealer, enumerable
 from signsplit.methods.two_camps.bounds.around import bounds_around
-from signsplit.methods.two_camps.components import Components, Incumbent, best_of, shares_apart
+from signsplit.methods.two_camps.components import Components, Incumbent, best_of, distance
 from signsplit.methods.two_camps.cooling import USUAL_HEATS
 from signsplit.methods.two_camps.memetic import ALIKE, MemeticSearch
 from signsplit.methods.two_camps.minimum_cuts import minimum_cuts
@@ -179,9 +179,11 @@ class DefaultSearch:
             second = recombine_lanes(components, lanes, seed, clock, second, among=late)
             self._paid[chosen] |= late & crossing_paid(restarts, first)
         tied = sparse & np.isclose(first.values, second.values, rtol=1e-13, atol=0)
-        tied &= shares_apart(components, first, second) <= ALIKE
+        for component in np.flatnonzero(tied & ~confirmed):
+            own = slice(*components.starts[component : component + 2])
+            confirmed[component] = distance(first.camps[own], second.camps[own]) <= ALIKE
         first = Incumbent(first.camps, np.where(late, first.values, np.inf))
-        return best_of(components, [second, first]), confirmed | tied
+        return best_of(components, [second, first]), confirmed
 
     def _go_on(
         self, graph: int, chosen: Flags, founders: list[Incumbent], watcher: Watcher | None

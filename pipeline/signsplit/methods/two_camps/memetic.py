@@ -11,7 +11,7 @@ import numpy as np
 from signsplit.kernels.jit import Floats
 from signsplit.methods.two_camps import effort
 from signsplit.methods.two_camps.bounds.around import bounds_around
-from signsplit.methods.two_camps.components import Components, Incumbent, best_of
+from signsplit.methods.two_camps.components import Components, Incumbent, best_of, distance
 from signsplit.methods.two_camps.recombination import recombine
 from signsplit.methods.two_camps.strategies import Strategy, strategies_for
 from signsplit.model.clock import Clock
@@ -35,12 +35,6 @@ _BOUND_SPACING, _BOUND_SHARE = 4, 0.04
 
 Leaders = Sequence[Sequence[Incumbent]]
 """The best members of each pool."""
-
-
-def _distance(one: Incumbent, other: Incumbent) -> float:
-    """The share of the nodes in which they differ, whichever way round the camps are."""
-    apart = int(np.count_nonzero(one.camps != other.camps)) / len(one.camps)
-    return min(apart, 1 - apart)
 
 
 def _no_better(one: Incumbent, other: Incumbent) -> bool:
@@ -67,7 +61,7 @@ class _Pool:
         """Of partitions that are nearly alike only the best stays, or they crowd out variety."""
         others = []
         for member in self.members:
-            if _distance(newcomer, member) > min(ALIKE, _ALIKE_OF_SPREAD * self.spread):
+            if distance(newcomer.camps, member.camps) > min(ALIKE, _ALIKE_OF_SPREAD * self.spread):
                 others.append(member)
             elif member.total < newcomer.total:
                 return
@@ -178,10 +172,9 @@ class MemeticSearch:
             return best_of(self._components, [reheated, member])
         fresh = strategy.anneal(None, random.uniform(*_FRESH_MELTS), self._seed(), clock)
         if pool.members:
-            pool.spread += (_distance(fresh, pool.members[0]) - pool.spread) / min(
-                pool.steps or 1, 4
-            )
-        if _no_better(self.best, fresh) and _distance(fresh, self.best) <= ALIKE:
+            apart = distance(fresh.camps, pool.members[0].camps)
+            pool.spread += (apart - pool.spread) / min(pool.steps or 1, 4)
+        if _no_better(self.best, fresh) and distance(fresh.camps, self.best.camps) <= ALIKE:
             self._confirmations += 1
         else:
             self._surprises += strategy.telling

@@ -1,0 +1,34 @@
+"""Collections of graphs that are too large for one short anneal, and too many for a long search."""
+
+import numpy as np
+import pytest
+
+from builders import batch_of, solved
+from signsplit.methods.two_camps.initial import DefaultSearch
+from signsplit.model.solver_settings import SolverSettings
+
+
+def neighbourhoods(random, nodes):
+    """Real weights between nodes that are near each other on a ring."""
+    sources = np.arange(4 * nodes) % nodes
+    targets = (sources + random.integers(1, 9, len(sources))) % nodes
+    return list(zip(sources, targets, random.normal(0.1, 1, len(sources)), strict=True))
+
+
+def collection(*sizes):
+    return batch_of(*(neighbourhoods(np.random.default_rng(k), n) for k, n in enumerate(sizes)))
+
+
+@pytest.mark.parametrize("max_camps", [2, 3, "any"])
+def test_a_graph_gets_the_same_camps_alone_as_among_others(max_camps):
+    graphs, settings = collection(40, 100, 100, 120, 300, 300), SolverSettings(max_camps=max_camps)
+    alone = [solved(graphs.between(k, k + 1), settings).scores.camp for k in range(len(graphs))]
+    assert (solved(graphs, settings).scores.camp == np.concatenate(alone)).all()
+
+
+def test_two_passes_that_agree_spare_most_graphs_a_search_of_their_own(monkeypatch):
+    graphs, searched = collection(*[100] * 30), []
+    thorough = solved(graphs, SolverSettings(restarts=128)).scores.frustration
+    monkeypatch.setattr(DefaultSearch, "_go_on", lambda _, graph, *rest: searched.append(graph))
+    assert solved(graphs, SolverSettings()).scores.frustration == pytest.approx(thorough)
+    assert len(searched) <= 3

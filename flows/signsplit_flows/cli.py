@@ -35,7 +35,9 @@ def main() -> None:
         if signal.getsignal(number) is not signal.SIG_IGN:
             signal.signal(number, interrupt)
     # Imports make most of this process's objects, and collecting among them finds nothing.
-    gc.set_threshold(100_000)
+    gc.set_threshold(400_000)
+    # Looking for plugins opens a file of every installed package.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     show_log_lines()
     try:
         status = signsplit.main(prog_name="signsplit", standalone_mode=False)

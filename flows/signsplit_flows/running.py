@@ -34,16 +34,20 @@ def open_executor(cluster: ClusterSettings, direct: bool) -> AbstractContextMana
 
 def run_directly(parameters: Mapping[str, Any], progress: Progress) -> RunSummary:
     from signsplit.io.input.dataset import check_input
+    from signsplit.run.reading_ahead import read_ahead
 
     began, (settings, cluster) = time.monotonic(), settings_from(parameters)
     with open_executor(cluster, direct=True) as executor:
-        # Checking the input mostly waits for storage and checksums, which leave the GIL free.
-        numba = executor.submit(partial(__import__, "numba"))
         dataset = check_input(settings)
-        numba.result()  # Importing a part of it would not wait for the rest.
+        # The imports below take a third of a second, and only one core.
+        spare_memory = executor.memory_per_worker() * (executor.workers() > 1)
+        reading = executor.submit(partial(read_ahead, dataset, spare_memory))
+        from signsplit.engine.solving import method_for
         from signsplit.run.stages import run_stages
         from signsplit_flows.first_run import compiling_ahead
 
+        method_for(settings.search)
+        executor.cancel([reading])
         with compiling_ahead(settings.search, executor.workers()):
             summary = run_stages(
                 settings, executor, dataset=dataset, progress=progress, began=began

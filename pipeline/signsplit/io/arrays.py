@@ -27,12 +27,16 @@ def to_numpy(values: pa.Array | pa.ChunkedArray, as_type: DTypeLike | None = Non
     """A writable copy of numbers or flags. Nulls become arbitrary values."""
     if values.type == pa.bool_():
         return to_numpy(values.cast(pa.uint8())).view(bool)
+    empty = np.empty(0, values.type.to_pandas_dtype())
+    return np.concatenate(
+        [*map(view_of, chunks_of(values)), empty], dtype=as_type, casting="unsafe"
+    )
+
+
+def view_of(values: pa.Array) -> NDArray[Any]:
+    """Numbers, to be read only. Nulls become arbitrary values."""
     dtype = np.dtype(values.type.to_pandas_dtype())
-    views = [
-        np.frombuffer(chunk.buffers()[1], dtype, len(chunk), chunk.offset * dtype.itemsize)
-        for chunk in chunks_of(values)
-    ]
-    return np.concatenate(views or [np.empty(0, dtype)], dtype=as_type, casting="unsafe")
+    return np.frombuffer(values.buffers()[1], dtype, len(values), values.offset * dtype.itemsize)
 
 
 def texts(values: Sequence[str | None]) -> pa.Array:

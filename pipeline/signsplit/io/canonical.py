@@ -97,15 +97,10 @@ def fingerprint(
 ) -> NDArray[np.uint64]:
     """Two words per graph that change with its rows, node ids, pins and the 16 bytes of `salt`."""
     words = np.tile(np.frombuffer(salt, np.uint64), (len(graphs), 1))
-    ends = np.empty((len(graphs.source), 2), np.int32)
-    np.minimum(graphs.source, graphs.target, out=ends[:, 0])
-    np.maximum(graphs.source, graphs.target, out=ends[:, 1])
-    if graphs.is_field is not None:
-        ends[:, 1] |= -graphs.is_field.view(np.int8)
-    weights = graphs.weight.view(np.uint64)
-    hashing.add_fingerprints(graphs.row_starts, ends.view(np.uint64).ravel(), weights, words)
-    held = ((2 * pins.camp.astype(np.int64) + 1) * pins.known).view(np.uint64)
-    hashing.add_fingerprints(graphs.node_starts, hash_ids(node_ids)[0], held, words)
+    rows = graphs.source, graphs.target, graphs.weight.view(np.uint64)
+    nodes = hash_ids(node_ids)[0], pins.camp.astype(np.int32, copy=False), pins.known
+    starts = graphs.row_starts, graphs.node_starts
+    hashing.add_fingerprints(starts, rows, graphs.field_marks, nodes, words)
     return words
 
 

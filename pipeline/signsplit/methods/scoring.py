@@ -10,18 +10,18 @@ from signsplit.model.result import Scores
 
 def score(graphs: GraphBatch, camps: Camps, *, margins: bool = True) -> Scores:
     """The margins are those of two camps."""
-    margin, frustrated = np.zeros(len(camps) * margins), np.empty(len(graphs.weight), np.bool_)
+    margin = np.zeros((2, len(camps) * margins))
+    frustrated = np.empty(len(graphs.weight), np.bool_)
     sums = np.empty((3, len(graphs)))
-    is_field = np.empty(0, np.bool_) if graphs.is_field is None else graphs.is_field
     starts = graphs.node_starts, graphs.row_starts
-    score_rows(*starts, graphs.rows, is_field, camps, margin, frustrated, sums)
+    score_rows(*starts, graphs.rows, graphs.field_marks, camps, margin, frustrated, sums)
     frustration, content, cut = sums
     total = frustration + content
     balance = 1 - 2 * np.divide(frustration, total, out=np.zeros(len(graphs)), where=total > 0)
     plus = graphs.count_nodes(camps > 0)
     return Scores(
         camps,
-        margin,
+        margin[0].copy(),
         frustrated,
         frustration,
         frustration - content,

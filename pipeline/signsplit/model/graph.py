@@ -44,6 +44,11 @@ class GraphBatch:
     def rows(self) -> tuple[NDArray[np.int32], NDArray[np.int32], NDArray[np.float64]]:
         return self.source, self.target, self.weight
 
+    @property
+    def field_marks(self) -> NDArray[np.bool_]:
+        """`is_field` for a kernel: empty in place of None."""
+        return np.empty(0, np.bool_) if self.is_field is None else self.is_field
+
     def count_nodes(self, flags: NDArray[np.bool_]) -> NDArray[np.int64]:
         """How many of each graph's nodes are flagged."""
         return np.diff(np.searchsorted(np.flatnonzero(flags), self.node_starts))

@@ -14,7 +14,8 @@ from signsplit.io import storage
 from signsplit.io.input.dataset import Dataset
 from signsplit.io.input.rows import Extent, Rows
 from signsplit.io.shuffle import grouping
-from signsplit.io.shuffle.grouping import PIECE_BYTES, Census
+from signsplit.io.shuffle.census import Census, count, count_if_grouped, merged
+from signsplit.io.shuffle.grouping import PIECE_BYTES
 from signsplit.io.shuffle.spill import Spill
 from signsplit.model.segments import starts_of
 from signsplit.runtime.dispatch import run_all, run_in_waves
@@ -64,8 +65,8 @@ def survey(dataset: Dataset, pool: WorkerPool) -> Collection:
     """Count as `ingest` does, but write nothing: interleaved rows are left where they are."""
     if collection := _in_place(dataset, pool):
         return collection
-    calls = [partial(grouping.count, chunk) for chunk in _chunks(dataset)]
-    census = grouping.merged(run_in_waves(pool, calls, "counting graphs"))
+    calls = [partial(count, chunk) for chunk in _chunks(dataset)]
+    census = merged(run_in_waves(pool, calls, "counting graphs"))
     return Collection(census, Rows(dataset.files), regrouped=True)
 
 
@@ -77,7 +78,7 @@ def _chunks(dataset: Dataset) -> list[tuple[Extent, ...]]:
 
 def _in_place(dataset: Dataset, pool: WorkerPool) -> Collection | None:
     """The input as it lies, if shards can read their graphs straight from it."""
-    calls = [partial(grouping.count_if_grouped, chunk) for chunk in _chunks(dataset)]
+    calls = [partial(count_if_grouped, chunk) for chunk in _chunks(dataset)]
     parts = []
     for part in run_in_waves(pool, calls, "counting graphs"):
         if part is None:

@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 
 import numpy as np
@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from signsplit.io import storage
-from signsplit.io.arrays import take, texts, to_arrow, to_numpy
+from signsplit.io.arrays import take, texts, to_arrow, to_numpy, view_of
 from signsplit.io.input.columns import Role
 from signsplit.io.input.fields import IS_FIELD, between_two_nodes, field_flags
 from signsplit.io.input.id_columns import as_ids
@@ -44,9 +44,22 @@ class InputFile:
     is_field: str | bool | None = None
     # Whether the graph column has few distinct texts. Read alone, it then stays a dictionary.
     few_graphs: bool = False
+    # Rows that were decoded before anyone asked, by the place of their first.
+    ahead: dict[int, pa.Table] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def read(self, first: int, stop: int, roles: tuple[Role, ...]) -> Iterator[pa.Table]:
         """Rows `first` to `stop - 1`, a few at a time, with a column named after each role."""
+        for start, table in self.ahead.copy().items() if "weight" in roles else ():
+            end = start + len(table)
+            if start <= first < min(end, stop) and set(roles) <= set(table.column_names):
+                if first == start and end <= stop:
+                    self.ahead.pop(start, None)
+                yield with_roles(table.slice(first - start, stop - first), roles)
+                first = end
+        if first < stop:
+            yield from self._decoded(first, stop, roles)
+
+    def _decoded(self, first: int, stop: int, roles: tuple[Role, ...]) -> Iterator[pa.Table]:
         names = [self.columns[role] for role in roles if role not in self.constants]
         if "weight" in roles and isinstance(self.is_field, str):
             names.append(self.is_field)
@@ -93,7 +106,7 @@ class InputFile:
                 columns[role] = column
         table = pa.table(columns)
         if "weight" in roles:
-            good = np.isfinite(weight := to_numpy(table["weight"]))
+            good = np.isfinite(weight := view_of(columns["weight"]))
             if (name := self.columns.get("weight")) and not pa.types.is_floating(batch[name].type):
                 good[rounded_places(batch[name], weight)] = False
             for column in columns.values():
@@ -113,6 +126,11 @@ class InputFile:
                 names = take(texts([name]), np.where(good, -1, 0))
                 table = table.append_column(FAULT, names)
         return table
+
+
+def with_roles(table: pa.Table, roles: tuple[Role, ...]) -> pa.Table:
+    """The columns that `InputFile.read` gives for these roles."""
+    return table.select([name for name in table.column_names if name in (*roles, IS_FIELD, FAULT)])
 
 
 def open_binary(url: str) -> pa.NativeFile:

@@ -18,8 +18,9 @@ from signsplit.io.shuffle.spill import create_binary
 
 _ROW_GROUP_ROWS, _BATCH_ROWS = 262_144, 16_384
 # Integers that rise within a graph or stay small: their differences pack sooner than a dictionary.
-_DELTA_COLUMNS = ("node", "source", "target", "camp", "component")
-_DISTINCT_COLUMNS = ("fingerprint_high", "fingerprint_low")
+_DELTA_COLUMNS = ("node", "source", "target", "camp")
+# Values that are all distinct, or mostly alike: looking them up in a dictionary gains nothing.
+_PLAIN_COLUMNS = ("fingerprint_high", "fingerprint_low", "component", "agreement")
 
 
 @dataclass(frozen=True)
@@ -90,7 +91,7 @@ def _write(table: pa.Table, url: str) -> StoredFile:
         row_group_size=_ROW_GROUP_ROWS,
         write_batch_size=_BATCH_ROWS,
         use_dictionary=[
-            name for name in table.column_names if name not in (*delta, *_DISTINCT_COLUMNS)
+            name for name in table.column_names if name not in (*delta, *_PLAIN_COLUMNS)
         ],
         column_encoding=dict.fromkeys(delta, "DELTA_BINARY_PACKED"),
         write_statistics=["graph_id"],

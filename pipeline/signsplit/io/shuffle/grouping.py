@@ -1,89 +1,24 @@
-"""The tasks that find where each graph's rows are, and bring them together if they are apart."""
+"""The tasks that bring each graph's rows together."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from signsplit.io.arrays import TEXT, encode, joined, runs_of, take, texts, to_numpy
+from signsplit.io.arrays import runs_of, take
 from signsplit.io.ids import IdNumbering, find, hash_ids, order_by_group
 from signsplit.io.input.columns import Role
-from signsplit.io.input.input_file import ALL_ROLES, InputFile
+from signsplit.io.input.input_file import ALL_ROLES
 from signsplit.io.input.rows import Extent, RowSource, concatenated, narrowed
+from signsplit.io.shuffle.census import Census, count
 from signsplit.io.shuffle.spill import Spill
 from signsplit.model.segments import spans, starts_of
 
 # A task holds about this much of the input at a time, and a copy or two of it.
 PIECE_BYTES = 48 * 2**20
 _SECTION_ROWS = 65_536
-
-
-@dataclass(frozen=True)
-class Census:
-    """Graph ids, and a count of rows for each."""
-
-    ids: pa.Array
-    rows: NDArray[np.int64]
-
-    @staticmethod
-    def of(parts: Sequence["Census"]) -> "Census":
-        ids = joined([part.ids for part in parts], parts[0].ids.type)
-        return Census(ids, np.concatenate([part.rows for part in parts]))
-
-    @staticmethod
-    def of_runs(ids: pa.Array) -> "Census":
-        """Each run of equal ids. They may be run-end encoded, and then cut only between runs."""
-        if isinstance(ids, pa.DictionaryArray):
-            codes = Census.of_runs(ids.indices)
-            return Census(ids.dictionary.take(codes.ids).cast(TEXT), codes.rows)
-        runs = ids if isinstance(ids, pa.RunEndEncodedArray) else pc.run_end_encode(ids)
-        own = runs.find_physical_offset(), runs.find_physical_length()
-        ends = to_numpy(runs.run_ends.slice(*own), np.int64)
-        return Census(runs.values.slice(*own), np.diff(ends, prepend=runs.offset))
-
-    def totals(self) -> "Census":
-        """Each graph once, in order of appearance."""
-        return self.summed()[0]
-
-    def totals_if_grouped(self) -> "Census | None":
-        """As `totals`, unless some graph comes back after another one."""
-        totals, places = self.summed()
-        return None if (np.diff(places) < 0).any() else totals
-
-    def summed(self) -> tuple["Census", NDArray[np.int32]]:
-        """The totals, and each count's place among them."""
-        ids, places = encode(self.ids)
-        return Census(ids, np.bincount(places, self.rows).astype(np.int64)), places
-
-
-def count_if_grouped(extents: Sequence[Extent]) -> Census | None:
-    """The graphs in these rows, in order; None at the first sign that they are interleaved."""
-    parts = []
-    for runs in _runs(extents):
-        if len(runs.ids) > 1 and len(pc.unique(runs.ids)) < len(runs.ids):
-            return None
-        parts.append(runs)
-    return Census.of(parts).totals_if_grouped()
-
-
-def count(extents: Sequence[Extent]) -> Census:
-    """The graphs in these rows, whatever their order."""
-    return merged(_runs(extents))
-
-
-def merged(parts: Iterator[Census]) -> Census:
-    """The totals of many counts, in memory that grows with the graphs and not with the parts."""
-    held: list[Census] = []
-    waiting = 0
-    for part in parts:
-        held.append(part)
-        waiting += len(part.rows)
-        if waiting > max(2 * len(held[0].rows), 1_000_000):
-            held, waiting = [Census.of(held).totals()], 0
-    return Census.of(held).totals()
 
 
 def scatter(extents: Sequence[Extent], buckets: int, folder: str | None) -> list[Spill]:
@@ -168,17 +103,6 @@ def _grouped(
 
 def _sectioned(table: pa.Table, folder: str | None) -> Spill:
     return Spill.of(table, np.append(np.arange(0, len(table), _SECTION_ROWS), len(table)), folder)
-
-
-def _runs(extents: Sequence[Extent]) -> Iterator[Census]:
-    for extent in extents:
-        file = extent.file
-        if isinstance(file, InputFile) and "graph" in file.constants:
-            ids = texts([file.constants["graph"]]).cast(file.types["graph"])
-            yield Census(ids, np.array([extent.stop - extent.first]))
-            continue
-        for table in extent.read(("graph",)):
-            yield Census.of_runs(table["graph"].chunk(0))
 
 
 def _pieces(extents: Sequence[Extent]) -> Iterator[tuple[pa.Array, NDArray[np.int32], pa.Table]]:

@@ -14,8 +14,7 @@ from numpy.typing import NDArray
 from signsplit.io import storage
 from signsplit.io.arrays import joined
 from signsplit.io.input.columns import Role
-from signsplit.io.input.fields import IS_FIELD
-from signsplit.io.input.input_file import FAULT, open_binary
+from signsplit.io.input.input_file import open_binary, with_roles
 
 
 @dataclass(frozen=True)
@@ -59,8 +58,8 @@ class Spill:
 
 
 def _picked(batch: pa.RecordBatch, roles: tuple[Role, ...]) -> pa.Table:
-    names = [name for name in batch.schema.names if not roles or name in (*roles, IS_FIELD, FAULT)]
-    return pa.Table.from_batches([batch.select(names)])
+    table = pa.Table.from_batches([batch])
+    return with_roles(table, roles) if roles else table
 
 
 def create_binary(url: str) -> pa.NativeFile:

@@ -8,7 +8,6 @@ from signsplit.kernels.jit import (
     Int32s,
     Int64s,
     UInt32s,
-    kernel,
     leaf,
     lean_kernel,
     signed,
@@ -89,7 +88,7 @@ def _list_both_ways(node_starts: Int64s, row_starts: Int64s, rows: _Rows, into: 
     return in_order
 
 
-@kernel
+@lean_kernel
 def _add_up_repeats(starts: Int64s, neighbours: UInt32s, weights: Floats, place: Int64s) -> None:
     """Both ends add an edge's rows in the same order, so the sums stay exactly symmetric."""
     kept = 0
@@ -117,7 +116,7 @@ def _add_up_repeats(starts: Int64s, neighbours: UInt32s, weights: Floats, place:
     starts[-1] = kept
 
 
-@kernel
+@lean_kernel
 def frustration_steps(
     couplings: Couplings, node_starts: Int64s, two_camps: bool, grains: Floats, steps: Floats
 ) -> None:

@@ -6,11 +6,13 @@ Fingerprints are stored with results, so a change to them would cost every graph
 import numpy as np
 from numpy.typing import NDArray
 
-from signsplit.kernels.jit import Int32s, Int64s, Words, leaf, lean_kernel, unsigned
+from signsplit.kernels.jit import Flags, Int32s, Int64s, Words, leaf, lean_kernel, unsigned
 from signsplit.kernels.simd.prefetching import AHEAD, prefetch
 from signsplit.kernels.streams import GOLDEN, mix
 
 _HIGH_HALF = np.uint64(2**64 - 2**32)
+
+_Pair = tuple[np.uint64, np.uint64]
 
 
 @leaf
@@ -69,12 +71,34 @@ def number_hashes(
     return new
 
 
+@leaf
+def _folded(state: _Pair, left: np.uint64, right: np.uint64) -> _Pair:
+    return mix(state[1] + left + GOLDEN), mix(state[0] ^ right) + state[1]
+
+
 @lean_kernel
-def add_fingerprints(starts: Int64s, left: Words, right: Words, fingerprints: Words) -> None:
-    """Fold each graph's pairs of words, in order, into its 128-bit row of `fingerprints`."""
-    for graph in range(len(starts) - 1):
-        one, two = fingerprints[graph, 0], fingerprints[graph, 1]
-        for index in range(starts[graph], starts[graph + 1]):
-            one, two = mix(two + left[index] + GOLDEN), mix(one ^ right[index]) + two
-        count = np.uint64(starts[graph + 1] - starts[graph])
-        fingerprints[graph, 0], fingerprints[graph, 1] = mix(one + count), two
+def add_fingerprints(
+    starts: tuple[Int64s, Int64s],
+    rows: tuple[Int32s, Int32s, Words],
+    is_field: Flags,
+    nodes: tuple[Words, Int32s, Flags],
+    fingerprints: Words,
+) -> None:
+    """Fold each graph's rows and then its nodes into its 128-bit row of `fingerprints`.
+
+    `rows` has the weights' bits, and `nodes` the ids' hashes and the pins. `is_field` may be empty.
+    """
+    (row_starts, node_starts), (source, target, weight), (ids, pins, pinned) = starts, rows, nodes
+    for graph in range(len(fingerprints)):
+        state = fingerprints[graph, 0], fingerprints[graph, 1]
+        span = range(unsigned(row_starts[graph]), unsigned(row_starts[graph + 1]))
+        for row in span:
+            low, high = min(source[row], target[row]), max(source[row], target[row])
+            high |= -(len(is_field) > 0 and is_field[row])
+            state = _folded(state, np.uint64(high << 32 | low), weight[row])
+        state = mix(state[0] + np.uint64(len(span))), state[1]
+        span = range(unsigned(node_starts[graph]), unsigned(node_starts[graph + 1]))
+        for node in span:
+            state = _folded(state, ids[node], np.uint64((2 * pins[node] + 1) * pinned[node]))
+        fingerprints[graph, 0] = mix(state[0] + np.uint64(len(span)))
+        fingerprints[graph, 1] = state[1]

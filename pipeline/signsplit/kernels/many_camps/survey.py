@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from signsplit.kernels.jit import Flags, Floats, Words, lean_kernel, unsigned
+from signsplit.kernels.jit import Flags, Floats, Int64s, Words, lean_kernel, signed, unsigned
 from signsplit.kernels.many_camps.level import Level, arcs_of, nodes_of
 
 SAMPLED_NODES = 24
@@ -17,7 +17,7 @@ class Survey(NamedTuple):
     """Three rows: the most at one node, the sum over the nodes, and that sum with its signs."""
     reached: Words
     """For some nodes, a bit for each that is up to two steps away. Nodes share the 64 bits."""
-    walks: Floats
+    walks: Int64s
     """For the same nodes, the ways to get there."""
 
 
@@ -38,9 +38,10 @@ def survey_all(level: Level, chosen: Flags, near: Words, found: Survey) -> None:
         found.weights[0, component] = heaviest
         found.weights[1, component], found.weights[2, component] = total, net
         for sample in range(SAMPLED_NODES):
-            own = sample * len(nodes) // SAMPLED_NODES
-            reached, walks = near[unsigned(own)] | np.uint64(1 << (own & 63)), 1.0
+            own = signed(unsigned(sample * len(nodes)) // unsigned(SAMPLED_NODES))
+            reached, walks = near[unsigned(own)] | np.uint64(1 << (own & 63)), 1
             for arc in arcs_of(level, nodes.start + own):
-                reached |= near[unsigned(level.neighbours[arc] - nodes.start)]
-                walks += len(arcs_of(level, level.neighbours[arc] + 0))
+                other = level.neighbours[arc]
+                reached |= near[unsigned(other - nodes.start)]
+                walks += level.starts[unsigned(other + 1)] - level.starts[other]
             found.reached[component, sample], found.walks[component, sample] = reached, walks

@@ -36,6 +36,10 @@ class Teams(NamedTuple):
     """By team, vote and member, where the row starts that has the camps voted for."""
     votes: Places
     """By team, the most that a member gets."""
+    ballots: Places
+    """For each unit of each edge, where the rows of a node and of its voter start."""
+    arcs: Places
+    """By arc, where the row starts that it votes with, plus its further votes."""
     sizes: Places
     order: Places
     starts: Places
@@ -63,21 +67,33 @@ def _order_by_degree(level: Level, nodes: range, teams: Teams) -> None:
 
 
 @leaf
+def _list_arcs(level: Level, nodes: range, unit: float, listed: Places) -> None:
+    """In one straight pass, which the compiler turns into vectors."""
+    span = slice(level.starts[nodes.start], level.starts[nodes.stop])
+    neighbours, weights, per_unit = level.neighbours[span], level.weights[span], 1 / unit
+    for arc in range(len(weights)):
+        further = np.int32(abs(weights[arc]) * per_unit - 0.5)
+        side = BYTE_WIDTH if weights[arc] < 0 else 0
+        listed[arc] = (neighbours[arc] - nodes.start) * ROWS + side + further
+
+
+@leaf
 def form_teams(level: Level, nodes: range, unit: float, teams: Teams) -> tuple[int, int]:
-    """Return the numbers of teams and of votes.
+    """Return the numbers of teams and of units.
 
     Nodes of like degree go together, as a team takes as long as its busiest member.
     """
-    members, voters, votes, sizes, order, _, team_bits = teams
+    members, voters, votes, ballots, listed, sizes, order, _, team_bits = teams
     _order_by_degree(level, nodes, teams)
+    _list_arcs(level, nodes, unit, listed)
     for node in range(len(nodes)):
         team_bits[node] = 0
-    first, count, complete, total = nodes.start, 0, 0, 0
+    starts, count, complete, total = level.starts[nodes.start :], 0, 0, 0
     for turn in range(len(nodes)):
         own, shut = order[turn], complete
-        arcs = arcs_of(level, first + own)
+        arcs = range(unsigned(starts[own] - starts[0]), unsigned(starts[own + 1] - starts[0]))
         for arc in arcs:
-            shut |= team_bits[unsigned(level.neighbours[arc] - first)]
+            shut |= team_bits[unsigned(listed[arc] // ROWS)]
         team = unsigned(trailing_zeros(~shut))
         if team == unsigned(count):
             for member in range(TEAM):
@@ -90,16 +106,11 @@ def form_teams(level: Level, nodes: range, unit: float, teams: Teams) -> tuple[i
         members[unsigned(number * TEAM + member)] = own * ROWS
         start = seat = number * SEATS + member
         for arc in arcs:
-            weight = level.weights[arc]
-            row = (level.neighbours[arc] - first) * ROWS + (weight < 0) * BYTE_WIDTH
-            # Two at once spare most edges a branch. The next one overwrites what is too many.
-            voters[unsigned(seat)] = voters[unsigned(seat + TEAM)] = row
-            seat, left = seat + TEAM + TEAM * (abs(weight) > 1.5 * unit), abs(weight)
-            while left > 2.5 * unit:
-                voters[unsigned(seat)], seat, left = row, seat + TEAM, left - unit
-        voters[unsigned(seat)] = _NO_VOTE
-        votes[team], total = (
-            max(votes[team], (seat - start) // TEAM),
-            total + (seat - start) // TEAM,
-        )
-    return count, total
+            row, further = listed[arc] & -BYTE_WIDTH, listed[arc] % BYTE_WIDTH
+            while further >= 0:
+                voters[unsigned(seat)], seat, further = row, seat + TEAM, further - 1
+                # Writing both ends' ballots and keeping one saves a branch.
+                ballots[unsigned(total)], ballots[unsigned(total + 1)] = own * ROWS, row
+                total += 2 * (row < own * ROWS)
+        votes[team] = max(votes[team], unsigned(seat - start) // unsigned(TEAM))
+    return count, total // 2

@@ -22,6 +22,7 @@ from signsplit.kernels.simd.values import (
     differ,
     either,
     equal,
+    full,
     less,
     load,
     load_team,
@@ -34,12 +35,13 @@ from signsplit.kernels.simd.values import (
 from signsplit.kernels.streams import scramble
 
 NOISE_WINDOWS = 1024
-NOISE_SHARES = 0.0, 0.04, 0.08, 0.5
+NOISE_SHARES = 0.0, 0.03, 0.06, 0.5
 """Of the bits that are set, by row of noise."""
 _NO_HEAT, _HEAT, _FIRST_HEAT, _COINS = range(4)
-_STAGE = 4
+_STAGE, _FIRST_STAGE = 3, 6
 # The more frustrated a component is, the longer it takes to settle.
-_VOTES_PER_SWEEP, _MOST_SWEEPS = 4, 64
+_SWEEPS_PER_UNIT, _MOST_SWEEPS = 0.45, 64
+_BYTE_COUNT = 127
 
 
 class Poll(NamedTuple):
@@ -55,7 +57,7 @@ class Poll(NamedTuple):
 class Lanes(NamedTuple):
     rows: Int8s
     against: NDArray[np.int16]
-    """By lane, the votes against the nodes' camps: two for each frustrated unit."""
+    """By lane, the frustrated units."""
     spare: Int8s
     noise: Int8s
     """Rows of random bits."""
@@ -81,27 +83,27 @@ def vote(
         unit, nodes = poll.units[component], nodes_of(level, component)
         if unit == 0:
             continue
-        count, votes = form_teams(level, nodes, unit, teams)
+        count, units = form_teams(level, nodes, unit, teams)
         for row in range(0, len(nodes) * ROWS, BYTE_WIDTH):
             store(lanes.rows, row, 0)
         least, done, wanted = 2**15, 0, 1
         while least and done < wanted:
-            stage = _STAGE + (0 if done else poll.sweeps[component])
+            stage = _STAGE if done else _FIRST_STAGE + poll.sweeps[component] // 2
             for left in range(stage - 1, -1, -1):
                 heat = (_HEAT if done else _FIRST_HEAT) if left else _NO_HEAT
                 _sweep(
                     teams, count, lanes, poll.camps[component], heat, scramble(seed, done + left)
                 )
-            best, done = _count_against(teams, count, lanes, votes), done + stage
+            best, done = _count_against(teams.ballots, units, lanes), done + stage
             if lanes.against[best] < least:
                 least = lanes.against[best] + 0
                 for node in range(len(nodes)):
                     own = lanes.rows[unsigned(node * ROWS + best)]
                     camps[unsigned(nodes.start + node)] = trailing_zeros(own)
-            wanted = 2 + poll.sweeps[component] + min(least // _VOTES_PER_SWEEP, _MOST_SWEEPS)
+            wanted = 2 + poll.sweeps[component] + min(int(least * _SWEEPS_PER_UNIT), _MOST_SWEEPS)
             if done < wanted:
                 _select(lanes, len(nodes), best)
-        values[component] = least // 2 * unit
+        values[component] = least * unit
 
 
 @leaf
@@ -158,25 +160,20 @@ def _sweep(teams: Teams, count: int, lanes: Lanes, used: int, heat: int, draw: n
 
 
 @leaf
-def _count_against(teams: Teams, count: int, lanes: Lanes, votes: int) -> int:
+def _count_against(ballots: Places, units: int, lanes: Lanes) -> int:
     """Return the first of the best lanes."""
     rows, against, spare = lanes[:3]
-    for lane in range(BYTE_WIDTH):
-        against[lane] = votes
-    for team in range(count):
-        for member in range(0, TEAM, ABREAST):
-            own, first = load_team(rows, 0, teams.members, team * TEAM + member), team * SEATS
-            agreeing = differ(own, own)
-            for seat in range(first + member, first + teams.votes[team] * TEAM, TEAM):
-                common = both(load_team(rows, 0, teams.voters, seat), own)
-                agreeing = where(equal(common, 0), agreeing, add(agreeing, 1))
-            store(spare, member * BYTE_WIDTH, agreeing)
-        together = add(load(spare, 0), load(spare, BYTE_WIDTH))
-        store(
-            spare, 0, add(together, add(load(spare, 2 * BYTE_WIDTH), load(spare, 3 * BYTE_WIDTH)))
-        )
+    store(against, 0, 0)
+    store(against, BYTE_WIDTH // 2, 0)
+    for first in range(0, units, _BYTE_COUNT):
+        frustrated = full(rows, 0)
+        for place in range(2 * first, 2 * min(first + _BYTE_COUNT, units), 2):
+            own, voted = ballots[unsigned(place)], ballots[unsigned(place + 1)]
+            common = both(load(rows, own), load(rows, voted))
+            frustrated = where(equal(common, 0), add(frustrated, 1), frustrated)
+        store(spare, 0, frustrated)
         for lane in range(BYTE_WIDTH):
-            against[lane] -= spare[lane]
+            against[lane] += spare[lane]
     best = np.int32(2**30)
     for lane in range(BYTE_WIDTH):
         best = min(best, np.int32(against[lane] * BYTE_WIDTH + lane))

@@ -13,7 +13,7 @@ from signsplit.kernels.many_camps.level import Level
 from signsplit.kernels.many_camps.survey import SAMPLED_NODES, Survey, survey_all
 from signsplit.kernels.many_camps.voting import Poll
 from signsplit.kernels.simd.cache_lines import aligned_zeros
-from signsplit.kernels.simd.values import BYTE_WIDTH, TEAM
+from signsplit.kernels.simd.values import BYTE_WIDTH
 from signsplit.kernels.streams import GOLDEN, mix
 from signsplit.methods.many_camps.levels import arc_counts, count_per_component, node_counts
 
@@ -29,7 +29,7 @@ _CHAIN_WALKS, _MOST_IN_CHAINS = 5, 4
 # Up to this size, none of that stops 64 lanes.
 _TINY = 32
 # Camps that do not touch can share a number, so these few do unless most edges are hostile.
-_CAMPS, _MOST_HOSTILE = 5, 0.72
+_CAMPS, _MOST_HOSTILE = 6, 0.72
 # Arithmetic on a lighter unit could round.
 _TINIEST = 1e-300
 _ARCS_PER_SWEEP = 100
@@ -45,7 +45,7 @@ def poll_for(level: Level, steps: Floats) -> Poll:
     if not suits.any():
         return Poll(np.zeros(len(steps)), nodes, nodes)
     shape = len(steps), SAMPLED_NODES
-    found = Survey(np.zeros((3, len(steps))), np.zeros(shape, np.uint64), np.zeros(shape))
+    found = Survey(np.zeros((3, len(steps))), np.zeros(shape, np.uint64), np.zeros(shape, int))
     survey_all(level, suits, np.empty(teams.MOST_NODES, np.uint64), found)
     heaviest, total, net = found.weights / np.where(suits, steps, 1)
     places = nodes.clip(1, 64)
@@ -64,7 +64,7 @@ def search_by_votes(level: Level, poll: Poll, seed: np.uint64) -> tuple[Int32s, 
     """Camps and frustrations, which are 0 in the components that have no unit."""
     camps, values = np.zeros(len(level.pinned), np.int32), np.zeros(len(poll.units))
     if poll.units.any():
-        rows, spare = (aligned_zeros((n,), np.int8) for n in (teams.ALL_ROWS, TEAM * BYTE_WIDTH))
+        rows, spare = (aligned_zeros((n,), np.int8) for n in (teams.ALL_ROWS, BYTE_WIDTH))
         lanes = voting.Lanes(rows, np.zeros(BYTE_WIDTH, np.int16), spare, *_noise())
         voting.vote(level, poll, seed, (teams.empty_teams(), lanes), camps, values)
     return camps, values

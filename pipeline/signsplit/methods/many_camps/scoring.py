@@ -13,8 +13,8 @@ from signsplit.model.result import Scores
 
 
 def margins_of(level: Level, camps: Int32s, max_camps: int | None) -> Floats:
-    margins = np.empty(len(camps))
-    measure_margins(level, below_their_count(camps), max_camps or len(camps) + 1, margins)
+    margins, pull = np.empty(len(camps)), np.zeros(len(camps))
+    measure_margins(level, below_their_count(camps), max_camps or len(camps) + 1, pull, margins)
     return margins
 
 

@@ -14,9 +14,9 @@ from signsplit.methods.many_camps.alignment import align
 from signsplit.methods.many_camps.in_bytes import search_in_bytes
 from signsplit.methods.many_camps.levels import frustrations
 from signsplit.methods.many_camps.multilevel import agglomerate
+from signsplit.methods.many_camps.packing import bounds_around
 from signsplit.methods.many_camps.presolve import Presolved, level_of
 from signsplit.methods.many_camps.proof import Proof
-from signsplit.methods.many_camps.strategy import bounds_around
 from signsplit.model.clock import Clock
 from signsplit.model.problem import Problem
 

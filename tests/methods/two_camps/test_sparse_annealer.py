@@ -9,10 +9,10 @@ from signsplit.kernels.graph.coalescing import couplings_of
 from signsplit.methods.two_camps import sparse_annealer
 from signsplit.methods.two_camps.annealer import Annealer
 from signsplit.methods.two_camps.cooling import USUAL_HEATS
+from signsplit.methods.two_camps.lane_strategies import Broad, Long
 from signsplit.methods.two_camps.memetic import MemeticSearch
 from signsplit.methods.two_camps.reduction import reduce
 from signsplit.methods.two_camps.sparse_annealer import SparseAnnealer
-from signsplit.methods.two_camps.strategies import Broad, Long
 from signsplit.model.clock import Clock
 
 

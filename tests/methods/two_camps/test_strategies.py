@@ -13,11 +13,12 @@ from signsplit.methods.two_camps.annealer import Annealer
 from signsplit.methods.two_camps.chain_annealer import ChainAnnealer
 from signsplit.methods.two_camps.components import Components, Incumbent
 from signsplit.methods.two_camps.cooling import USUAL_HEATS
+from signsplit.methods.two_camps.dense_strategies import Chains
+from signsplit.methods.two_camps.lane_strategies import Broad, Deep
 from signsplit.methods.two_camps.memetic import MemeticSearch
 from signsplit.methods.two_camps.population import frustration_of
 from signsplit.methods.two_camps.population_annealer import PopulationAnnealer
 from signsplit.methods.two_camps.reduction import reduce
-from signsplit.methods.two_camps.strategies import Broad, Chains, Deep
 from signsplit.model.clock import Clock
 from signsplit.model.segments import owners
 from signsplit.model.solver_settings import SolverSettings

@@ -11,6 +11,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from signsplit.kernels.simd.values import shuffled
 from signsplit.kernels.simd.vectors import Emitter
 
 SCAN = 32
@@ -138,9 +139,7 @@ def _emit_cheapest(*call: Any) -> Any:
         build.store(lesser(key, build.load(least)), least)
     keys = build.load(least)
     while (half := keys.type.count // 2) > 0:
-        picks = (list(range(at, at + half)) for at in (0, half))
-        halves = (ir.Constant(ir.VectorType(whole, half), each) for each in picks)
-        keys = lesser(*(build.shuffle_vector(keys, keys, each) for each in halves))
+        keys = lesser(*(shuffled(build, keys, keys, range(at, at + half)) for at in (0, half)))
     return build.bitcast(keys, whole)
 
 

@@ -96,7 +96,7 @@ def _team_addresses(
         yield _address(context, builder, array, (values[0], index), vector)
 
 
-def _part(builder: Any, one: Any, other: Any, lanes: Sequence[int]) -> Any:
+def shuffled(builder: Any, one: Any, other: Any, lanes: Sequence[int]) -> Any:
     picks = ir.Constant(ir.VectorType(ir.IntType(32), len(lanes)), list(lanes))
     return builder.shuffle_vector(one, other, picks)
 
@@ -110,7 +110,7 @@ def _load_team(context: Any, array: Any, offset: Any, places: Any, first: Any) -
         parts = [builder.load(address, align=1) for address in addresses]
         while len(parts) > 1:
             one, other, *parts = parts
-            parts.append(_part(builder, one, other, range(2 * one.type.count)))
+            parts.append(shuffled(builder, one, other, range(2 * one.type.count)))
         return parts[0]
 
     return _Vector(line.dtype, ABREAST * line.width)(array, types.int64, places, types.int64), emit
@@ -123,7 +123,7 @@ def _store_team(context: Any, array: Any, offset: Any, places: Any, first: Any, 
         addresses = list(_team_addresses(context, builder, signature, values, line))
         for member, address in enumerate(addresses):
             lanes = range(member * line.width, (member + 1) * line.width)
-            builder.store(_part(builder, values[4], values[4], lanes), address, align=1)
+            builder.store(shuffled(builder, values[4], values[4], lanes), address, align=1)
         return context.get_dummy_value()
 
     return types.void(array, types.int64, places, types.int64, team), emit
@@ -134,7 +134,7 @@ def _rotated(context: Any, vector: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         lanes = [(lane + 1) % vector.width for lane in range(vector.width)]
-        return _part(builder, values[0], values[0], lanes)
+        return shuffled(builder, values[0], values[0], lanes)
 
     return vector(vector), emit
 

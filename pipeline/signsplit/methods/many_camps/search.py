@@ -9,20 +9,18 @@ import numpy as np
 from signsplit.kernels.jit import Floats, Int32s
 from signsplit.kernels.streams import stream
 from signsplit.methods.many_camps.alignment import numbered
+from signsplit.methods.many_camps.first_search import FirstSearch
 from signsplit.methods.many_camps.levels import frustrations, node_counts
 from signsplit.methods.many_camps.multilevel import crossed
+from signsplit.methods.many_camps.packing import bounds_around
 from signsplit.methods.many_camps.phases import (
     Initial,
     Remainder,
     Restarted,
 )
 from signsplit.methods.many_camps.presolve import Presolved
+from signsplit.methods.many_camps.restarts import restart_batch
 from signsplit.methods.many_camps.scoring import margins_of, score_camps
-from signsplit.methods.many_camps.strategy import (
-    FirstSearch,
-    bounds_around,
-    restart_batch,
-)
 from signsplit.methods.many_camps.timed import TimedSearch
 from signsplit.methods.method import RESTARTS_PER_BATCH, Known, PhaseResult, Search
 from signsplit.model.clock import Clock, off_the_clock, working_time
@@ -55,23 +53,21 @@ class ManyCampSearch(Search):
         presolved = self._presolved(clock)
         level, target = presolved.level, self.budget.target
         search = FirstSearch(level, presolved.poll, self._seed(_Stream.INITIAL), clock)
-        first_values, presolved.good = search.values.copy(), search.camps
-        bounds = search.bounds()
+        best, bounds = search.best, search.bounds()
+        first_values, presolved.good = best.values.copy(), best.camps
         search.go_on(presolved.open_components(first_values, bounds, target), bounds)
         if self.problem.start:
             # The start comes in last, so that it cannot draw the search away from a better answer.
             given = self.problem.graphs.count_nodes(self.problem.start.known) > 0
-            chosen = given[presolved.graph_of_component] & (bounds < search.values)
-            search.welcome(
-                chosen, presolved.projected(self.problem.start), self._seed(_Stream.START)
-            )
-        camps, values = search.camps, search.values
+            chosen = given[presolved.graph_of_component] & (bounds < best.values)
+            best.welcome(chosen, presolved.projected(self.problem.start), self._seed(_Stream.START))
+        camps, values = best.camps, best.values
         bounds = np.maximum(bounds, bounds_around(level, camps, values < first_values, clock))
         still_open = presolved.open_components(values, bounds, target)
         if (self.budget.traced or self.budget.prove) and still_open.any():
             self._note(values, bounds, clock)
         restarts = np.ones(len(self.problem.graphs), np.int64)
-        np.maximum.at(restarts, presolved.graph_of_component, search.restarts)
+        np.maximum.at(restarts, presolved.graph_of_component, best.restarts)
         return Initial(
             camps=camps,
             values=values,

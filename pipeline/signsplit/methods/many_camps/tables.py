@@ -33,7 +33,7 @@ def scales_in_16_bits(level: Level, lanes: Lanes, chosen: Flags) -> Floats:
     return np.where(scales >= _FEWEST_STEPS * np.sqrt(arc_counts(level) / nodes), scales, 0)
 
 
-def dense_table(level: Level, chosen: Flags, scales: Floats | None = None) -> Table:
+def dense_table(level: Level, chosen: Flags, scales: Floats | None) -> Table:
     """In 16 bits if there are `scales`, which makes a move twice as fast."""
     entries = (node_counts(level)[chosen].max(initial=0) + CACHE_LINE) ** 2
     return _table(level, (entries, 0, entries), scales)

@@ -5,9 +5,9 @@ import numpy as np
 from signsplit.kernels.graph.couplings import Couplings
 from signsplit.methods.bounds.quick import bounds_in_masks
 from signsplit.methods.many_camps.alignment import numbered
+from signsplit.methods.many_camps.packing import bounds_around
 from signsplit.methods.many_camps.presolve import level_of
 from signsplit.methods.many_camps.scoring import margins_of, score_camps
-from signsplit.methods.many_camps.strategy import bounds_around
 from signsplit.model.clock import UNTIMED
 from signsplit.model.graph import GraphBatch
 from signsplit.model.problem import Problem

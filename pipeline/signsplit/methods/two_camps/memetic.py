@@ -13,7 +13,8 @@ from signsplit.methods.two_camps import effort
 from signsplit.methods.two_camps.bounds.around import bounds_around
 from signsplit.methods.two_camps.components import Components, Incumbent, best_of, distance
 from signsplit.methods.two_camps.recombination import recombine
-from signsplit.methods.two_camps.strategies import Strategy, strategies_for
+from signsplit.methods.two_camps.strategies import strategies_for
+from signsplit.methods.two_camps.strategy import Strategy
 from signsplit.model.clock import Clock
 
 _POOL_SIZE, _MIGRANTS = 24, 2

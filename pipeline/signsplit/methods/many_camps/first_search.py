@@ -1,0 +1,171 @@
+"""The default effort: which moves each kind of component gets, and in what order."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from signsplit.kernels.graph.couplings import Couplings
+from signsplit.kernels.jit import Flags, Floats, Int64s
+from signsplit.kernels.many_camps.level import Level
+from signsplit.kernels.many_camps.voting import Poll
+from signsplit.kernels.simd.values import BYTE_WIDTH
+from signsplit.kernels.streams import stream
+from signsplit.methods.bounds.quick import bounds_in_masks
+from signsplit.methods.many_camps import effort
+from signsplit.methods.many_camps.annealer import REHEAT, Heat
+from signsplit.methods.many_camps.by_votes import search_by_votes
+from signsplit.methods.many_camps.chains import MOST_CHAINS, suits_a_chain
+from signsplit.methods.many_camps.in_bytes import has_outliers, search_in_bytes, suits_bytes
+from signsplit.methods.many_camps.incumbent import Incumbent
+from signsplit.methods.many_camps.levels import (
+    Contraction,
+    descended,
+    frustrations,
+    node_counts,
+    sizes_of,
+)
+from signsplit.methods.many_camps.packing import bounds_around
+from signsplit.model.clock import Clock
+
+# Where weights differ widely, only a hot start breaks up a heavy group.
+_HEATS_IN_TURN = Heat(0.7, 0.05), REHEAT
+# In less time, a first chain would hardly be laid out and crossed.
+_CHAIN_SECONDS_PER_ARC = 1e-7
+# Lanes can agree on a needless border between friends. Near balance that shows as a bound below
+# this share of the frustration, and a V-cycle mends it.
+_SUSPECT_BOUND = 0.4
+# The default search of a component ends once this many restarts have tied with its best. Where
+# the heaviest weight is no small multiple of the lightest, they agree on a wrong answer more often.
+_ENOUGH_TIES, _ENOUGH_UNEVEN_TIES, _UNEVEN = 2, 24, 16
+# That of a dense one also ends after so many rounds in a row without a gain.
+_IDLE_ROUNDS = 2
+_MOST_REPEATS = 6
+
+
+@dataclass
+class FirstSearch:
+    """A component starts by votes, in bytes or from groups, and goes on by its kind."""
+
+    level: Level
+    poll: Poll
+    seed: np.uint64
+    clock: Clock
+
+    def __post_init__(self) -> None:
+        level, voted = self.level, self.poll.units > 0
+        self.best = Incumbent(level, *search_by_votes(level, self.poll, self.seed), self.clock)
+        self._in_bytes, self._faithful = voted.copy(), voted.copy()
+        self._chained = np.zeros_like(voted)
+        if (suited := suits_bytes(level, ~voted)).any():
+            self._start_in_bytes(suited)
+        self.best.restarts += BYTE_WIDTH * self._in_bytes
+        if not self._in_bytes.all():
+            self._start_from_groups(~self._in_bytes)
+        self._brief = self._faithful & (node_counts(level) <= effort.FEW_NODES)
+        """The components that get a brief packing and, as a rule, no more search."""
+
+    def bounds(self) -> Floats:
+        level, camps, values = self.level, self.best.camps, self.best.values
+        given = Couplings(*level[:3]), level.node_starts, camps, values
+        bounds, chosen = bounds_in_masks(*given, self.poll.units * (values > 0))
+        chosen &= values > 0
+        return np.maximum(bounds, bounds_around(level, camps, chosen, self.clock, self._brief))
+
+    def go_on(self, unproved: Flags, bounds: Floats) -> None:
+        best, seed, (nodes, arcs) = self.best, self.seed, sizes_of(self.level)
+        unproved = unproved & (~self._brief | (bounds < _SUSPECT_BOUND * best.values))
+        if not unproved.any():
+            return
+        uncycled = self._in_bytes | (nodes <= effort.FEW_NODES)
+        best.cycle(unproved & uncycled, stream(seed, 0, 0))
+        best.cut(unproved & ~uncycled & ~effort.is_giant(arcs), stream(seed, 0, 4))
+        unproved &= ~self._faithful
+        if (rough := unproved & self._in_bytes).any():
+            rough &= ~has_outliers(self.level)
+            self._repeat_in_bytes(rough)
+        rounds = effort.later_rounds(nodes, arcs) * (unproved & ~rough & ~best.tabled)
+        self._more_rounds(rounds - self._longer_chains(self._chained & (rounds > 0)))
+        self._longer_anneals(effort.table_rounds(nodes, arcs) * (unproved & best.tabled))
+
+    def _start_in_bytes(self, chosen: Flags) -> None:
+        best, selection = self.best, Contraction.selection(self.level, chosen, self.clock)
+        if found := search_in_bytes(selection.level, self.seed, self.clock):
+            best.camps, best.values[chosen] = selection.up(found.camps, best.camps), found.values
+            self._in_bytes[chosen], self._faithful[chosen] = True, found.faithful
+
+    def _start_from_groups(self, chosen: Flags) -> None:
+        best, seed, (nodes, arcs) = self.best, self.seed, sizes_of(self.level)
+        best.group(chosen, seed)
+        # Where there is no anneal, crosses mend the gross mistakes sooner than a V-cycle does.
+        large = (effort.fresh_sweeps(nodes, arcs) == 0) & ~effort.is_giant(arcs) & ~best.tabled
+        best.cross(large, REHEAT, stream(seed, 0, 1))
+        if self.clock.seconds_left() > _CHAIN_SECONDS_PER_ARC * len(self.level.weights):
+            suited = chosen & suits_a_chain(self.level, best.camps)
+            self._chained = best.chain(suited, 0, stream(seed, 0, 0, 0))
+        best.cross(large & ~self._chained, REHEAT, stream(seed, 0, 2))
+        best.round(chosen & ~self._chained, REHEAT, stream(seed, 0))
+
+    def _repeat_in_bytes(self, chosen: Flags) -> None:
+        """Until a search comes back to the best value: twice, if another has ended elsewhere.
+
+        On a larger component that would take too long, and one repeat must do.
+        """
+        best = self.best
+        wanted, small = chosen.astype(int), node_counts(self.level) <= effort.FEW_NODES
+        for done in range(_MOST_REPEATS):
+            if not (chosen := (wanted > 0) & (small | (done == 0))).any():
+                return
+            selection = Contraction.selection(self.level, chosen, self.clock)
+            seed = stream(self.seed, 1, done, 0)
+            if not (found := search_in_bytes(selection.level, seed, self.clock)):
+                return
+            camps = descended(selection.level, found.camps, self.clock)
+            values, before = frustrations(selection.level, camps), best.values[chosen]
+            apart = chosen.copy()
+            apart[chosen] = ~np.isclose(values, before, rtol=1e-12, atol=0)
+            wanted = np.where(apart, 2, wanted - 1)
+            best.restarts[chosen] += BYTE_WIDTH
+            if apart.any():
+                best.welcome(apart, selection.up(camps, best.camps), stream(seed))
+
+    def _longer_chains(self, gaining: Flags) -> Int64s:
+        """For as long as they gain. Returns how many each component has had."""
+        best, chains = self.best, np.zeros(len(gaining), np.int64)
+        for done in range(1, MOST_CHAINS):
+            before, chains = best.values.copy(), chains + gaining
+            gaining = best.chain(gaining, done, stream(self.seed, 0, 0, done))
+            gaining &= best.values < before
+        return chains
+
+    def _more_rounds(self, most: Int64s) -> None:
+        for done, chosen in self._turns(most):
+            self.best.round(chosen, _HEATS_IN_TURN[~done & 1], stream(self.seed, done))
+
+    def _longer_anneals(self, most: Int64s) -> None:
+        """On a table, a longer anneal gains more than another round would."""
+        for done, chosen in self._turns(most):
+            self.best.cross(chosen, Heat(), stream(self.seed, done), doublings=done)
+        self.best.cycle(most > 0, stream(self.seed, 0, 3))
+
+    def _turns(self, most: Int64s) -> Iterator[tuple[int, Flags]]:
+        """Each turn's number, and the components that have neither used theirs up nor settled."""
+        if not (most > 0).any():
+            return
+        best, enough = (
+            self.best,
+            np.where(_is_uneven(self.level), _ENOUGH_UNEVEN_TIES, _ENOUGH_TIES),
+        )
+        idle, dense = np.zeros_like(most), effort.is_dense(*sizes_of(self.level))
+        for done in range(1, 1 + most.max()):
+            before = best.values.copy()
+            yield done, (most >= done) & (best.ties < enough) & (idle < _IDLE_ROUNDS)
+            idle = (idle + dense) * (best.values >= before * (1 - 1e-12))
+
+
+def _is_uneven(level: Level) -> Flags:
+    sizes, firsts = np.abs(level.weights), level.starts[level.node_starts[:-1]]
+    heaviest = np.maximum.reduceat(sizes, firsts)
+    sizes[sizes == 0] = np.inf
+    lightest = np.minimum.reduceat(sizes, firsts)
+    return (heaviest / _UNEVEN > lightest) | (heaviest % lightest > 0)

@@ -1,0 +1,113 @@
+"""The best partition of the first search, and the moves that improve chosen components."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from signsplit.kernels.graph.couplings import Couplings
+from signsplit.kernels.jit import Flags, Floats, Int32s
+from signsplit.kernels.many_camps.level import Level
+from signsplit.kernels.simd.values import WIDTH
+from signsplit.kernels.streams import stream
+from signsplit.methods.many_camps import effort
+from signsplit.methods.many_camps.annealer import Heat, fresh_anneal
+from signsplit.methods.many_camps.camp_numbers import numbered_by_size
+from signsplit.methods.many_camps.chains import chained
+from signsplit.methods.many_camps.levels import (
+    Contraction,
+    count_per_component,
+    frustrations,
+    per_node,
+    sizes_of,
+)
+from signsplit.methods.many_camps.multilevel import agglomerate, crossed, cycled
+from signsplit.methods.two_camps.components import Components
+from signsplit.methods.two_camps.minimum_cuts import minimum_cuts
+from signsplit.model.clock import Clock
+
+
+@dataclass
+class Incumbent:
+    """Arrays other than `camps` are by component."""
+
+    level: Level
+    camps: Int32s
+    values: Floats
+    clock: Clock
+
+    def __post_init__(self) -> None:
+        self.restarts = np.zeros(len(self.values), np.int64)
+        self.ties = np.zeros(len(self.values), np.int64)
+        """The restarts that were as good, since the last gain."""
+        self.tabled = np.zeros(len(self.values), bool)
+        """Where anneals keep a table of pulls."""
+
+    def group(self, chosen: Flags, seed: np.uint64) -> None:
+        """Start afresh, from groups of friends."""
+        selection = Contraction.selection(self.level, chosen, self.clock)
+        self._keep(chosen, selection, agglomerate(selection.level, seed, self.clock))
+        del selection
+        nodes, arcs = sizes_of(self.level)
+        self.tabled = chosen & effort.is_dense(nodes, arcs) & (nodes > effort.FEW_NODES)
+        if self.tabled.any():
+            in_use, _ = numbered_by_size(self.level, self.camps.copy())
+            self.tabled &= effort.is_dense(nodes, arcs, in_use)
+
+    def cut(self, among: Flags, seed: np.uint64) -> None:
+        """Where a minimum cut gives the best two camps, anneals seldom find as good a border."""
+        level, among = self.level, among & (count_per_component(self.level, self.level.pinned) == 0)
+        components = Components(Couplings(*level[:3]), level.node_starts)
+        if among.any() and (cuts := minimum_cuts(components, among, self.clock)):
+            camps = np.zeros_like(self.camps)
+            camps[per_node(level, cuts.chosen)] = cuts.found.camps < 0
+            self.welcome(cuts.chosen, camps, seed)
+
+    def welcome(self, chosen: Flags, camps: Int32s, seed: np.uint64) -> None:
+        selection = Contraction.selection(self.level, chosen, self.clock)
+        parents = selection.down(self.camps), selection.down(camps)
+        self._keep(chosen, selection, crossed(selection.level, *parents, seed, self.clock))
+
+    def round(self, chosen: Flags, heat: Heat, seed: np.uint64) -> None:
+        self.cross(chosen, heat, seed)
+        nodes, arcs = sizes_of(self.level)
+        self.cycle(chosen & (nodes > effort.FEW_NODES) & ~effort.is_giant(arcs), stream(seed, 2))
+
+    def chain(self, chosen: Flags, doublings: int, seed: np.uint64) -> Flags:
+        """Says where the chain came close to the best partition."""
+        close = np.zeros_like(chosen)
+        if chosen.any() and not self.clock.expired():
+            selection = Contraction.selection(self.level, chosen, self.clock)
+            level = selection.level
+            given = selection.down(self.camps), effort.chain_sweeps(*sizes_of(level)) << doublings
+            camps, close[chosen] = chained(level, *given, seed, self.clock)
+            self._keep(chosen, selection, camps)
+            self.restarts[chosen] += 1
+        return close
+
+    def cross(self, chosen: Flags, heat: Heat, seed: np.uint64, doublings: int = 0) -> None:
+        if not chosen.any() or self.clock.expired():
+            return
+        clock, selection = self.clock, Contraction.selection(self.level, chosen, self.clock)
+        level, camps = selection.level, selection.down(self.camps)
+        sweeps = effort.fresh_sweeps(*sizes_of(level), self.tabled[chosen]) << doublings
+        other = camps
+        if not sweeps.all():
+            other = np.where(per_node(level, sweeps > 0), camps, agglomerate(level, seed, clock))
+        lanes = np.full((len(sweeps), WIDTH), np.inf)
+        if sweeps.any():
+            found = fresh_anneal(level, other, sweeps, heat, seed, clock, selecting=doublings > 0)
+            other, lanes = found or (other, lanes)
+        self._keep(chosen, selection, crossed(level, camps, other, stream(seed, 1), clock))
+        self.ties[chosen] += (lanes <= self.values[chosen, None] * (1 + 1e-12)).sum(axis=1)
+        self.restarts[chosen] += np.where(sweeps > 0, WIDTH, 1)
+
+    def cycle(self, chosen: Flags, seed: np.uint64) -> None:
+        if chosen.any() and not self.clock.expired():
+            selection = Contraction.selection(self.level, chosen, self.clock)
+            camps = cycled(selection.level, selection.down(self.camps), seed, self.clock)
+            self._keep(chosen, selection, camps)
+
+    def _keep(self, chosen: Flags, selection: Contraction, camps: Int32s) -> None:
+        values = frustrations(selection.level, camps)
+        self.ties[chosen] *= values >= self.values[chosen]
+        self.camps, self.values[chosen] = selection.up(camps, self.camps), values

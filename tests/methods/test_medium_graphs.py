@@ -32,3 +32,18 @@ def test_two_passes_that_agree_spare_most_graphs_a_search_of_their_own(monkeypat
     monkeypatch.setattr(DefaultSearch, "_go_on", lambda _, graph, *rest: searched.append(graph))
     assert solved(graphs, SolverSettings()).scores.frustration == pytest.approx(thorough)
     assert len(searched) <= 3
+
+
+def test_a_chain_improves_on_bytes_where_nodes_have_many_neighbours(monkeypatch):
+    random, settings = np.random.default_rng(0), SolverSettings(max_camps="any")
+    glass = list(
+        zip(*random.integers(1000, size=(2, 12_000)), random.normal(size=12_000), strict=True)
+    )
+    graphs = batch_of(glass, neighbourhoods(random, 300))
+    chained = solved(graphs, settings).scores.frustration
+    assert chained[0] == solved(graphs.between(0, 1), settings).scores.frustration[0]
+
+    monkeypatch.setattr("signsplit.methods.many_camps.first_search._CHAINED_DEGREE", np.inf)
+    in_bytes = solved(graphs, settings).scores.frustration
+    assert chained[0] < 0.995 * in_bytes[0]
+    assert chained[1] == in_bytes[1]

@@ -32,6 +32,8 @@ from signsplit.model.clock import Clock
 _HEATS_IN_TURN = Heat(0.7, 0.05), REHEAT
 # In less time, a first chain would hardly be laid out and crossed.
 _CHAIN_SECONDS_PER_ARC = 1e-7
+# From this mean degree on, a chain may beat bytes, and has if it gains this share.
+_CHAINED_DEGREE, _TELLING_GAIN = 9, 0.004
 # Lanes can agree on a needless border between friends. Near balance that shows as a bound below
 # this share of the frustration, and a V-cycle mends it.
 _SUSPECT_BOUND = 0.4
@@ -80,12 +82,13 @@ class FirstSearch:
         uncycled = self._in_bytes | (nodes <= effort.FEW_NODES)
         best.cycle(unproved & uncycled, stream(seed, 0, 0))
         best.cut(unproved & ~uncycled & ~effort.is_giant(arcs), stream(seed, 0, 4))
-        unproved &= ~self._faithful
+        chained = self._chains_after_bytes(unproved & self._in_bytes)
+        unproved &= ~self._faithful & ~chained
         if (rough := unproved & self._in_bytes).any():
             rough &= ~has_outliers(self.level)
             self._repeat_in_bytes(rough)
         rounds = effort.later_rounds(nodes, arcs) * (unproved & ~rough & ~best.tabled)
-        self._more_rounds(rounds - self._longer_chains(self._chained & (rounds > 0)))
+        self._more_rounds(rounds - self._chains(self._chained & (rounds > 0), 1))
         self._longer_anneals(effort.table_rounds(nodes, arcs) * (unproved & best.tabled))
 
     def _start_in_bytes(self, chosen: Flags) -> None:
@@ -105,6 +108,13 @@ class FirstSearch:
             self._chained = best.chain(suited, 0, stream(seed, 0, 0, 0))
         best.cross(large & ~self._chained, REHEAT, stream(seed, 0, 2))
         best.round(chosen & ~self._chained, REHEAT, stream(seed, 0))
+
+    def _chains_after_bytes(self, chosen: Flags) -> Flags:
+        """Says where a chain has gained more than another anneal in bytes is likely to."""
+        nodes, arcs = sizes_of(self.level)
+        if (chosen := chosen & (arcs >= _CHAINED_DEGREE * nodes)).any():
+            chosen &= suits_a_chain(self.level, self.best.camps)
+        return self._chains(chosen, 0, _TELLING_GAIN) > 1
 
     def _repeat_in_bytes(self, chosen: Flags) -> None:
         """Until a search comes back to the best value: twice, if another has ended elsewhere.
@@ -129,13 +139,13 @@ class FirstSearch:
             if apart.any():
                 best.welcome(apart, selection.up(camps, best.camps), stream(seed))
 
-    def _longer_chains(self, gaining: Flags) -> Int64s:
-        """For as long as they gain. Returns how many each component has had."""
+    def _chains(self, gaining: Flags, first: int, least_gain: float = 0) -> Int64s:
+        """Ever longer ones, while they gain over this share. Counts those of each component."""
         best, chains = self.best, np.zeros(len(gaining), np.int64)
-        for done in range(1, MOST_CHAINS):
+        for done in range(first, MOST_CHAINS):
             before, chains = best.values.copy(), chains + gaining
             gaining = best.chain(gaining, done, stream(self.seed, 0, 0, done))
-            gaining &= best.values < before
+            gaining &= best.values < (1 - least_gain) * before
         return chains
 
     def _more_rounds(self, most: Int64s) -> None:

@@ -26,10 +26,9 @@ _ENOUGH_TIES = 16
 # A byte must have numbers left for the other camps.
 _MOST_PINS = 64
 _COARSER_LEVELS = 8
-# With more nodes, rough pulls lose to a chain.
-_MOST_ROUGH_NODES = 1500
-# A node with so many times the root of the mean degree has more pull than a byte holds.
-_HUB = 15
+# A node with so many times the root of the mean degree has more pull than a byte holds. That
+# matters only among more than so many nodes.
+_HUB, _MOST_NODES_WITH_HUBS = 15, 1000
 # Weights above so many times the mean matter from this share of all on.
 _OUTLIER, _OUTLYING_SHARE = 7, 0.05
 
@@ -49,10 +48,9 @@ def suits_bytes(level: Level, among: Flags) -> Flags:
     fits &= ~effort.is_giant(arcs).any()
     larger = fits & ~small & (count_per_component(level, level.pinned) <= _MOST_PINS)
     if larger.any():
-        rough = larger & (nodes <= _MOST_ROUGH_NODES)
-        if rough.any():
-            busiest = np.maximum.reduceat(np.diff(level.starts), level.node_starts[:-1])
-            rough &= (busiest <= _HUB * np.sqrt(arcs / nodes)) & ~has_outliers(level)
+        busiest = np.maximum.reduceat(np.diff(level.starts), level.node_starts[:-1])
+        rough = (nodes <= _MOST_NODES_WITH_HUBS) | (busiest <= _HUB * np.sqrt(arcs / nodes))
+        rough &= larger & ~has_outliers(level)
         larger = rough | faithful_in_bytes(level, larger & ~rough)
     return fits & small | larger
 

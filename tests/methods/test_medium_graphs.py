@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from builders import batch_of, solved
+from signsplit.methods.many_camps import effort, first_search
 from signsplit.methods.two_camps.initial import DefaultSearch
 from signsplit.model.solver_settings import SolverSettings
 
@@ -43,7 +44,20 @@ def test_a_chain_improves_on_bytes_where_nodes_have_many_neighbours(monkeypatch)
     chained = solved(graphs, settings).scores.frustration
     assert chained[0] == solved(graphs.between(0, 1), settings).scores.frustration[0]
 
-    monkeypatch.setattr("signsplit.methods.many_camps.first_search._CHAINED_DEGREE", np.inf)
+    monkeypatch.setattr(first_search, "_CHAINED_DEGREE", np.inf)
     in_bytes = solved(graphs, settings).scores.frustration
     assert chained[0] < 0.995 * in_bytes[0]
     assert chained[1] == in_bytes[1]
+
+
+def test_an_anneal_that_is_rushed_does_no_worse_than_grouping(monkeypatch):
+    """One sweep leaves borders all along a ring of friends."""
+    rows = neighbourhoods(np.random.default_rng(0), 2000)
+    graphs = batch_of([(u, v, w + 1.5) for u, v, w in rows])
+    monkeypatch.setattr(effort, "byte_sweeps", lambda nodes, *_: np.ones(len(nodes), np.int64))
+    monkeypatch.setattr(first_search.FirstSearch, "go_on", lambda *_: None)
+    settings = SolverSettings(max_camps="any", time_limit=60, target=1e9)
+
+    unaware = solved(graphs, settings).scores.frustration
+    monkeypatch.setattr(first_search, "_BYTE_SECONDS_PER_WORK", np.inf)
+    assert solved(graphs, settings).scores.frustration < 0.8 * unaware

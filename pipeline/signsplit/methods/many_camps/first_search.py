@@ -25,6 +25,7 @@ from signsplit.methods.many_camps.levels import (
     node_counts,
     sizes_of,
 )
+from signsplit.methods.many_camps.multilevel import agglomerate
 from signsplit.methods.many_camps.packing import bounds_around
 from signsplit.model.clock import Clock
 
@@ -34,6 +35,8 @@ _HEATS_IN_TURN = Heat(0.7, 0.05), REHEAT
 _CHAIN_SECONDS_PER_ARC = 1e-7
 # From this mean degree on, a chain may beat bytes, and has if it gains this share.
 _CHAINED_DEGREE, _TELLING_GAIN = 9, 0.004
+# With less time than this, a search in bytes may be rushed.
+_BYTE_SECONDS_PER_WORK = 1e-8
 # Lanes can agree on a needless border between friends. Near balance that shows as a bound below
 # this share of the frustration, and a V-cycle mends it.
 _SUSPECT_BOUND = 0.4
@@ -93,9 +96,18 @@ class FirstSearch:
 
     def _start_in_bytes(self, chosen: Flags) -> None:
         best, selection = self.best, Contraction.selection(self.level, chosen, self.clock)
-        if found := search_in_bytes(selection.level, self.seed, self.clock):
+        level, (nodes, arcs) = selection.level, sizes_of(selection.level)
+        work = effort.byte_sweeps(nodes, arcs, level.allowed) @ effort.sweep_work(nodes, arcs)
+        # An anneal that is rushed leaves borders between friends, which grouping does not.
+        short = self.clock.seconds_left() < _BYTE_SECONDS_PER_WORK * work
+        grouped = agglomerate(level, self.seed, self.clock) if short else None
+        if found := search_in_bytes(level, self.seed, self.clock):
             best.camps, best.values[chosen] = selection.up(found.camps, best.camps), found.values
             self._in_bytes[chosen], self._faithful[chosen] = True, found.faithful
+        if found and grouped is not None:
+            behind = chosen.copy()
+            behind[chosen] = frustrations(level, grouped) < found.values
+            best.welcome(behind, selection.up(grouped, best.camps), stream(self.seed))
 
     def _start_from_groups(self, chosen: Flags) -> None:
         best, seed, (nodes, arcs) = self.best, self.seed, sizes_of(self.level)
@@ -136,8 +148,7 @@ class FirstSearch:
             apart[chosen] = ~np.isclose(values, before, rtol=1e-12, atol=0)
             wanted = np.where(apart, 2, wanted - 1)
             best.restarts[chosen] += BYTE_WIDTH
-            if apart.any():
-                best.welcome(apart, selection.up(camps, best.camps), stream(seed))
+            best.welcome(apart, selection.up(camps, best.camps), stream(seed))
 
     def _chains(self, gaining: Flags, first: int, least_gain: float = 0) -> Int64s:
         """Ever longer ones, while they gain over this share. Counts those of each component."""

@@ -63,9 +63,10 @@ class Incumbent:
             self.welcome(cuts.chosen, camps, seed)
 
     def welcome(self, chosen: Flags, camps: Int32s, seed: np.uint64) -> None:
-        selection = Contraction.selection(self.level, chosen, self.clock)
-        parents = selection.down(self.camps), selection.down(camps)
-        self._keep(chosen, selection, crossed(selection.level, *parents, seed, self.clock))
+        if chosen.any():
+            selection = Contraction.selection(self.level, chosen, self.clock)
+            parents = selection.down(self.camps), selection.down(camps)
+            self._keep(chosen, selection, crossed(selection.level, *parents, seed, self.clock))
 
     def round(self, chosen: Flags, heat: Heat, seed: np.uint64) -> None:
         self.cross(chosen, heat, seed)

@@ -42,10 +42,16 @@ def test_a_chain_is_the_same_in_any_batch_and_however_its_sweeps_are_cut(kind, m
     assert annealed(SparseAnnealer, both, 60).camps[-alone.nodes :].tolist() == whole.tolist()
 
 
-def test_a_large_random_graph_gets_chains_first_unless_crossing_has_paid():
-    components = components_of(random_rows(np.random.default_rng(0), 8000, 32_000))
+@pytest.mark.parametrize(
+    ("reach", "crossed", "first"),
+    [(8000, False, Long), (8000, True, Long), (9, False, Long), (9, True, Broad)],
+)
+def test_a_large_graph_gets_chains_first_unless_it_is_local_and_crossing_has_paid(
+    reach, crossed, first
+):
+    rows = random_rows(np.random.default_rng(0), 8000, 40_000)
+    components = components_of([(u, (u + v % reach) % 8000, w) for u, v, w in rows])
     start = annealed(SparseAnnealer, components, 10)
-    for crossed, first in (False, Long), (True, Broad):
-        search = MemeticSearch(components, start, np.zeros(len(components)), np.uint64(0), crossed)
-        search.step(Clock())
-        assert [type(pool.strategy) for pool in search._pools if pool.members] == [first]
+    search = MemeticSearch(components, start, np.zeros(len(components)), np.uint64(0), crossed)
+    search.step(Clock())
+    assert [type(pool.strategy) for pool in search._pools if pool.members] == [first]

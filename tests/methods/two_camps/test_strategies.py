@@ -14,6 +14,7 @@ from signsplit.methods.two_camps.chain_annealer import ChainAnnealer
 from signsplit.methods.two_camps.components import Components, Incumbent
 from signsplit.methods.two_camps.cooling import USUAL_HEATS
 from signsplit.methods.two_camps.dense_strategies import Chains
+from signsplit.methods.two_camps.effort import Account, crossing_work
 from signsplit.methods.two_camps.lane_strategies import Broad, Deep
 from signsplit.methods.two_camps.memetic import MemeticSearch
 from signsplit.methods.two_camps.population import frustration_of
@@ -243,3 +244,13 @@ def test_a_chains_short_sums_add_up_to_the_true_fields(largest):
     assert chain.fields[:nodes] == pytest.approx(
         annealer._matrix.rows[:, :nodes] @ chain.spins[:nodes].astype(float) / 2, abs=1e-3 * largest
     )
+
+
+def test_a_cross_is_charged_for_each_of_its_levels():
+    """Counted as one, deep crosses would run the default effort many times over."""
+    components = components_of(lattice(60))
+    lanes = Annealer(components).anneal(None, Schedule(np.array([8]), *USUAL_HEATS, SEED), Clock())
+    shallow, deep = Account(), Account()
+    recombination.recombine_lanes(components, lanes, SEED, Clock(), depth=1, account=shallow)
+    recombination.recombine_lanes(components, lanes, SEED, Clock(), account=deep)
+    assert crossing_work(*components.counts) < shallow.work < deep.work

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from signsplit.kernels.jit import Flags, Int32s, Int64s, UInt32s
+from signsplit.kernels.graph.couplings import Couplings
+from signsplit.kernels.jit import Flags, Int32s, Int64s
 from signsplit.kernels.many_camps.level import Level
 from signsplit.kernels.streams import stream
 from signsplit.methods.many_camps.annealer import chain_anneal
@@ -22,6 +23,7 @@ from signsplit.methods.many_camps.levels import (
     node_counts,
 )
 from signsplit.methods.many_camps.multilevel import crossed, cycled
+from signsplit.methods.mixing import is_well_mixed
 from signsplit.model.clock import Clock
 
 MOST_CHAINS = 4
@@ -29,9 +31,6 @@ MOST_CHAINS = 4
 # A chain is of use within this factor of the best.
 _CLOSE = 1.05
 _NODES_PER_SWEEP = 30
-_SAMPLED_NODES, _MOST_STEPS = 16, 32
-# Unless a graph is local, this share of a node's walks of two steps end in different places.
-_MIXED = 0.8
 
 
 def suits_a_chain(level: Level, camps: Int32s) -> Flags:
@@ -49,7 +48,9 @@ def suits_a_chain(level: Level, camps: Int32s) -> Flags:
         # Where grouping has found a giant's few camps, a chain would add little for its time.
         suits &= (large > FEW_CAMPS) | ~is_giant(arcs)
         for component in np.flatnonzero(suits & (large > FEW_CAMPS)).tolist():
-            suits[component] = _is_mixed(level, component)
+            suits[component] = is_well_mixed(
+                Couplings(*level[:3]), *level.node_starts[component:][:2]
+            )
     return suits
 
 
@@ -71,16 +72,3 @@ def chained(
     if not is_giant(arc_counts(selection.level)).any():
         child = cycled(selection.level, child, stream(seed, 1), clock)
     return selection.up(child, camps), close
-
-
-def _is_mixed(level: Level, component: int) -> bool:
-    def around(node: int) -> UInt32s:
-        return level.neighbours[level.starts[node] : level.starts[node + 1]][:_MOST_STEPS]
-
-    first, stop = level.node_starts[component : component + 2]
-    walks = places = 0
-    for node in range(first, stop, (stop - first) // _SAMPLED_NODES):
-        ends = np.concatenate([around(other) for other in around(node)])
-        ends = ends[ends != node]
-        walks, places = walks + len(ends), places + len(np.unique(ends))
-    return places >= _MIXED * walks

@@ -43,6 +43,12 @@ _Flags = NDArray[np.bool_]
 _Floats = NDArray[np.float64]
 
 
+class Account:
+    """Is charged with work as that is done."""
+
+    work = 0.0
+
+
 def broad_sweeps(nodes: _Counts, arcs: _Counts) -> _Counts:
     """Sweeps of a short anneal, which leaves much to recombination."""
     affordable = np.where(dense(nodes, arcs), 4_000_000, 50_000_000) // arcs
@@ -116,8 +122,8 @@ def chain_sweep_work(nodes: _Counts, arcs: _Counts) -> _Floats:
 
 
 def crossing_work(nodes: _Counts, arcs: _Counts) -> float:
-    """Of one recombination of all these components."""
-    return float(5e5 + 100 * nodes.sum() + 15 * arcs.sum())
+    """Of one level of recombination of all these components, without the anneal of what is left."""
+    return float(2.5e5 + 50 * nodes.sum() + 7.5 * arcs.sum())
 
 
 def patience(nodes: _Counts, arcs: _Counts) -> float:

@@ -4,6 +4,7 @@ import numpy as np
 
 from signsplit.kernels.anneal.schedule import Schedule
 from signsplit.kernels.jit import Int64s
+from signsplit.methods.mixing import is_well_mixed
 from signsplit.methods.two_camps import effort
 from signsplit.methods.two_camps.annealer import Annealer
 from signsplit.methods.two_camps.components import Components, Incumbent
@@ -73,16 +74,16 @@ class Broad(Strategy):
 
     def __init__(self, lanes: LaneTools) -> None:
         self._lanes, self._sweeps = lanes, effort.broad_sweeps(*lanes.counts)
-        self.step_work = float(self._sweeps @ lanes.sweep_work) + 2 * lanes.crossing_work
+        self.step_work = float(self._sweeps @ lanes.sweep_work) + 4 * lanes.crossing_work
 
     def anneal(
         self, start: Incumbent | None, melt: float, seed: np.uint64, clock: Clock
     ) -> Incumbent:
         annealer, heats = self._lanes.ready(seed, clock)
         schedule = Schedule(self._sweeps, *heats.coldest(melt), seed)
-        self.work += self.step_work
+        self.work += float(self._sweeps @ annealer.sweep_work)
         population = annealer.anneal(start, schedule, clock.share(0.8))
-        crossed = recombine_lanes(annealer.components, population, seed, clock)
+        crossed = recombine_lanes(annealer.components, population, seed, clock, account=self)
         if not start:
             self._lanes.votes_for_crossing += 1 if crossing_paid(population, crossed).any() else -1
             self.promising = self.deep = self._lanes.crossing_pays
@@ -101,7 +102,7 @@ class Deep(Strategy):
         sweeps = effort.deep_sweeps(*lanes.counts)
         sweep_work = effort.DEEP_SWEEP_COST * lanes.sweep_work * _terms_per_weight(lanes.components)
         # On a small graph, the anneal must still outweigh the fixed cost of a step.
-        sweeps *= max(int(2.0 * lanes.crossing_work / (sweeps @ sweep_work)), 1)
+        sweeps *= max(int(4.0 * lanes.crossing_work / (sweeps @ sweep_work)), 1)
         self._restarts, self._reheats = (
             now_and_then_longer(3 * sweeps // 2),
             now_and_then_longer(sweeps),
@@ -135,7 +136,7 @@ class Deep(Strategy):
                 self._cold = min(last_gain / _BELOW_LAST_GAIN, heats.coldest(0.5).hot)
         self.work += float((schedule.sweeps + held) @ annealer.sweep_work)
         self.set_up_work = 0.0
-        return recombine_lanes(components, population, seed, clock)
+        return recombine_lanes(components, population, seed, clock, account=self)
 
 
 class Long(Strategy):
@@ -148,7 +149,10 @@ class Long(Strategy):
         self._annealer: SparseAnnealer | None = None
         sweep_work = effort.chain_sweep_work(*lanes.counts).sum()
         self._sweeps = max(int(_LONG_WORK / sweep_work), _FEWEST_LONG_SWEEPS)
-        self.step_work = _LONG_GROWTH * self._sweeps * sweep_work if lanes.crossing_pays else 0.0
+        # In a well-mixed graph, crossing mends only single spots, however much that gains.
+        largest = lanes.components.starts[lanes.counts[1].argmax() :][:2]
+        waits = lanes.crossing_pays and not is_well_mixed(lanes.components.couplings, *largest)
+        self.step_work = _LONG_GROWTH * self._sweeps * sweep_work * waits
 
     def anneal(
         self, start: Incumbent | None, melt: float, seed: np.uint64, clock: Clock

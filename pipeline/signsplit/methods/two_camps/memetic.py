@@ -134,6 +134,7 @@ class MemeticSearch:
         pool = min(reversed(self._pools), key=lambda it: (it.entry_work > left, self._due(it)))
         before, earlier = pool.strategy.work, self.best
         self.best = best_of(self._components, [self.best, self._breed(pool, clock)])
+        # Comparing members costs about as much as a level of crossing them.
         work = pool.strategy.work - before + self._crossing_work
         pool.paid += work * self._price(pool)
         self._work, self.steps = self._work + work, self.steps + 1
@@ -151,7 +152,8 @@ class MemeticSearch:
         parents = [newest, *(pool.members[at] for at in drawn)]
         if len(parents) < pool.strategy.fewest_parents:
             parents = [newest]
-        child = recombine(self._components, parents, self._seed(), clock, deep=pool.strategy.deep)
+        given = self._components, parents, self._seed(), clock
+        child = recombine(*given, deep=pool.strategy.deep, account=pool.strategy)
         # The child is much like its best parent, and takes its place.
         elder = min(parents, key=lambda parent: parent.total)
         pool.members = [member for member in pool.members if member is not elder]

@@ -13,7 +13,13 @@ from signsplit.kernels.streams import stream
 from signsplit.methods.two_camps.annealer import Annealer, enumerable
 from signsplit.methods.two_camps.components import Components, Incumbent, best_of
 from signsplit.methods.two_camps.cooling import USUAL_HEATS
-from signsplit.methods.two_camps.effort import SECONDS_PER_ARC, broad_sweeps, deep_sweeps
+from signsplit.methods.two_camps.effort import (
+    SECONDS_PER_ARC,
+    Account,
+    broad_sweeps,
+    crossing_work,
+    deep_sweeps,
+)
 from signsplit.methods.two_camps.population import (
     Population,
     camps_in,
@@ -42,6 +48,7 @@ def recombine_lanes(
     rival: Incumbent | None = None,
     depth: int = _LEVELS,
     among: Flags | bool = True,
+    account: Account | None = None,
 ) -> Incumbent:
     """The best of `rival` and the lanes, crossed with other lanes where they disagree."""
     best = population.best(components)
@@ -52,7 +59,9 @@ def recombine_lanes(
         return best
     chosen = components.select(unsure), best.select(components, unsure)
     words = population.words[components.per_node(unsure)]
-    crossed = _cross(*chosen, words, _MOST_PARENTS, seed, clock, depth, on_trial=depth == _LEVELS)
+    crossed = _cross(
+        *chosen, words, _MOST_PARENTS, seed, clock, depth, account, on_trial=depth == _LEVELS
+    )
     return best.replacing(components, unsure, crossed)
 
 
@@ -70,13 +79,14 @@ def recombine(
     clock: Clock,
     *,
     deep: bool = False,
+    account: Account | None = None,
 ) -> Incumbent:
     """A partition at least as good, in each component, as any of up to 64 members."""
     best = best_of(components, members)
     if len(members) == 1 or not _affordable(components, clock):
         return best
     words = with_lanes(np.zeros(components.nodes, np.uint64), [member.camps for member in members])
-    return _cross(components, best, words, len(members), seed, clock, _LEVELS, deep=deep)
+    return _cross(components, best, words, len(members), seed, clock, _LEVELS, account, deep=deep)
 
 
 def _affordable(components: Components, clock: Clock) -> bool:
@@ -91,6 +101,7 @@ def _cross(
     seed: np.uint64,
     clock: Clock,
     depth: int,
+    account: Account | None,
     *,
     deep: bool = False,
     on_trial: bool = False,
@@ -99,6 +110,8 @@ def _cross(
 
     `on_trial`, it goes no deeper where this level shows that the lanes have little in common.
     """
+    account = account or Account()
+    account.work += crossing_work(*components.counts)
     parents, limits = np.empty(len(components), np.uint64), (lanes, _LONE_NODES)
     choose_parents(components.couplings, components.starts, words, best.camps, limits, parents)
     edges = len(components.couplings.weights) // 2
@@ -119,13 +132,14 @@ def _cross(
         sweeps = (deep_sweeps if deep else broad_sweeps)(*small.counts)
         annealer = deep_annealer(small) if deep else Annealer(small)
         population = annealer.anneal(None, Schedule(sweeps, *USUAL_HEATS, seed), clock.share(0.7))
+        account.work += float(sweeps @ annealer.sweep_work)
         among: Flags | bool = True
         if on_trial:
             firsts = supernode[components.starts[:-1]]
             origin = firsts.searchsorted(reduction.kept[small.starts[:-1]], "right") - 1
             among = small.arc_counts < _HARDLY_CONTRACTED * components.arc_counts[origin]
             among |= population.values.min(axis=1) < found.values
-        found = recombine_lanes(small, population, seed, clock, found, depth - 1, among)
+        found = recombine_lanes(small, population, seed, clock, found, depth - 1, among, account)
     flips = camps_in(reduction.restored(in_every_lane(found.camps)))
     # The new one first: moving on along a tie gives later steps something new to work on.
     return best_of(

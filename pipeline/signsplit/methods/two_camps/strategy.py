@@ -8,10 +8,11 @@ import numpy as np
 
 from signsplit.kernels.jit import Int64s
 from signsplit.methods.two_camps.components import Incumbent
+from signsplit.methods.two_camps.effort import Account
 from signsplit.model.clock import Clock
 
 
-class Strategy(ABC):
+class Strategy(Account, ABC):
     deep = False
     """Whether crosses are searched by population annealing."""
     fewest_parents = 2
@@ -25,7 +26,6 @@ class Strategy(ABC):
     """False if its last step showed that another strategy is likely to do better."""
     set_up_work = 0.0
     """What the next step will spend before it can look at the clock."""
-    work = 0.0
 
     @abstractmethod
     def anneal(

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from builders import batch_of, solved
+from builders import batch_of, random_rows, solved
 from signsplit.methods.many_camps import effort, first_search
 from signsplit.methods.two_camps.initial import DefaultSearch
 from signsplit.model.solver_settings import SolverSettings
@@ -61,3 +61,17 @@ def test_an_anneal_that_is_rushed_does_no_worse_than_grouping(monkeypatch):
     unaware = solved(graphs, settings).scores.frustration
     monkeypatch.setattr(first_search, "_BYTE_SECONDS_PER_WORK", np.inf)
     assert solved(graphs, settings).scores.frustration < 0.8 * unaware
+
+
+@pytest.mark.parametrize(("reach", "left"), [(8000, True), (9, False)])
+def test_only_a_large_random_glass_is_left_to_chains_uncrossed(reach, left, monkeypatch):
+    rows = random_rows(np.random.default_rng(0), 8000, 40_000)
+    graphs, crossed = batch_of([(u, (u + v % reach) % 8000, w) for u, v, w in rows]), []
+
+    def recorded(components, restarts, *_, among):
+        crossed.append(among.any())
+        return restarts.best(components)
+
+    monkeypatch.setattr("signsplit.methods.two_camps.initial.recombine_lanes", recorded)
+    solved(graphs, SolverSettings(target=1e9))
+    assert crossed == [not left]

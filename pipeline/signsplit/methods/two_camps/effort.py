@@ -30,7 +30,6 @@ MOST_ARCS_BESIDE_CHAINS = 1_000_000
 """Lanes pay for every arc in every sweep. Beside a chain, they are left out beyond this many."""
 
 _FEWEST_SWEEPS, _TRIAL_SWEEPS, _TRIAL_VISITS = 16, 5, 1_500_000
-# Lanes that differ in this share of the nodes are hardly more alike than random ones.
 _GLASSY = 0.4
 _CHEAP_PASS = 2.2e6
 _FEWEST_LONG_NODES = 6000
@@ -102,13 +101,18 @@ def suits_long_chain(nodes: _Counts, arcs: _Counts) -> _Flags:
     return (nodes >= _FEWEST_LONG_NODES) & ~dense(nodes, arcs)
 
 
+def glassy(nodes: _Counts, apart: _Floats) -> _Flags:
+    """Where lanes differ in so many nodes that they are hardly more alike than random ones."""
+    return apart > _GLASSY * nodes
+
+
 def gets_second_pass(nodes: _Counts, arcs: _Counts, paid: _Flags, apart: _Floats) -> _Flags:
     """Where it costs less than a memetic search needs to find the strategy that pays.
 
     Crossing the first lanes has `paid` or not, and they differ in so many nodes.
     """
     has_rival = paid | dense(nodes, arcs) | suits_long_chain(nodes, arcs)
-    most = np.where(apart > _GLASSY * nodes, np.inf, 10 * _CHEAP_PASS)
+    most = np.where(glassy(nodes, apart), np.inf, 10 * _CHEAP_PASS)
     return _second_pass_work(nodes, arcs) < np.where(has_rival, _CHEAP_PASS, most)
 
 

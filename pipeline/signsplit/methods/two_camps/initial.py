@@ -9,6 +9,7 @@ from signsplit.kernels.jit import Flags, Floats, Int64s
 from signsplit.kernels.simd.vectors import LANES
 from signsplit.kernels.streams import stream
 from signsplit.methods.bounds.quick import bounds_in_masks
+from signsplit.methods.mixing import is_well_mixed
 from signsplit.methods.two_camps import effort
 from signsplit.methods.two_camps.annealer import Annealer, enumerable
 from signsplit.methods.two_camps.bounds.around import bounds_around
@@ -103,8 +104,19 @@ class DefaultSearch:
         components, (nodes, arcs), clock = self._components, self._counts, self._clock
         schedule = Schedule(effort.first_sweeps(nodes, arcs), *USUAL_HEATS, stream(self._seed, 0))
         restarts = Annealer(components).anneal(None, schedule, clock.share(0.7))
-        crossed = effort.worth_crossing(nodes, arcs)
+        crossed = effort.worth_crossing(nodes, arcs) & ~self._left_to_chains(restarts)
         return restarts, recombine_lanes(components, restarts, schedule.seed, clock, among=crossed)
+
+    def _left_to_chains(self, restarts: Population) -> Flags:
+        """Large random glasses. Crossing their lanes takes longer than a chain that does better."""
+        components, left = self._components, effort.suits_long_chain(*self._counts)
+        if left.any():
+            left &= effort.glassy(self._counts[0], nodes_apart(components, restarts.words))
+        for component in np.flatnonzero(left):
+            left[component] = is_well_mixed(
+                components.couplings, *components.starts[component:][:2]
+            )
+        return left
 
     def _cut(self, among: Flags) -> Flags:
         """Solve what minimum cuts can, and return the others."""

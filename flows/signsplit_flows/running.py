@@ -33,10 +33,11 @@ def open_executor(cluster: ClusterSettings, direct: bool) -> AbstractContextMana
 
 
 def run_directly(parameters: Mapping[str, Any], progress: Progress) -> RunSummary:
+    began = time.monotonic()  # A deadline includes the imports.
     from signsplit.io.input.dataset import check_input
     from signsplit.run.reading_ahead import read_ahead
 
-    began, (settings, cluster) = time.monotonic(), settings_from(parameters)
+    settings, cluster = settings_from(parameters)
     with open_executor(cluster, direct=True) as executor:
         dataset = check_input(settings)
         # The imports below take a third of a second, and only one core.
@@ -60,11 +61,12 @@ def run_directly(parameters: Mapping[str, Any], progress: Progress) -> RunSummar
 
 
 def run_flow(parameters: Mapping[str, Any], progress: Progress) -> RunSummary:
+    began = time.monotonic()  # A deadline includes the imports.
     # Prefect's own lines, with their tracebacks, go to its server alone.
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
     from signsplit_flows.launch import Launch
 
-    launch = Launch(progress)
+    launch = Launch(progress, began)
     try:
         with launch.started(*settings_from(parameters)) as connection:
             from signsplit_flows.flow import partition_graphs  # Slow, so done before the wait.

@@ -125,6 +125,22 @@ def test_a_deadline_of_0_publishes_what_an_interrupted_run_has_found(hard, tmp_p
     assert (graph["stop_reason"], before, tasks) == ("deadline", [], [])
 
 
+def test_a_near_deadline_groups_graphs_but_loses_no_saved_search(hard, tmp_path, tasks):
+    easy = [(f"easy{k}", 0, 1, -1.0) for k in range(200)]
+    rows = easy[:30] + collection(1, nodes=300, rows=2500) + easy[30:]
+    edges, search = write(tmp_path / "many.parquet", rows), {"time_limit": 8}
+    with ThreadExecutor(2) as two:
+        plans = [
+            settings_for(edges, tmp_path / "dry", search=search, deadline=each)
+            for each in (1, "1h")
+        ]
+        assert [dry_run(each, two).shards > 200 for each in plans] == [False, True]
+
+    before = interrupt(tasks, 3, edges, tmp_path / "out", search=search)
+    graph = graphs_of(run(edges, tmp_path / "out", search=search, deadline=0))["g0"]
+    assert graph["seconds"] >= sum(outcome.seconds for outcome in before) > 0
+
+
 def test_a_damaged_or_foreign_checkpoint_is_not_loaded(tmp_path, caplog):
     url = str(tmp_path / "state")
     checkpoints.save(url, [np.arange(3), range(2)])

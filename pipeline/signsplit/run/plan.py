@@ -31,6 +31,8 @@ from signsplit.runtime.pool import WorkerPool
 _LEAST_SHARD_SECONDS = 0.25
 # A crash loses about this much of each worker's work, until there would be too many files.
 _USUAL_SHARD_SECONDS = 8.0
+# A search that a deadline leaves less than this would make the run late by its own tasks and files.
+_LEAST_SPREAD_SECONDS = 0.5
 _MOST_SHARDS = 5_000
 _SHARDS_PER_WORKER = 4
 _PUBLISHING_SECONDS, _SECONDS_PER_PART = 0.7, 0.004
@@ -67,10 +69,12 @@ class Plan:
             self.refusals.get(first) if stop == first + 1 else None,
         )
 
-    def ranges(self, finished: Sequence[Part] = ()) -> list[tuple[int, int]]:
-        """The shards that are left to do, longest first."""
+    def ranges(
+        self, finished: Sequence[Part] = (), saved: Sequence[int] = ()
+    ) -> list[tuple[int, int]]:
+        """The shards that are left to do, longest first. Each `saved` search is one."""
         done = np.zeros(len(self.collection), bool)
-        cuts = set(self.cuts.tolist())
+        cuts = {*self.cuts.tolist(), *saved, *(graph + 1 for graph in saved)}
         for part in finished:
             done[part.first : part.stop] = True
             cuts |= {part.first, part.stop}
@@ -132,12 +136,15 @@ def plan(
     seconds[list(refusals)] = 0
 
     total = float(seconds.sum())
-    share = max(total / (_SHARDS_PER_WORKER * pool.size), _LEAST_SHARD_SECONDS)
-    savable = max(_USUAL_SHARD_SECONDS, total / _MOST_SHARDS)
-    longest = min(share, savable)
+    longest, savable = _shard_seconds(total, pool.size)
     spread = seconds > (longest if pool.size > 1 or pool.executor.elastic else savable)
-    most_rows = piece_rows(dataset)
-    load = np.maximum(seconds / longest, rows / (1.25 * most_rows))
+    most_rows, load = piece_rows(dataset), seconds / longest
+    if settings.deadline is not None:
+        allowed = max(float(settings.deadline), _LEAST_SHARD_SECONDS) * pool.size
+        given = seconds * (allowed / max(total, allowed))
+        brief = (given < seconds) & (given < _LEAST_SPREAD_SECONDS)
+        spread[brief], load[brief] = False, given[brief] / _shard_seconds(allowed, pool.size)[0]
+    load = np.maximum(load, rows / (1.25 * most_rows))
     load[list(refusals)] = 1
     cheap_starts = collection.rows.cuts(most_rows // 2, FILES_PER_TASK)
     cuts = _cuts(load, collection.row_starts.searchsorted(cheap_starts))
@@ -149,6 +156,13 @@ def plan(
         departures = last_run.set_aside(job, gone, ids, pool)
         earlier = _refiled_if_scattered(job, last_run.places(ids), cuts, pool)
     return Plan(job, collection, earlier, cuts, seconds, memory, spread, refusals, departures)
+
+
+def _shard_seconds(total: float, workers: int) -> tuple[float, float]:
+    """The most that a shard should take, and the most that may go unsaved."""
+    share = max(total / (_SHARDS_PER_WORKER * workers), _LEAST_SHARD_SECONDS)
+    savable = max(_USUAL_SHARD_SECONDS, total / _MOST_SHARDS)
+    return min(share, savable), savable
 
 
 def _refiled_if_scattered(

@@ -54,11 +54,12 @@ class Solving:
         self._dispatcher = Dispatcher(pool)
         self._parts = _finished_earlier(plan.job.scratch, pool)
         self._graphs_done = sum(part.stop - part.first for part in self._parts)
-        self._unstarted = deque(plan.ranges(self._parts))
+        names = storage.names_in(checkpoint_folder(plan.job))
+        self._saved = {int(name) for name in names if name.isdigit()}
+        self._unstarted = deque(plan.ranges(self._parts, [*self._saved]))
         self._time = TimeSharing(ends - plan.seconds_to_publish())
         for first, stop in self._unstarted:
             self._time.expect(first, float(plan.seconds[first:stop].sum()))
-        self._saved = set(storage.names_in(checkpoint_folder(plan.job)))
         # Long searches, by their graph: all that lack a part, and those of them that have time.
         self._searches: dict[int, SharedSearch] = {}
         self._active: dict[int, SharedSearch] = {}
@@ -114,16 +115,13 @@ class Solving:
         return None
 
     def _start(self, first: int, stop: int) -> Task | None:
-        if not self._plan.spread[first] and str(first) not in self._saved:
+        if not self._plan.spread[first] and first not in self._saved:
             return self._shard_task(first, stop, self._time.start(first, self._pool.size))
-        if stop > first + 1:  # Its search was saved under another plan.
-            self._unstarted.appendleft((first + 1, stop))
-            self._time.expect(first + 1, float(self._plan.seconds[first + 1 : stop].sum()))
         shard, memory = self._plan.shard(first, first + 1), int(self._plan.memory[first])
         on_fatal = partial(self._drop_search, first)
         search = SharedSearch(self._plan.job, shard, memory, self._go_on, self._keep, on_fatal)
         self._searches[first] = search
-        if str(first) in self._saved and search.resume(self._pool.size):
+        if first in self._saved and search.resume(self._pool.size):
             return self._line_up(search)
         return search.first_task(self._time.allowance(first, self._pool.size), self._pool.size)
 

@@ -140,7 +140,7 @@ def plan(
     spread = seconds > (longest if pool.size > 1 or pool.executor.elastic else savable)
     most_rows, load = piece_rows(dataset), seconds / longest
     if settings.deadline is not None:
-        allowed = max(float(settings.deadline), _LEAST_SHARD_SECONDS) * pool.size
+        allowed = max(float(settings.deadline), _LEAST_SPREAD_SECONDS / 2) * pool.size
         given = seconds * (allowed / max(total, allowed))
         brief = (given < seconds) & (given < _LEAST_SPREAD_SECONDS)
         spread[brief], load[brief] = False, given[brief] / _shard_seconds(allowed, pool.size)[0]

@@ -58,6 +58,8 @@ class InputFile:
                 first = end
         if first < stop:
             yield from self._decoded(first, stop, roles)
+        else:
+            self.stamp.require_unchanged(self.url)
 
     def _decoded(self, first: int, stop: int, roles: tuple[Role, ...]) -> Iterator[pa.Table]:
         names = [self.columns[role] for role in roles if role not in self.constants]

@@ -173,10 +173,8 @@ class FirstSearch:
         """Each turn's number, and the components that have neither used theirs up nor settled."""
         if not (most > 0).any():
             return
-        best, enough = (
-            self.best,
-            np.where(_is_uneven(self.level), _ENOUGH_UNEVEN_TIES, _ENOUGH_TIES),
-        )
+        best = self.best
+        enough = np.where(_is_uneven(self.level), _ENOUGH_UNEVEN_TIES, _ENOUGH_TIES)
         idle, dense = np.zeros_like(most), effort.is_dense(*sizes_of(self.level))
         for done in range(1, 1 + most.max()):
             before = best.values.copy()

@@ -41,14 +41,14 @@ def run_directly(parameters: Mapping[str, Any], progress: Progress) -> RunSummar
     with open_executor(cluster, direct=True) as executor:
         dataset = check_input(settings)
         # The imports below take a third of a second, and only one core.
-        spare_memory = executor.memory_per_worker() * (executor.workers() > 1)
-        reading = executor.submit(partial(read_ahead, dataset, spare_memory))
+        ahead = partial(read_ahead, dataset, executor.memory_per_worker())
+        reading = [executor.submit(ahead)] if executor.workers() > 1 else []
         from signsplit.engine.solving import method_for
         from signsplit.run.stages import run_stages
         from signsplit_flows.first_run import compiling_ahead
 
         method_for(settings.search)
-        executor.cancel([reading])
+        executor.cancel(reading)
         with compiling_ahead(settings.search, executor.workers()):
             summary = run_stages(
                 settings, executor, dataset=dataset, progress=progress, began=began

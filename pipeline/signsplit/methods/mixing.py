@@ -3,16 +3,15 @@
 import numpy as np
 
 from signsplit.kernels.graph.couplings import Couplings
-from signsplit.kernels.jit import UInt32s
+from signsplit.kernels.jit import Int64s, UInt32s
 
 _SAMPLED_NODES, _MOST_STEPS = 16, 32
 # Unless a graph is local, this share of a node's walks of two steps end in different places.
 _MIXED = 0.8
 
 
-def is_well_mixed(couplings: Couplings, first: int, stop: int) -> bool:
-    """Of the component with the nodes from `first` to `stop - 1`."""
-    starts, neighbours, _ = couplings
+def is_well_mixed(couplings: Couplings, component_starts: Int64s, component: int) -> bool:
+    (starts, neighbours, _), (first, stop) = couplings, component_starts[component : component + 2]
 
     def around(node: int) -> UInt32s:
         return neighbours[starts[node] : starts[node + 1]][:_MOST_STEPS]

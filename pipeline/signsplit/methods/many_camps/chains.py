@@ -48,9 +48,7 @@ def suits_a_chain(level: Level, camps: Int32s) -> Flags:
         # Where grouping has found a giant's few camps, a chain would add little for its time.
         suits &= (large > FEW_CAMPS) | ~is_giant(arcs)
         for component in np.flatnonzero(suits & (large > FEW_CAMPS)).tolist():
-            suits[component] = is_well_mixed(
-                Couplings(*level[:3]), *level.node_starts[component:][:2]
-            )
+            suits[component] = is_well_mixed(Couplings(*level[:3]), level.node_starts, component)
     return suits
 
 

@@ -112,10 +112,8 @@ class DefaultSearch:
         components, left = self._components, effort.suits_long_chain(*self._counts)
         if left.any():
             left &= effort.glassy(self._counts[0], nodes_apart(components, restarts.words))
-        for component in np.flatnonzero(left):
-            left[component] = is_well_mixed(
-                components.couplings, *components.starts[component:][:2]
-            )
+        for component in np.flatnonzero(left).tolist():
+            left[component] = is_well_mixed(components.couplings, components.starts, component)
         return left
 
     def _cut(self, among: Flags) -> Flags:

@@ -150,8 +150,8 @@ class Long(Strategy):
         sweep_work = effort.chain_sweep_work(*lanes.counts).sum()
         self._sweeps = max(int(_LONG_WORK / sweep_work), _FEWEST_LONG_SWEEPS)
         # In a well-mixed graph, crossing mends only single spots, however much that gains.
-        largest = lanes.components.starts[lanes.counts[1].argmax() :][:2]
-        waits = lanes.crossing_pays and not is_well_mixed(lanes.components.couplings, *largest)
+        largest = lanes.components.couplings, lanes.components.starts, int(lanes.counts[1].argmax())
+        waits = lanes.crossing_pays and not is_well_mixed(*largest)
         self.step_work = _LONG_GROWTH * self._sweeps * sweep_work * waits
 
     def anneal(

@@ -119,7 +119,9 @@ def _chunks(graphs: GraphBatch, budget: Budget) -> Iterator[tuple[int, int]]:
     rows = max(_CHUNK_ROWS // (1 + (budget.restarts or 0) // 4096), 1)
     alone = graphs.row_counts > (rows if not budget.time_limit else _SMALL_ROWS)
     alone |= _needs_each_alone(budget)
-    ends_chunk = alone[:-1] | alone[1:] | (np.diff(graphs.row_starts[:-1] // rows) > 0)
+    # Even chunks leave no small rest, which would cost as much Python as a whole one.
+    even = len(graphs.weight) // max(round(len(graphs.weight) / rows), 1) + 1
+    ends_chunk = alone[:-1] | alone[1:] | (np.diff(graphs.row_starts[:-1] // even) > 0)
     return pairwise([0, *(np.flatnonzero(ends_chunk) + 1).tolist(), len(graphs)])
 
 

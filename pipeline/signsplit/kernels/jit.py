@@ -8,13 +8,14 @@ import os
 import shutil
 import tempfile
 from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
+import llvmlite.binding as llvm
 import numba
 import numpy as np
 import platformdirs
-from filelock import FileLock
 from numba.core import caching
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
@@ -61,17 +62,14 @@ def lean_kernel(function: _Function) -> _Function:
 
 
 def kernel(function: _Function, **options: bool) -> _Function:
-    """Compile a function on its first call from Python, and keep the result on disk."""
+    """Compile a function that only Python may call, on its first call, and keep it on disk."""
     dispatcher = numba.njit(**_OPTIONS, **options)(function)
     compile_signature = dispatcher.compile
 
     def compile_through_cache(signature: object) -> object:
-        # Processes that fill one kernel's cache at once can leave it pointing at the wrong code.
-        # As a singleton the lock is reentrant; it is not kept, since it would not survive a fork.
-        lock = FileLock(_cache_folder() / f"{function.__name__}.lock", is_singleton=True)
         # Numba's own lock comes first, or two threads could each hold what the other waits for.
-        with off_the_clock(), global_compiler_lock, lock:
-            dispatcher._cache = _Cache(function)
+        with off_the_clock(), global_compiler_lock, ExitStack() as until_saved:
+            dispatcher._cache = _Cache(function, until_saved)
             return compile_signature(signature)
 
     dispatcher.compile = compile_through_cache
@@ -100,12 +98,29 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
     class _Implementation(caching.CompileResultCacheImpl):  # type: ignore[misc]
         _locator_classes = (_Locator,)
 
+        def reduce(self, compiled: Any) -> tuple[Any, ...]:
+            """Without the bitcode that only compiled callers need: it doubles the time to load."""
+            (name, kind, (machine_code, _)), *rest = compiled._reduce()
+            # Numba looks there to see that the entry point exists.
+            entry = f'@"{compiled.fndesc.llvm_cpython_wrapper_name}" = global i8 0'
+            return (name, kind, (machine_code, llvm.parse_assembly(entry).as_bitcode())), *rest
+
     _impl_class = _Implementation
+
+    def __init__(self, function: Callable[..., Any], until_saved: ExitStack) -> None:
+        super().__init__(function)
+        self._name, self._until_saved = function.__name__, until_saved
 
     def load_overload(self, signature: object, context: object) -> object:
         # Numba would first import all that compiling needs, SciPy too, which takes 0.3 s.
         rtsys.initialize(context)
-        if (compiled := self._load_overload(signature, context)) is None:
+        if compiled := self._load_overload(signature, context):
+            return compiled
+        from filelock import FileLock
+
+        # Processes that fill one kernel's cache at once can leave it pointing at the wrong code.
+        self._until_saved.enter_context(FileLock(_cache_folder() / f"{self._name}.lock"))
+        if not (compiled := self._load_overload(signature, context)):
             _announce_compiling()
         return compiled
 
@@ -117,6 +132,7 @@ def _cache_folder() -> Path:
     It is named by a digest of all kernels: Numba would miss an edit to a helper in another file.
     """
     sources = b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.rglob("*.py"))))
+    sources += numba.__version__.encode()  # Another version would reuse the files' names.
     root = os.environ.get("SIGNSPLIT_CACHE_DIR") or platformdirs.user_cache_dir("signsplit")
     folder = Path(root, hashlib.sha256(sources).hexdigest()[:16])
     try:

@@ -68,7 +68,9 @@ class RunSettings(AnalysisSettings, InputSettings):
     out: Annotated[str, Metavar("DIR")] = Field(
         min_length=1, description="Folder or URL that holds the runs."
     )
-    search: SolverSettings = Field(default=SolverSettings(), description="How graphs are solved.")
+    search: SolverSettings = Field(
+        default_factory=SolverSettings, description="How graphs are solved."
+    )
     fresh: bool = Field(default=False, description="Ignore earlier runs in the output folder.")
     improve: bool = Field(
         default=False, description="Search unchanged graphs further, unless proved optimal."

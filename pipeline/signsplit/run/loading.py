@@ -121,7 +121,7 @@ def load(job: Job, shard: Shard) -> LoadedShard:
         graphs,
         node_ids,
         pins,
-        np.unique(pins_used).tolist(),
+        sorted(set(pins_used.tolist())),
         start,
         fingerprint(graphs, node_ids, pins, fingerprint_salt(job.settings)),
         read_stored(shard.earlier, job.past_node_type, salvage=True) if shard.earlier else None,

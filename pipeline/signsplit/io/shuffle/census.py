@@ -26,15 +26,22 @@ class Census:
         return Census(ids, np.concatenate([part.rows for part in parts]))
 
     @staticmethod
-    def of_runs(ids: pa.Array) -> "Census":
-        """Each run of equal ids. They may be run-end encoded, and then cut only between runs."""
-        if isinstance(ids, pa.DictionaryArray):
-            codes = Census.of_runs(ids.indices)
-            return Census(ids.dictionary.take(codes.ids).cast(TEXT), codes.rows)
-        runs = ids if isinstance(ids, pa.RunEndEncodedArray) else pc.run_end_encode(ids)
-        own = runs.find_physical_offset(), runs.find_physical_length()
-        ends = to_numpy(runs.run_ends.slice(*own), np.int64)
-        return Census(runs.values.slice(*own), np.diff(ends, prepend=runs.offset))
+    def of_runs(ids: pa.ChunkedArray) -> "Census":
+        """Each chunk's runs of equal ids. Chunks may be run-end encoded, if cut between runs."""
+        if pa.types.is_dictionary(ids.type):
+            (coded,) = ids.chunks
+            codes = Census.of_runs(pa.chunked_array([coded.indices]))
+            return Census(coded.dictionary.take(codes.ids).cast(TEXT), codes.rows)
+        encoded = ids if pa.types.is_run_end_encoded(ids.type) else pc.run_end_encode(ids)
+        values, ends, shifts, before = [], [], [], 0
+        for runs in encoded.chunks:
+            own = runs.find_physical_offset(), runs.find_physical_length()
+            values.append(runs.values.slice(*own))
+            ends.append(runs.run_ends.slice(*own))
+            shifts.append(before - runs.offset)
+            before += len(runs)
+        stops = to_numpy(pa.chunked_array(ends), np.int64) + np.repeat(shifts, [*map(len, ends)])
+        return Census(pa.concat_arrays(values), np.diff(stops, prepend=0))
 
     def totals(self) -> "Census":
         """Each graph once, in order of appearance."""
@@ -86,4 +93,4 @@ def _runs(extents: Sequence[Extent]) -> Iterator[Census]:
             yield Census(ids, np.array([extent.stop - extent.first]))
             continue
         for table in extent.read(("graph",)):
-            yield Census.of_runs(table["graph"].chunk(0))
+            yield Census.of_runs(table["graph"])

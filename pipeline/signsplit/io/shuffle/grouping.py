@@ -44,7 +44,7 @@ def gather(
     """One bucket's rows, graph after graph. The spills need no graph column."""
     tables = (table for section in sections for table in section.read(ALL_ROLES))
     if sum(section.stop - section.first for section in sections) <= 2 * piece_rows:
-        return _grouped([_parted(table) for table in tables], folder)
+        return _grouped([_parted(concatenated(list(tables)))], folder)
     # Large graphs are copied a section at a time, as they may not fit in memory.
     census = count(sections)
     large = np.flatnonzero(census.rows > piece_rows // 2)
@@ -67,7 +67,7 @@ def gather(
 
 
 def _parted(table: pa.Table) -> tuple[Census, pa.Table]:
-    return Census.of_runs(table["graph"].chunk(0)), table.drop_columns("graph")
+    return Census.of_runs(table["graph"]), table.drop_columns("graph")
 
 
 @dataclass(frozen=True)

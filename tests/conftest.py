@@ -1,13 +1,22 @@
 """Fixtures that several test folders share."""
 
 import os
+import shutil
 import subprocess
 import sys
 import uuid
 
 import pytest
+from filelock import FileLock
 
 from processes import separate_cluster
+
+SERVERS = {"prefect_api", "scheduler"}
+
+
+def pytest_collection_modifyitems(items):
+    """Tests of the shared servers come last, as those take processor time even while idle."""
+    items.sort(key=lambda item: bool(SERVERS & set(item.fixturenames)))
 
 
 @pytest.fixture(scope="session")
@@ -46,20 +55,44 @@ def private_prefect(tmp_path_factory):
         yield
 
 
-@pytest.fixture(scope="session")
-def prefect_api(tmp_path_factory):
-    """The URL of a lasting Prefect server that tests share."""
-    server = subprocess.Popen(
-        [sys.executable, "-m", "signsplit_flows.server_process", "lasting", "0"],
+def start_prefect(kind, home):
+    return subprocess.Popen(
+        [sys.executable, "-m", "signsplit_flows.server_process", kind, "0"],
         env={
             **os.environ,
-            "PREFECT_HOME": str(tmp_path_factory.mktemp("shared-prefect")),
+            "PREFECT_HOME": str(home),
             "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false",
             "PREFECT_SERVER_UI_ENABLED": "false",
         },
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
     )
+
+
+@pytest.fixture(scope="session")
+def new_prefect_home(tmp_path_factory):
+    """Gives folders with an empty database. Creating one takes longer than starting a server."""
+    shared = tmp_path_factory.getbasetemp()
+    empty = (shared.parent if "PYTEST_XDIST_WORKER" in os.environ else shared) / "empty-prefect"
+    with FileLock(f"{empty}.lock"):
+        if not empty.exists():
+            server = start_prefect("temporary", empty)
+            server.stdout.readline()
+            server.communicate()
+    return lambda: shutil.copytree(empty, tmp_path_factory.mktemp("prefect") / "home")
+
+
+@pytest.fixture
+def prefect_home(new_prefect_home, monkeypatch):
+    """For a test whose commands start a server of their own."""
+    monkeypatch.setenv("PREFECT_HOME", str(home := new_prefect_home()))
+    return home
+
+
+@pytest.fixture(scope="session")
+def prefect_api(new_prefect_home):
+    """The URL of a lasting Prefect server that tests share."""
+    server = start_prefect("lasting", new_prefect_home())
     yield f"http://127.0.0.1:{int(server.stdout.readline())}/api"
     server.communicate()
 

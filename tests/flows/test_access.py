@@ -141,7 +141,7 @@ def test_a_hard_limit_that_is_too_low_is_named(collection):
     assert "ulimit -Hn" in result.err
 
 
-def test_the_temporary_server_wants_a_password_and_never_reports_home(collection):
+def test_the_temporary_server_wants_a_password_and_never_reports_home(collection, prefect_home):
     script = """if True:
         import sys, httpx, prefect
         from prefect.settings import get_current_settings

@@ -88,7 +88,9 @@ def test_the_driver_killed_in_a_stage(second_night, place):
     assert len(list((second_night.out / "runs").iterdir())) == 2
 
 
-def test_the_driver_killed_while_solving_takes_its_processes_along_and_resumes(second_night):
+def test_the_driver_killed_while_solving_takes_its_processes_along_and_resumes(
+    second_night, prefect_home
+):
     with stalled_run(second_night, "--workers", 1) as command:
         await_stall(second_night, command)
         command.process.kill()

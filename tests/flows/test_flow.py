@@ -58,7 +58,9 @@ def test_with_nothing_configured_it_runs_on_loopback_and_leaves_nothing(collecti
         assert [(n.rpartition("-")[0], s) for n, s in tasks] == [(n, "Completed") for n in STAGES]
 
 
-def test_called_from_python_with_options_it_retries_and_stops_what_it_started(collection):
+def test_called_from_python_with_options_it_retries_and_stops_what_it_started(
+    collection, prefect_home
+):
     collection.write(first_weight=float("nan"))
     script = collection.folder / "script.py"
     script.write_text(SCRIPT)

@@ -18,15 +18,14 @@ EVERY_FIVE_SECONDS = "* * * * * */5"
 
 
 def test_the_schedule_fires_and_the_next_run_reuses_what_did_not_change(
-    collection, scheduler, signed_url
+    collection, scheduler, signed_url, prefect_home
 ):
     pins = collection.folder / "pins.parquet"
     pq.write_table(pa.table({"graph_id": ["g1"], "node": [0], "camp": [1]}), pins)
     store = RunStore(collection.out)
     options = ["--cron", EVERY_FIVE_SECONDS, "--timezone", "Asia/Tokyo", "--port", 0]
     options += ["--scheduler", scheduler, "--pins", signed_url(pins), "--report"]
-    home = collection.folder / "prefect"
-    env = {"PREFECT_RUNNER_POLL_FREQUENCY": "1", "PREFECT_HOME": str(home)}
+    env = {"PREFECT_RUNNER_POLL_FREQUENCY": "1"}
 
     def reused():
         assert command.process.poll() is None, command.err
@@ -56,7 +55,7 @@ def test_the_schedule_fires_and_the_next_run_reuses_what_did_not_change(
         command.process.send_signal(signal.SIGTERM)
         result = command.finish(seconds=60)
     assert result.status == 0
-    recorded = b"".join(file.read_bytes() for file in home.glob("prefect.db*"))
+    recorded = b"".join(file.read_bytes() for file in prefect_home.glob("prefect.db*"))
     assert b"pins.parquet" in recorded
     for secret in ("hush", password.read_text()):
         assert secret.encode() not in recorded + result.err.encode()

@@ -16,6 +16,7 @@ from builders import batch_of, random_rows
 from signsplit.kernels.anneal.annealing import cool, limit_table
 from signsplit.kernels.anneal.schedule import Schedule
 from signsplit.kernels.graph.coalescing import couplings_of
+from signsplit.kernels.jit import has_feature
 from signsplit.kernels.simd import vectors
 from signsplit.methods.two_camps.annealer import Annealer
 from signsplit.methods.two_camps.components import Components
@@ -111,6 +112,8 @@ def test_the_loop_over_arcs_is_short_on_arm(monkeypatch, camps, most):
 )
 def test_older_processors(processor, features, tmp_path):
     """The generic one builds masks as ARM does."""
+    if features and has_feature("avx2") and not has_feature("avx512f"):
+        pytest.skip("the other tests ran on such a processor")
     environment = {
         "NUMBA_CPU_NAME": processor,
         "NUMBA_CPU_FEATURES": features,

@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 
@@ -67,9 +67,10 @@ class Clock:
         return self.seconds_left() <= 0
 
     def within(self, seconds: float | None) -> Self:
-        if seconds is None:
+        if seconds is None or (deadline := working_time() + seconds) >= self.deadline:
             return self
-        return replace(self, deadline=min(self.deadline, working_time() + seconds))
+        # Searches come here thousands of times a second, and `replace` is five times as slow.
+        return type(self)(deadline, self.interrupted, self.hurried, self.pause)
 
     def share(self, fraction: float) -> Self:
         """A clock with a fraction of the time that is left."""

@@ -32,6 +32,13 @@ from signsplit.kernels.streams import scramble
 _COUNTING = np.array(
     [sum(1 << lane for lane in range(LANES) if lane >> bit & 1) for bit in range(6)], np.uint64
 )
+# Looked up, since a product with a truth value is compiled to a branch that cannot be predicted.
+_TRUTHS = np.array([0.0, 1.0])
+
+
+@leaf
+def _only_if(condition: bool, size: float) -> float:
+    return float(size * _TRUTHS[unsigned(condition)])
 
 
 @leaf
@@ -49,7 +56,7 @@ def _sum_frustrated(couplings: Couplings, words: Words, span: tuple[int, int], i
         for arc in range(unsigned(starts[node]), unsigned(starts[node + unsigned(1)])):
             other, size = neighbours[arc], abs(weights[arc])
             lanes = _frustrated_lanes(word, words[other], weights[arc])
-            own += size * ((lanes == ALL_LANES) & (other < node))
+            own += _only_if((lanes == ALL_LANES) & (other < node), size)
             count = listing(into, count, lanes, size, is_mixed(lanes) & (other < node))
         common += own
     add_listed(into, count, common)
@@ -115,8 +122,9 @@ def wander(couplings: Couplings, node_starts: Int64s, words: Words) -> None:
             for arc in arcs:
                 lanes = _frustrated_lanes(word, words[neighbours[arc]], weights[arc])
                 size = abs(weights[arc])
-                content, mixed = content + size * (lanes == 0), mixed + size * is_mixed(lanes)
-                frustrated += size * (lanes == ALL_LANES)
+                content += _only_if(lanes == 0, size)
+                mixed += _only_if(is_mixed(lanes), size)
+                frustrated += _only_if(lanes == ALL_LANES, size)
             free = ALL_LANES if content == frustrated else np.uint64(0)
             if mixed and abs(content - frustrated) <= mixed:
                 count = 0

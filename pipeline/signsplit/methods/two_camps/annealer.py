@@ -14,7 +14,7 @@ from signsplit.kernels.anneal.annealing import (
 )
 from signsplit.kernels.anneal.lanes import enumerate_components
 from signsplit.kernels.anneal.schedule import Schedule
-from signsplit.kernels.jit import Flags, Words
+from signsplit.kernels.jit import Words
 from signsplit.kernels.simd.cache_lines import aligned_zeros
 from signsplit.kernels.simd.vectors import LANES
 from signsplit.methods.two_camps.components import Components, Incumbent
@@ -23,22 +23,14 @@ from signsplit.methods.two_camps.effort import lane_sweep_work
 from signsplit.methods.two_camps.population import Population, in_every_lane, nodes_apart
 from signsplit.model.clock import Clock
 
-# Trying every partition of a component may visit this many arcs: about the cost of annealing it.
-_ENUMERATION_ARCS = 8192
-
 _limits = functools.cache(limit_table)
-
-
-def enumerable(components: Components) -> Flags:
-    """The components so small that the annealer tries all their partitions instead."""
-    return components.arc_counts << np.clip(components.node_counts - 7, 0, 20) <= _ENUMERATION_ARCS
 
 
 class Annealer:
     def __init__(self, components: Components) -> None:
         self.components = components
         self.sweep_work = lane_sweep_work(*components.counts)
-        self._exact = enumerable(components)
+        self._exact = components.enumerable
         self._rounded = RoundedCouplings(
             np.empty(len(components.couplings.weights), np.int32),
             np.empty(components.nodes, np.int32),

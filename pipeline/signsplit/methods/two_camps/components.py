@@ -14,6 +14,9 @@ from signsplit.kernels.jit import Flags, Floats, Int64s
 from signsplit.model.camps import Camps
 from signsplit.model.segments import owners, starts_of
 
+# Trying every partition of a component may visit this many arcs: about the cost of annealing it.
+_ENUMERATION_ARCS = 8192
+
 _Value = TypeVar("_Value", bound=np.generic)
 
 
@@ -43,6 +46,12 @@ class Components:
     def arc_counts(self) -> Int64s:
         arc_starts = self.couplings.starts[self.starts]
         return arc_starts[1:] - arc_starts[:-1]
+
+    @cached_property
+    def enumerable(self) -> Flags:
+        """Those so small that an annealer tries all their partitions instead."""
+        doublings = np.minimum(np.maximum(self.node_counts - 7, 0), 20)
+        return self.arc_counts << doublings <= _ENUMERATION_ARCS
 
     @property
     def counts(self) -> tuple[Int64s, Int64s]:
@@ -105,6 +114,8 @@ def distance(one: Camps, other: Camps) -> float:
 
 def best_of(components: Components, partitions: Sequence[Incumbent]) -> Incumbent:
     """The best camps for each component: the earliest, where they tie."""
+    if len(components) == 1:
+        return min(partitions, key=lambda partition: partition.total)
     camps, values = partitions[0].camps, partitions[0].values
     for other in partitions[1:]:
         camps = np.where(components.per_node(other.values < values), other.camps, camps)

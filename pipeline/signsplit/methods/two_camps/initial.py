@@ -11,7 +11,7 @@ from signsplit.kernels.streams import stream
 from signsplit.methods.bounds.quick import bounds_in_masks
 from signsplit.methods.mixing import is_well_mixed
 from signsplit.methods.two_camps import effort
-from signsplit.methods.two_camps.annealer import Annealer, enumerable
+from signsplit.methods.two_camps.annealer import Annealer
 from signsplit.methods.two_camps.bounds.around import bounds_around
 from signsplit.methods.two_camps.components import Components, Incumbent, best_of, distance
 from signsplit.methods.two_camps.cooling import USUAL_HEATS
@@ -231,7 +231,7 @@ class DefaultSearch:
         # Where a target has ended the search, the partition is seldom good enough to pack around.
         visits *= chosen & (self.restarts.concurs_with(self.best) | ~reached)
         components, steps = self._components, self._presolved.precision.steps
-        steps = steps[self._presolved.graph_of_component] * (visits > 0) * ~enumerable(components)
+        steps = steps[self._presolved.graph_of_component] * (visits > 0) * ~components.enumerable
         given = components.couplings, components.starts, self.best.camps, self.best.values
         masked, further = bounds_in_masks(*given, steps)
         self.bounds, visits = np.maximum(self.bounds, masked), visits * further

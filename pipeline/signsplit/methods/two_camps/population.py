@@ -72,8 +72,10 @@ def in_every_lane(camps: Camps) -> Words:
     return (camps.astype(np.int64) >> 1).view(np.uint64)
 
 
-def with_lanes(words: Words, members: Sequence[Camps]) -> Words:
-    """`words` with its first lanes replaced."""
-    for bit, camps in zip(_BITS, members, strict=False):
-        words = (words & ~bit) | (in_every_lane(camps) & bit)
-    return words
+def in_first_lanes(members: Sequence[Camps]) -> Words:
+    """The other lanes have all nodes in camp +1."""
+    octets = np.zeros((LANES // 8, len(members[0])), np.uint8)
+    for lane, camps in enumerate(members):
+        # Camp -1 has every bit set, and camp +1 only the lowest, which the shift drops.
+        octets[lane // 8] |= (camps >> 1).view(np.uint8) & 1 << lane % 8
+    return np.ascontiguousarray(octets.T).view("<u8").ravel()

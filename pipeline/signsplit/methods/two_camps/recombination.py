@@ -10,7 +10,7 @@ from signsplit.kernels.anneal.schedule import Schedule
 from signsplit.kernels.graph.coalescing import coalesce_rows
 from signsplit.kernels.jit import Flags, Words
 from signsplit.kernels.streams import stream
-from signsplit.methods.two_camps.annealer import Annealer, enumerable
+from signsplit.methods.two_camps.annealer import Annealer
 from signsplit.methods.two_camps.components import Components, Incumbent, best_of
 from signsplit.methods.two_camps.cooling import USUAL_HEATS
 from signsplit.methods.two_camps.effort import (
@@ -24,7 +24,7 @@ from signsplit.methods.two_camps.population import (
     Population,
     camps_in,
     in_every_lane,
-    with_lanes,
+    in_first_lanes,
 )
 from signsplit.methods.two_camps.population_annealer import deep_annealer
 from signsplit.methods.two_camps.reduction import reduce
@@ -54,7 +54,7 @@ def recombine_lanes(
     best = population.best(components)
     if rival is not None:
         best = best_of(components, [rival, best])
-    unsure = among & ~(population.concurs_with(best) | enumerable(components))
+    unsure = among & ~(population.concurs_with(best) | components.enumerable)
     if depth == 0 or not unsure.any() or not _affordable(components, clock):
         return best
     chosen = components.select(unsure), best.select(components, unsure)
@@ -85,7 +85,7 @@ def recombine(
     best = best_of(components, members)
     if len(members) == 1 or not _affordable(components, clock):
         return best
-    words = with_lanes(np.zeros(components.nodes, np.uint64), [member.camps for member in members])
+    words = in_first_lanes([member.camps for member in members])
     return _cross(components, best, words, len(members), seed, clock, _LEVELS, account, deep=deep)
 
 
@@ -128,7 +128,7 @@ def _cross(
     small, seed = reduction.components, stream(seed)
     found = Incumbent.descended_from(small, np.ones(small.nodes, np.int8))
     if len(small):
-        deep &= not enumerable(small).all()
+        deep &= not small.enumerable.all()
         sweeps = (deep_sweeps if deep else broad_sweeps)(*small.counts)
         annealer = deep_annealer(small) if deep else Annealer(small)
         population = annealer.anneal(None, Schedule(sweeps, *USUAL_HEATS, seed), clock.share(0.7))

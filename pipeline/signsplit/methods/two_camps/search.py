@@ -12,7 +12,6 @@ from signsplit.kernels.streams import stream
 from signsplit.methods.method import RESTARTS_PER_BATCH, Known, PhaseResult, Search
 from signsplit.methods.two_camps import effort
 from signsplit.methods.two_camps.anchors import Anchors
-from signsplit.methods.two_camps.annealer import enumerable
 from signsplit.methods.two_camps.components import Components, Incumbent, best_of
 from signsplit.methods.two_camps.gradient import Descent
 from signsplit.methods.two_camps.initial import DefaultSearch, Guesses
@@ -92,7 +91,7 @@ class FullSearch(Search):
         self._memetic = default.memetic_of(open_components)
         lane_values = np.empty((len(presolved.graphs), 0))
         if budget.restarts:
-            exact = enumerable(components)[:, None]
+            exact = components.enumerable[:, None]
             lane_values = presolved.per_graph(
                 np.where(exact, best.values[:, None], restarts.values)
             )

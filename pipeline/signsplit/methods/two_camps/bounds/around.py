@@ -5,7 +5,6 @@ import numpy as np
 from signsplit.kernels.jit import Floats, Int64s
 from signsplit.methods.bounds.quick import quick_bounds
 from signsplit.methods.two_camps import effort
-from signsplit.methods.two_camps.annealer import enumerable
 from signsplit.methods.two_camps.components import Components, Incumbent
 from signsplit.model.clock import Clock
 
@@ -17,7 +16,7 @@ def bounds_around(
 
     They are tight only near an optimum. A packing that gains fast may have `spare` visits more.
     """
-    exact = enumerable(components)
+    exact = components.enumerable
     visits = np.where(exact, 0, visits)
     laying_out = effort.SECONDS_PER_ARC * 2 * components.arc_counts[visits > 0].sum()
     affordable = (clock.seconds_left() - laying_out) / 2 * 1e9 / effort.WORK_PER_VISIT

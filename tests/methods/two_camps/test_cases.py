@@ -7,7 +7,7 @@ import pytest
 
 import oracle
 from builders import batch_of, nodes_of, solved
-from signsplit.methods.two_camps import annealer
+from signsplit.methods.two_camps import components
 from signsplit.methods.two_camps import presolve as problem
 from signsplit.methods.two_camps.components import Components
 from signsplit.methods.two_camps.reduction import Reduction
@@ -30,7 +30,7 @@ def unreduced(couplings):
 def solve(request, monkeypatch):
     if request.param == "annealing alone":
         monkeypatch.setattr(problem, "reduce", unreduced)
-        monkeypatch.setattr(annealer, "_ENUMERATION_ARCS", 0)
+        monkeypatch.setattr(components, "_ENUMERATION_ARCS", 0)
 
     def outcome(rows, pins=None):
         nodes = nodes_of(rows)

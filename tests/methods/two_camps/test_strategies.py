@@ -254,3 +254,14 @@ def test_a_cross_is_charged_for_each_of_its_levels():
     recombination.recombine_lanes(components, lanes, SEED, Clock(), depth=1, account=shallow)
     recombination.recombine_lanes(components, lanes, SEED, Clock(), account=deep)
     assert crossing_work(*components.counts) < shallow.work < deep.work
+
+
+@pytest.mark.parametrize("budget", [{}, {"restarts": 64}, {"time_limit": 1e-6}], ids=str)
+def test_a_large_dense_graph_needs_no_lanes(budget, monkeypatch):
+    graph = batch_of(random_rows(np.random.default_rng(0), 60, 3000, "integers"))
+    with_lanes = solved(graph, SolverSettings()).scores.frustration
+    monkeypatch.setattr("signsplit.methods.two_camps.effort._MOST_ARCS_BESIDE_CHAINS", 1000)
+    monkeypatch.delattr("signsplit.methods.two_camps.initial.Annealer")
+    result = solved(graph, SolverSettings(**budget))
+    assert result.scores.margin.min() >= 0 and result.lower_bound <= with_lanes
+    assert result.scores.frustration == with_lanes or "time_limit" in budget

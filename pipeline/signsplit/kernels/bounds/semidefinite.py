@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from signsplit.kernels.bounds.inequalities import Cycles, enforce
-from signsplit.kernels.jit import Floats, Int8s, Int64s, kernel, leaf
+from signsplit.kernels.graph.couplings import Couplings
+from signsplit.kernels.jit import Floats, Int8s, Int64s, UInt32s, kernel, leaf
 from signsplit.kernels.simd.unit_vectors import RANK, Vectors, blend, dot
 
 
@@ -15,29 +16,31 @@ class Links(NamedTuple):
 
     starts: Int64s
     # Per arc.
-    head: Int64s
+    head: UInt32s
     edge: Int64s
     # Per edge: the groups at its ends, and +1 if it is satisfied when their camps are the same.
     lower: Int64s
     upper: Int64s
     sign: Int8s
 
+    def couplings(self, costs: Floats) -> Couplings:
+        return Couplings(self.starts, self.head, (costs * self.sign).take(self.edge))
+
 
 @kernel
 def turn_vectors(
-    links: Links, costs: Floats, vectors: Vectors, pulls: Floats, momentum: float, sweeps: int
+    couplings: Couplings, unit: float, vectors: Vectors, pulls: Floats, momentum: float, sweeps: int
 ) -> None:
-    """Turn each vector to where the sum of `costs` times levels is least, and a little past.
+    """Turn each vector to where its weights, times `unit`, pull it, and a little past.
 
     This is the mixing method. `pulls` gets the length of each gradient.
     """
-    pull = np.zeros((1, RANK), np.float32)
+    (starts, heads, weights), pull = couplings, np.zeros((1, RANK), np.float32)
     for _ in range(sweeps):
         for group in range(len(pulls)):
             blend(pull, 0, pull, 0, 0.0, 0.0)
-            for arc in range(np.uint64(links.starts[group]), np.uint64(links.starts[group + 1])):
-                edge = np.uint64(links.edge[arc])
-                blend(pull, 0, vectors, links.head[arc], 1.0, costs[edge] * links.sign[edge])
+            for arc in range(np.uint64(starts[group]), np.uint64(starts[group + 1])):
+                blend(pull, 0, vectors, heads[arc], 1.0, weights[arc] * unit)
             pulls[group] = math.sqrt(dot(pull, 0, pull, 0))
             if pulls[group] > 1e-15:
                 blend(pull, 0, vectors, group, (1 + momentum) / pulls[group], -momentum)

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from signsplit.kernels.jit import Floats, Int64s, UInt32s
 
 
@@ -15,3 +17,11 @@ class Couplings(NamedTuple):
     starts: Int64s
     neighbours: UInt32s
     weights: Floats
+
+    def between(self, first: int, stop: int) -> "Couplings":
+        """Nodes `first` to `stop - 1`, which must be whole components, numbered from 0."""
+        if stop - first == len(self.starts) - 1:
+            return self
+        arcs = slice(self.starts[first], self.starts[stop])
+        starts = self.starts[first : stop + 1] - arcs.start
+        return Couplings(starts, self.neighbours[arcs] - np.uint32(first), self.weights[arcs])

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic
 from numpy.typing import NDArray
+
+from signsplit.kernels.simd.values import shuffled
 
 RANK = 32
 Vectors = NDArray[np.float32]
@@ -33,11 +34,12 @@ def _rows(context: Any, builder: Any, signature: Any, values: Any) -> list[Any]:
 
 def _emit_dot(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     one, other = (builder.load(row, align=4) for row in _rows(context, builder, signature, values))
-    kind = ir.FunctionType(ir.FloatType(), [ir.FloatType(), _ROW])
-    total = cgutils.get_or_insert_function(
-        builder.module, kind, f"llvm.vector.reduce.fadd.v{RANK}f32"
-    )
-    return builder.call(total, [ir.FloatType()(0), builder.fmul(one, other)], fastmath=["reassoc"])
+    # Halving adds in the same order on every processor.
+    terms = builder.fmul(one, other)
+    while (half := terms.type.count // 2) > 0:
+        halves = (shuffled(builder, terms, terms, range(at, at + half)) for at in (0, half))
+        terms = builder.fadd(*halves)
+    return builder.extract_element(terms, _I32(0))
 
 
 def _emit_blend(context: Any, builder: Any, signature: Any, values: Any) -> Any:

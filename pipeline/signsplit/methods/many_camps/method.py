@@ -3,6 +3,7 @@
 import numpy as np
 
 from signsplit.kernels.jit import Floats, Int64s
+from signsplit.methods.bounds.spectral import spectral_memory
 from signsplit.methods.many_camps import alignment, effort
 from signsplit.methods.many_camps.presolve import level_of
 from signsplit.methods.many_camps.scoring import margins_of, score_camps
@@ -36,4 +37,5 @@ class ManyCamps(Method):
         return effort.estimated_seconds(nodes, rows, restarts)
 
     def memory(self, nodes: Int64s, rows: Int64s, budget: Budget) -> Int64s:
-        return (400 if budget.prove else 120) * rows + 160 * nodes
+        searching = (400 if budget.prove else 120) * rows + 160 * nodes
+        return searching + spectral_memory(nodes, 2 * rows)

@@ -1,4 +1,4 @@
-"""The default bound of components, around their camps."""
+"""The default bounds of components."""
 
 import numpy as np
 
@@ -6,14 +6,14 @@ from signsplit.kernels.graph.couplings import Couplings
 from signsplit.kernels.jit import Flags, Floats, Int32s
 from signsplit.kernels.many_camps.level import Level
 from signsplit.methods.bounds.quick import quick_bounds
+from signsplit.methods.bounds.spectral import beyond_cycles, raised_bounds
 from signsplit.methods.many_camps import effort
-from signsplit.methods.many_camps.levels import (
-    sizes_of,
-)
+from signsplit.methods.many_camps.levels import sizes_of
 from signsplit.model.clock import Clock
 
 # Under a time limit, a packing gets this much work for each second that is left.
 _BOUND_WORK_PER_SECOND = 2e7
+_SPECTRAL_SHARE = 0.3
 
 
 def bounds_around(
@@ -28,3 +28,15 @@ def bounds_around(
     return quick_bounds(
         Couplings(*level[:3]), level.node_starts, camps, work, clock, 2 * work.astype(np.int64)
     )
+
+
+def spectral_bounds(level: Level, values: Floats, bounds: Floats, clock: Clock) -> Floats:
+    """`bounds`, or higher ones where they are weak beside `values`."""
+    model = Couplings(*level[:3]), level.node_starts, level.allowed
+    return raised_bounds(*model, values, bounds, clock.share(_SPECTRAL_SHARE))
+
+
+def packed_anew(level: Level, camps: Int32s, chosen: Flags, bounds: Floats, clock: Clock) -> Floats:
+    """`bounds`, or higher ones around the chosen components' better camps."""
+    chosen = chosen & ~beyond_cycles(Couplings(*level[:3]), level.node_starts, bounds * chosen)
+    return np.maximum(bounds, bounds_around(level, camps, chosen, clock))

@@ -72,9 +72,7 @@ class Proof:
 
 def _component(level: Level, component: int) -> tuple[Level, slice]:
     first, stop = level.node_starts[component : component + 2]
-    arcs, count = slice(level.starts[first], level.starts[stop]), stop - first
-    starts, weights = level.starts[first : stop + 1] - arcs.start, level.weights[arcs]
-    neighbours = level.neighbours[arcs] - np.uint32(first)
+    (starts, neighbours, weights), count = Couplings(*level[:3]).between(first, stop), stop - first
     if level.allowed[component] < count <= _MOST_COMPLETED_NODES:
         matrix = np.zeros((count, count))
         matrix[np.arange(count).repeat(np.diff(starts)), neighbours] = weights

@@ -12,7 +12,7 @@ from signsplit.methods.many_camps.alignment import numbered
 from signsplit.methods.many_camps.first_search import FirstSearch
 from signsplit.methods.many_camps.levels import frustrations, node_counts
 from signsplit.methods.many_camps.multilevel import crossed
-from signsplit.methods.many_camps.packing import bounds_around
+from signsplit.methods.many_camps.packing import packed_anew, spectral_bounds
 from signsplit.methods.many_camps.phases import (
     Initial,
     Remainder,
@@ -62,7 +62,9 @@ class ManyCampSearch(Search):
             chosen = given[presolved.graph_of_component] & (bounds < best.values)
             best.welcome(chosen, presolved.projected(self.problem.start), self._seed(_Stream.START))
         camps, values = best.camps, best.values
-        bounds = np.maximum(bounds, bounds_around(level, camps, values < first_values, clock))
+        short = ~presolved.reaches(values, target)[presolved.graph_of_component]
+        bounds = spectral_bounds(level, values * short, bounds, clock)
+        bounds = packed_anew(level, camps, values < first_values, bounds, clock)
         still_open = presolved.open_components(values, bounds, target)
         if (self.budget.traced or self.budget.prove) and still_open.any():
             self._note(values, bounds, clock)
@@ -116,7 +118,7 @@ class ManyCampSearch(Search):
             timed.step(clock)
             if (age := working_time() - born) > self._next_bound_age:
                 improved = timed.values < left.first.values[0]
-                bounds = np.maximum(bounds, bounds_around(left.level, timed.camps, improved, clock))
+                bounds = packed_anew(left.level, timed.camps, improved, bounds, clock)
                 self._next_bound_age = _BOUND_SPACING * age
         self._age, restarts = working_time() - born, timed.restarts - restarts
         return replace(left.result(timed.camps, bounds), settled=settled, restarts=restarts)

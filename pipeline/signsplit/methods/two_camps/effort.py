@@ -26,13 +26,11 @@ BATCH_LENGTH = 3
 MOST_DEEP_ARCS = 4_000_000
 """Beyond this, population annealing could afford too few sweeps to be worth its memory.
 Its terms also have no room for many more nodes."""
-MOST_ARCS_BESIDE_CHAINS = 1_000_000
-"""Lanes pay for every arc in every sweep. Beside a chain, they are left out beyond this many."""
 
 _FEWEST_SWEEPS, _TRIAL_SWEEPS, _TRIAL_VISITS = 16, 5, 1_500_000
 _GLASSY = 0.4
 _CHEAP_PASS = 2.2e6
-_FEWEST_LONG_NODES = 6000
+_FEWEST_LONG_NODES, _MOST_ARCS_BESIDE_CHAINS = 6000, 1_000_000
 _LEAST_PATIENCE, _MOST_PATIENCE = 3e6, 3e8
 # Beyond this, a component gets so few sweeps that merely setting up a packing would pass its share.
 _MOST_BOUNDED_ARCS = 10_000_000
@@ -74,6 +72,11 @@ def _sweeps(wanted: _Counts, affordable: _Counts) -> _Counts:
 def dense(nodes: _Counts, arcs: _Counts) -> _Flags:
     """Whether a full matrix has few enough zeros for a single chain to work on it."""
     return nodes**2 <= 16 * arcs
+
+
+def left_to_matrices(nodes: _Counts, arcs: _Counts) -> bool:
+    """Lanes pay for every arc in every sweep. A graph with so many is never in a batch."""
+    return bool(dense(nodes, arcs).all() and arcs.max(initial=0) > _MOST_ARCS_BESIDE_CHAINS)
 
 
 def crosses_well(nodes: _Counts, arcs: _Counts) -> _Flags:

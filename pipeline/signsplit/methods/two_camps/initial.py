@@ -9,6 +9,7 @@ from signsplit.kernels.jit import Flags, Floats, Int64s
 from signsplit.kernels.simd.vectors import LANES
 from signsplit.kernels.streams import stream
 from signsplit.methods.bounds.quick import bounds_in_masks
+from signsplit.methods.bounds.spectral import beyond_cycles, raised_bounds, suits_spectral
 from signsplit.methods.mixing import is_well_mixed
 from signsplit.methods.two_camps import effort
 from signsplit.methods.two_camps.annealer import Annealer
@@ -17,7 +18,12 @@ from signsplit.methods.two_camps.components import Components, Incumbent, best_o
 from signsplit.methods.two_camps.cooling import USUAL_HEATS
 from signsplit.methods.two_camps.memetic import ALIKE, MemeticSearch
 from signsplit.methods.two_camps.minimum_cuts import minimum_cuts
-from signsplit.methods.two_camps.population import Population, frustration_of, nodes_apart
+from signsplit.methods.two_camps.population import (
+    Population,
+    frustration_of,
+    in_every_lane,
+    nodes_apart,
+)
 from signsplit.methods.two_camps.population_annealer import deep_annealer
 from signsplit.methods.two_camps.presolve import Presolved
 from signsplit.methods.two_camps.recombination import crossing_paid, recombine_lanes
@@ -67,6 +73,19 @@ class DefaultSearch:
             self.best = Incumbent(np.empty(0, np.int8), np.empty(0))
             self._presolved.good = self.best.camps
             return
+        if effort.left_to_matrices(*self._counts):
+            doubtful = self._without_lanes(guesses, watcher)
+        else:
+            doubtful = self._from_lanes(guesses, watcher)
+        if doubtful.any() or suits_spectral(*self._counts).any():
+            self._bound_late(doubtful)
+
+    def memetic_of(self, chosen: Flags) -> MemeticSearch | None:
+        """The search of just these components, if there was one, so that it can go on."""
+        return self._last[1] if self._last and np.array_equal(self._last[0], chosen) else None
+
+    def _from_lanes(self, guesses: Guesses, watcher: Watcher | None) -> Flags:
+        """Says which components were in doubt after both passes."""
         self.restarts, self.best = self._first_pass()
         self._presolved.good = self.best.camps
         # On a small component, a proof is likelier and cheaper than a second pass.
@@ -88,17 +107,26 @@ class DefaultSearch:
         if unbounded.any():
             self._bound_early(unbounded, doubtful)
         if not doubtful.any() or not (doubtful := doubtful & self._open()).any():
-            return
+            return doubtful
         graph_of = self._presolved.graph_of_component
         for graph in np.unique(graph_of[doubtful]):
             chosen = doubtful & (graph_of == graph)
             self._go_on(graph, chosen, founders[: 1 + seconded[chosen].any()], watcher)
-        if (doubtful := doubtful & self._open()).any():
-            self._bound_late(doubtful)
+        return doubtful
 
-    def memetic_of(self, chosen: Flags) -> MemeticSearch | None:
-        """The search of just these components, if there was one, so that it can go on."""
-        return self._last[1] if self._last and np.array_equal(self._last[0], chosen) else None
+    def _without_lanes(self, guesses: Guesses, watcher: Watcher | None) -> Flags:
+        """For a lone graph on which a first pass, or the guess, costs as much as several chains."""
+        components, every = self._components, np.ones(len(self._components), bool)
+        self.best = Incumbent.descended_from(components, np.ones(components.nodes, np.int8))
+        self._presolved.good = self.best.camps
+        if (doubtful := self._cut(every) & self._open()).any():
+            self._go_on(0, doubtful, [], watcher)
+        seconds = 2 * effort.SECONDS_PER_ARC * len(components.couplings.weights)
+        if self._open().any() and seconds < self._clock.seconds_left():
+            self._consider(guesses, ~every)
+        values = self.best.values[:, None].repeat(LANES, axis=1)
+        self.restarts = Population(in_every_lane(self.best.camps), values)
+        return doubtful
 
     def _first_pass(self) -> tuple[Population, Incumbent]:
         components, (nodes, arcs), clock = self._components, self._counts, self._clock
@@ -239,14 +267,20 @@ class DefaultSearch:
         found = bounds_around(self._components, self.best, visits, self._clock, spare)
         self.bounds = np.maximum(self.bounds, found)
 
-    def _bound_late(self, chosen: Flags) -> None:
-        visits = effort.bound_visits(*self._counts)[chosen]
-        visits = np.maximum(visits, np.minimum(_LATE_VISITS * visits, 1e7))
-        given = self._components.select(chosen), self.best.select(self._components, chosen)
+    def _bound_late(self, doubtful: Flags) -> None:
         # Under a time limit the search goes on afterwards, and keeps most of what is left.
         seconds = max(self._clock.seconds_left() / 3, _LATE_SHARE * (self._budget.time_limit or 0))
-        found = bounds_around(*given, visits, self._clock.within(seconds))
-        self.bounds[chosen] = np.maximum(self.bounds[chosen], found)
+        clock, components, open_ = self._clock.within(seconds), self._components, self._open()
+        model, two = (components.couplings, components.starts), np.full(len(components), 2)
+        # Where cycles may prove a component, they come first.
+        glassy = beyond_cycles(*model, values := self.best.values * open_)
+        self.bounds = raised_bounds(*model, two, values * glassy, self.bounds, clock)
+        if (chosen := doubtful & open_ & ~beyond_cycles(*model, self.bounds)).any():
+            visits = effort.bound_visits(*self._counts)[chosen]
+            visits = np.maximum(visits, np.minimum(_LATE_VISITS * visits, 1e7))
+            given = components.select(chosen), self.best.select(components, chosen), visits
+            self.bounds[chosen] = np.maximum(self.bounds[chosen], bounds_around(*given, clock))
+        self.bounds = raised_bounds(*model, two, values * ~glassy, self.bounds, clock)
 
     def _reached(self) -> Flags:
         reached = self._presolved.reaches(self.best.values, self._budget.target)

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from signsplit.kernels.jit import Floats
+from signsplit.methods.bounds.spectral import beyond_cycles
 from signsplit.methods.two_camps import effort
 from signsplit.methods.two_camps.bounds.around import bounds_around
 from signsplit.methods.two_camps.components import Components, Incumbent, best_of, distance
@@ -125,10 +126,7 @@ class MemeticSearch:
         """Anneal one member, new or old, and cross it with some of its pool; or seek a bound."""
         if self._work >= self._next_bound:
             self._next_bound = _BOUND_SPACING * self._work
-            arcs = self._components.arc_counts
-            visits = arcs * (_BOUND_SHARE * self._work / effort.WORK_PER_VISIT / arcs.sum())
-            found = bounds_around(self._components, self.best, visits, clock)
-            self.bounds = np.maximum(self.bounds, found)
+            self._seek_bounds(clock)
             return
         left = 1e9 * clock.share(0.5).seconds_left()
         pool = min(reversed(self._pools), key=lambda it: (it.entry_work > left, self._due(it)))
@@ -145,6 +143,12 @@ class MemeticSearch:
             pool.stalls_at = 2 * pool.steps
             for each in self._pools:
                 each.admit(self.best)
+
+    def _seek_bounds(self, clock: Clock) -> None:
+        components, arcs = self._components, self._components.arc_counts
+        visits = arcs * (_BOUND_SHARE * self._work / effort.WORK_PER_VISIT / arcs.sum())
+        visits *= ~beyond_cycles(components.couplings, components.starts, self.bounds)
+        self.bounds = np.maximum(self.bounds, bounds_around(components, self.best, visits, clock))
 
     def _breed(self, pool: _Pool, clock: Clock) -> Incumbent:
         record, newest = pool.members[:1], self._anneal(pool, clock)

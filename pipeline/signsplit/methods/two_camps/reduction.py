@@ -14,6 +14,7 @@ from signsplit.kernels.graph.elimination import (
 )
 from signsplit.kernels.jit import UInt32s, Words
 from signsplit.methods.two_camps.components import Components
+from signsplit.methods.two_camps.effort import left_to_matrices
 from signsplit.methods.two_camps.population import in_every_lane
 from signsplit.model.camps import Camps
 
@@ -48,6 +49,12 @@ def reduce(couplings: Couplings) -> Reduction:
     component_starts = np.zeros(nodes + 1, np.int64)
     count = find_components(couplings, edits, settled, kept, component_starts)
     kept = kept[: component_starts[count]]
+
+    sizes = np.array([[nodes], [len(couplings.weights)]])
+    if count == 1 and len(kept) == nodes and left_to_matrices(*sizes):
+        # Only lanes gain from the new order of the nodes.
+        whole = Components(couplings, np.array([0, nodes]))
+        return Reduction(whole, np.arange(nodes, dtype=np.uint32), settled, ballots[:0])
 
     # No reduction adds to the number of edges.
     starts = np.empty(len(kept) + 1, np.int64)

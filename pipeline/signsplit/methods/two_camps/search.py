@@ -220,10 +220,12 @@ class FullSearch(Search):
     def _presolved_with_guesses(self, clock: Clock) -> tuple[Presolved, Guesses]:
         """The gradient method's camps. A lone graph's come first, while there is time for them."""
         problem = self.problem
-
-        if len(problem.graphs) > 1 and not problem.start:
+        graphs = problem.graphs
+        # A chain on a full matrix gets further in the same time.
+        late = len(graphs) > 1 or effort.left_to_matrices(graphs.node_counts, 2 * graphs.row_counts)
+        if late and not problem.start:
             return self._presolved, lambda picks: self._descent.signs(0, clock.share(0.2), picks)
-        if len(problem.graphs.weight) < _GIANT_ROWS:
+        if len(graphs.weight) < _GIANT_ROWS:
             camps = self._descent.signs(0, clock.share(0.2))
             return self._presolved, lambda _: camps
         # This and the reductions each take seconds, and a giant graph tends to leave cores idle.

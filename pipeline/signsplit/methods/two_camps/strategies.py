@@ -19,11 +19,10 @@ def strategies_for(components: Components, best: Incumbent, crossed: bool) -> li
     `crossed` says whether crossing lanes has paid before.
     """
     lanes, arcs = LaneTools(components, crossed), components.arc_counts
-    strategies: list[Strategy] = [Broad(lanes), Deep(lanes)]
+    with_lanes = not effort.left_to_matrices(*lanes.counts) or len(components) > _MOST_CHAINS
+    strategies: list[Strategy] = [Broad(lanes), Deep(lanes)] if with_lanes else []
     dense = np.flatnonzero(effort.dense(*lanes.counts))
     dense = dense[np.argsort(-arcs[dense], kind="stable")[:_MOST_CHAINS]]
-    if arcs[dense].sum() > effort.MOST_ARCS_BESIDE_CHAINS and len(dense) == len(components):
-        strategies = []
     if 2 * arcs[effort.suits_long_chain(*lanes.counts)].sum() > arcs.sum():
         strategies.append(Long(lanes))
     if 2 * arcs[dense].sum() > arcs.sum():

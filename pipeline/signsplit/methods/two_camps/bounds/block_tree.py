@@ -33,11 +33,8 @@ class BlockTree:
 
     def block(self, index: int) -> tuple[Couplings, slice]:
         """One block alone, and where its nodes lie among the copies."""
-        starts, neighbours, weights = self.components.couplings
         first, stop = self.components.starts[index : index + 2].tolist()
-        arcs = slice(starts[first], starts[stop])
-        own = starts[first : stop + 1] - starts[first], neighbours[arcs] - np.uint32(first)
-        return Couplings(*own, weights[arcs]), slice(first, stop)
+        return self.components.couplings.between(first, stop), slice(first, stop)
 
     def assembled(self, camps: Int8s, copies: Int8s) -> Int8s:
         """`camps` with each block as in `copies`, turned to agree with the node it hangs from."""

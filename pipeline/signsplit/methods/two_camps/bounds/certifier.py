@@ -6,11 +6,8 @@ With `W` the signed room that the cycles leave on each edge, a partition `s` cos
 """
 
 import math
-import threading
 
 import numpy as np
-from scipy.linalg.lapack import dpotrf
-from threadpoolctl import ThreadpoolController
 
 from signsplit.kernels.bounds.inequalities import Cycles
 from signsplit.kernels.bounds.semidefinite import Links
@@ -18,20 +15,9 @@ from signsplit.kernels.jit import Floats, Int64s
 from signsplit.methods.bounds.block import Block, Steps, sums_at
 from signsplit.methods.bounds.branching import Branch
 from signsplit.methods.bounds.cycles import chosen
+from signsplit.methods.bounds.definite import is_positive_definite, rounding_share
 from signsplit.methods.two_camps.bounds.signed import SignedFixings
 from signsplit.model.clock import working_time
-
-_BLAS = ThreadpoolController()
-_BLAS_LOCK = threading.Lock()  # the thread limit is one setting for the whole process
-
-
-def _rounding(size: int, terms: int) -> float:
-    """A share that covers the rounding in sums of `terms` and in factorising a matrix of `size`.
-
-    A factorisation that ends is exact for a matrix that differs by at most about
-    `(size + 1) * 2**-53 * sqrt(a[i, i] * a[j, j])` in each cell.
-    """
-    return 2.0**-50 * ((size + 2) ** 2 + terms)
 
 
 class Certifier:
@@ -51,7 +37,7 @@ class Certifier:
         paid += sum(room[~free & (links.sign < 0)].tolist())
         costs = room[free] / block.scale
         diagonal = np.maximum(pulls, 0.01 * pulls.mean() + 1e-30)
-        rounding = _rounding(len(pulls), len(costs))
+        rounding = rounding_share(len(pulls), len(costs))
         half = (costs.sum() / 2 - rounding * np.abs(costs).sum()) * block.scale
         quarter = diagonal.sum() * (1 + rounding) / 4 * block.scale
 
@@ -87,7 +73,7 @@ class Certifier:
         worths = block.frustrated[cycles.literals >> 1] ^ (cycles.literals & 1)
         _, room = block.charge(chosen(cycles, np.add.reduceat(worths, cycles.starts[:-1]) == 1))
         weights = np.where(block.frustrated, -room, room) / block.scale
-        shaved = weights - _rounding(len(block.camps), len(weights)) * np.abs(weights)
+        shaved = weights - rounding_share(len(block.camps), len(weights)) * np.abs(weights)
         diagonal = sums_at(lower, upper, shaved)
         still = np.argmax(diagonal)
         diagonal[still], weights[(lower == still) | (upper == still)] = 1, 0
@@ -97,14 +83,12 @@ class Certifier:
         self, diagonal: Floats, ends: tuple[Int64s, Int64s], weights: Floats
     ) -> bool:
         """Test the diagonal matrix less the symmetric one that has `weights` between `ends`."""
-        size = len(diagonal)
+        size, began = len(diagonal), working_time()
         cells = np.minimum(*ends) * size + np.maximum(*ends)
-        with _BLAS_LOCK, _BLAS.limit(limits=1, user_api="blas"):
-            began = working_time()
-            matrix = np.bincount(cells, -weights, size * size).reshape(size, size)
-            np.fill_diagonal(matrix, diagonal)
-            factor, failure = dpotrf(matrix.T, lower=True, clean=False, overwrite_a=True)
-        if failure:
-            return False
-        self._seconds = working_time() - began
-        return bool(np.isfinite(factor.diagonal()).all())
+        matrix = (
+            np.bincount(cells, -weights, size * size).astype(float, copy=False).reshape(size, -1)
+        )
+        np.fill_diagonal(matrix, diagonal)
+        if definite := is_positive_definite(matrix):
+            self._seconds = working_time() - began
+        return definite

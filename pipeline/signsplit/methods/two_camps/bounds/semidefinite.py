@@ -75,7 +75,7 @@ class SemidefiniteRelaxation:
             if step % (1 + _ARCS_PER_CALL // 8 // len(costs)) == 0:
                 yield
             reprice(links, vectors, cycles, gains, costs, aim)
-            turn_vectors(links, aim, vectors, pulls, 0.3, 1)
+            turn_vectors(links.couplings(aim), 1.0, vectors, pulls, 0.3, 1)
         return in_use(cycles)
 
     def _starting_vectors(self, fixings: SignedFixings, start: _Start | None) -> Vectors:
@@ -107,7 +107,9 @@ def _links_between(block: SignedBlock, fixings: SignedFixings) -> Links:
     tails, heads = np.r_[lower[free], upper[free]], np.r_[upper[free], lower[free]]
     order = np.argsort(tails, kind="stable")
     starts = starts_of(np.bincount(tails))
-    return Links(starts, heads[order], np.tile(free, 2)[order], lower, upper, sign)
+    return Links(
+        starts, heads[order].astype(np.uint32), np.tile(free, 2)[order], lower, upper, sign
+    )
 
 
 def _gains(block: SignedBlock, links: Links) -> Floats:
@@ -125,9 +127,9 @@ def _levels(links: Links, vectors: Vectors) -> Floats:
 
 def _settle(links: Links, costs: Floats, vectors: Vectors) -> Steps[Floats]:
     """Turn the vectors until they hardly move, and return the pull on each."""
-    pulls = np.empty(len(vectors))
+    pulls, couplings = np.empty(len(vectors)), links.couplings(costs)
     sweeps = min(1 + _ARCS_PER_CALL // len(links.head), _SETTLING_SWEEPS)
     for _ in range(_SETTLING_SWEEPS // sweeps):
-        turn_vectors(links, costs, vectors, pulls, 0.75, sweeps)
+        turn_vectors(couplings, 1.0, vectors, pulls, 0.75, sweeps)
         yield
     return pulls

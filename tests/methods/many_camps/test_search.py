@@ -13,6 +13,7 @@ from camp_cases import cases, partial, problem_from
 from camps_oracle import are_connected, frustration, margin
 from signsplit.engine.solving import method_for, solve
 from signsplit.methods.many_camps import annealer
+from signsplit.model.camps import PartialCamps
 from signsplit.model.clock import Clock
 from signsplit.model.problem import Problem
 from signsplit.model.result import StopReason
@@ -194,3 +195,17 @@ def test_friends_around_one_hub_do_no_worse_than_in_two_camps(max_camps):
     graphs = batch_of(rows + [(node, nodes.size, random.normal(0, 1.1)) for node in nodes.flat])
     two, more = (solved(Problem.of(graphs), most) for most in (2, max_camps))
     assert more.scores.frustration[0] <= two.scores.frustration[0] + 1e-9
+
+
+@pytest.mark.parametrize("heavy", [1, 1e9])
+@pytest.mark.parametrize("seed", range(4))
+def test_a_few_true_pins_do_not_spoil_a_balanced_graph(seed, heavy):
+    random, nodes = np.random.default_rng(seed), 5000
+    ends, planted = random.integers(nodes, size=(2, 4 * nodes)), random.integers(3, size=nodes)
+    weights = np.where(np.equal(*planted[ends]), 1.0, -1) * heavy ** (
+        random.random(4 * nodes) < 0.15
+    )
+    used, problem = np.unique(ends), Problem.of(batch_of(list(zip(*ends, weights, strict=True))))
+    pins = PartialCamps(planted[used].astype(np.int32), np.isin(used, ends[0, :3]))
+    scores = solved(replace(problem, pins=pins), 3).scores
+    assert scores.frustration[0] == 0 and (pins.over(scores.camp) == scores.camp).all()

@@ -79,10 +79,10 @@ class FirstSearch:
 
     def go_on(self, unproved: Flags, bounds: Floats) -> None:
         best, seed, (nodes, arcs) = self.best, self.seed, sizes_of(self.level)
-        unproved = unproved & (~self._brief | (bounds < _SUSPECT_BOUND * best.values))
-        if not unproved.any():
+        searched = unproved & (~self._brief | (bounds < _SUSPECT_BOUND * best.values))
+        if not searched.any():
             return
-        uncycled = self._in_bytes | (nodes <= effort.FEW_NODES)
+        unproved, uncycled = searched.copy(), self._in_bytes | (nodes <= effort.FEW_NODES)
         best.cycle(unproved & uncycled, stream(seed, 0, 0))
         best.cut(unproved & ~uncycled & ~effort.is_giant(arcs), stream(seed, 0, 4))
         chained = self._chains_after_bytes(unproved & self._in_bytes)
@@ -93,6 +93,7 @@ class FirstSearch:
         rounds = effort.later_rounds(nodes, arcs) * (unproved & ~rough & ~best.tabled)
         self._more_rounds(rounds - self._chains(self._chained & (rounds > 0), 1))
         self._longer_anneals(effort.table_rounds(nodes, arcs) * (unproved & best.tabled))
+        best.reseat_pins(searched & (best.values > bounds), stream(seed, 0, 5))
 
     def _start_in_bytes(self, chosen: Flags) -> None:
         best, selection = self.best, Contraction.selection(self.level, chosen, self.clock)
@@ -112,6 +113,7 @@ class FirstSearch:
     def _start_from_groups(self, chosen: Flags) -> None:
         best, seed, (nodes, arcs) = self.best, self.seed, sizes_of(self.level)
         best.group(chosen, seed)
+        best.reseat_pins(chosen, seed, afresh=True)
         # Where there is no anneal, crosses mend the gross mistakes sooner than a V-cycle does.
         large = (effort.fresh_sweeps(nodes, arcs) == 0) & ~effort.is_giant(arcs) & ~best.tabled
         best.cross(large, REHEAT, stream(seed, 0, 1))

@@ -17,6 +17,7 @@ from signsplit.methods.many_camps.levels import (
     Contraction,
     count_per_component,
     frustrations,
+    node_counts,
     per_node,
     sizes_of,
 )
@@ -24,6 +25,7 @@ from signsplit.methods.many_camps.multilevel import agglomerate, crossed, cycled
 from signsplit.methods.two_camps.components import Components
 from signsplit.methods.two_camps.minimum_cuts import minimum_cuts
 from signsplit.model.clock import Clock
+from signsplit.model.segments import owners
 
 
 @dataclass
@@ -61,6 +63,29 @@ class Incumbent:
             camps = np.zeros_like(self.camps)
             camps[per_node(level, cuts.chosen)] = cuts.found.camps < 0
             self.welcome(cuts.chosen, camps, seed)
+
+    def reseat_pins(self, among: Flags, seed: np.uint64, afresh: bool = False) -> None:
+        """Camps form with little regard for a few pins, which can be left in the wrong ones.
+
+        So the pinned nodes are let go for a V-cycle, or for grouping `afresh`. That counts if they
+        end in different camps.
+        """
+        pins = count_per_component(self.level, self.level.pinned)
+        chosen = among & (pins > 0) & (self.level.allowed < node_counts(self.level))
+        if not chosen.any() or self.clock.expired():
+            return
+        selection = Contraction.selection(self.level, chosen, self.clock)
+        level, pinned = selection.level, selection.level.pinned
+        rivalries = pinned.repeat(np.diff(level.starts)) & pinned[level.neighbours]
+        freed = level._replace(weights=level.weights * ~rivalries, pinned=np.zeros_like(pinned))
+        if afresh:
+            camps = agglomerate(freed, seed, self.clock)
+        else:
+            camps = cycled(freed, selection.down(self.camps), seed, self.clock)
+        seats = np.unique([owners(level.node_starts)[pinned], camps[pinned]], axis=1)
+        apart = chosen.copy()
+        apart[chosen] = np.bincount(seats[0]) == pins[chosen]
+        self.welcome(apart, selection.up(camps, self.camps), stream(seed))
 
     def welcome(self, chosen: Flags, camps: Int32s, seed: np.uint64) -> None:
         if chosen.any():

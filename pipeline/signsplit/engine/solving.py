@@ -1,7 +1,7 @@
 """From a problem to its result."""
 
 import pkgutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
@@ -29,6 +29,11 @@ _MANY_CAMPS = "signsplit.methods.many_camps.method:ManyCamps"
 _CHUNK_ROWS = 250_000
 # A graph that is solved alone takes about this long, however small it is.
 _LEAST_SECONDS_ALONE, _SMALL_ROWS = 0.002, 5_000
+# Where a deadline leaves each less than this, graphs get further together.
+_LEAST_SHARE_ALONE = 0.01
+# Ties with an earlier result are settled beyond a limit, for so long or this share of the search.
+_ALIGNING_SECONDS, _ALIGNING_SHARE = 0.05, 0.2
+_ALIGNING_SECONDS_PER_ROW = 2e-6
 
 
 def method_for(settings: SolverSettings) -> Method:
@@ -47,19 +52,32 @@ def solve(problem: Problem, budget: Budget, method: Method, clock: Clock = UNTIM
     results, graphs = [], problem.graphs
     # What a graph needs is its time limit, or else follows its size.
     needs = np.arange(len(graphs) + 1) + (0 if budget.timed else graphs.row_starts)
-    for first, stop in _chunks(graphs, budget):
-        search = search_of(problem.between(first, stop), budget, method)
-        # Graphs that pool their time limits get the initial search, and no more.
-        pooled = (stop - first) * (budget.time_limit or 0) if stop - first > 1 else 0
-        given = budget.model_copy(update={"time_limit": pooled}) if pooled else budget
-        coordinator = Coordinator(given, len(search.problem.graphs.weight))
+
+    def seconds_for(graph: int) -> float:
+        share = (needs[graph + 1] - needs[graph]) / (needs[-1] - needs[graph])
+        return float(share * clock.seconds_left())
+
+    for first, stop in _chunks(graphs, budget, seconds_for):
         own = clock.share((needs[stop] - needs[first]) / (needs[-1] - needs[first]))
-        coordinator.allow(own.seconds_left())
-        while not (pooled and coordinator.outcomes) and (task := coordinator.take()):
-            coordinator.accept(task.slot, task.perform(search, clock))
-        cut_short = coordinator.rushed if pooled else coordinator.cut_short
-        results.append(conclude(search, coordinator.outcomes, method, own, cut_short))
+        results.append(_solved(problem.between(first, stop), budget, method, clock, own))
     return joined(results)
+
+
+def _solved(problem: Problem, budget: Budget, method: Method, clock: Clock, own: Clock) -> Result:
+    """One chunk, within its `own` share of the clock."""
+    count = len(problem.graphs)
+    # Graphs that pool their time limits get the initial search, and no more.
+    pooled = count * (budget.time_limit or 0) if count > 1 else 0
+    if crowded := count > 1 and _needs_each_alone(budget):
+        budget = budget.model_copy(update=dict.fromkeys(["prove", "target_cut", "target_energy"]))
+    search = search_of(problem, budget, method)
+    given = budget.model_copy(update={"time_limit": pooled}) if pooled else budget
+    coordinator = Coordinator(given, len(problem.graphs.weight))
+    coordinator.allow(own.seconds_left())
+    while not ((pooled or crowded) and coordinator.outcomes) and (task := coordinator.take()):
+        coordinator.accept(task.slot, task.perform(search, clock))
+    cut_short = crowded or (coordinator.rushed if pooled else coordinator.cut_short)
+    return conclude(search, coordinator.outcomes, method, own, cut_short)
 
 
 def search_of(problem: Problem, budget: Budget, method: Method) -> Search:
@@ -83,19 +101,29 @@ def conclude(
     """The result of a search whose tasks have run, here or on workers."""
     began, problem, budget = working_time(), search.problem, search.budget
     known = [each.result for each in outcomes if not each.superseded]
+    spent = sum(each.seconds for each in outcomes)
     # A proof comes after the time limit, and its shares may each have improved the partition.
     if budget.time_limit and not budget.prove:
-        clock = clock.within(budget.time_limit - sum(each.seconds for each in outcomes))
+        clock = clock.within(budget.time_limit * len(problem.graphs) - spent)
     result = search.finish(known, clock)
     if problem.start:
         camps = better_of(problem, result.scores, problem.start, method)
         kept = replace(problem, start=problem.previous or problem.start)
-        result = moved_to(method.align(kept, camps), result, problem, method)
+        left = 0 if cut_short else clock.seconds_left()
+        fits = seconds_to_align(len(problem.graphs.weight), spent, left) > 0
+        align = method.align if fits else method.relabel
+        result = moved_to(align(kept, camps), result, problem, method)
     if not budget.restarts:
         forgotten = sum(each.result.restarts for each in outcomes if each.superseded)
         result = replace(result, restarts=result.restarts + forgotten)
     result = replace(result, stop_reason=_stop_reasons(result, known, budget, cut_short))
     return with_times(result, outcomes, working_time() - began, problem.graphs, budget.traced)
+
+
+def seconds_to_align(rows: int, searching: float, left: float = 0) -> float:
+    """After so many seconds of search, with some `left`; 0 if that would take too long."""
+    needed = _ALIGNING_SECONDS_PER_ROW * rows
+    return needed if needed <= max(left, _ALIGNING_SECONDS, _ALIGNING_SHARE * searching) else 0.0
 
 
 def _stop_reasons(
@@ -113,16 +141,21 @@ def _stop_reasons(
     return np.select(list(reasons.values()), list(reasons), otherwise).astype(np.int8)
 
 
-def _chunks(graphs: GraphBatch, budget: Budget) -> Iterator[tuple[int, int]]:
-    """Runs of graphs to solve together."""
+def _chunks(
+    graphs: GraphBatch, budget: Budget, seconds_for: Callable[[int], float]
+) -> Iterator[tuple[int, int]]:
+    """Runs of graphs to solve together. Each is chosen when the one before is done."""
     # The restarts' values are held by graph and restart, used or not.
     rows = max(_CHUNK_ROWS // (1 + (budget.restarts or 0) // 4096), 1)
     alone = graphs.row_counts > (rows if not budget.time_limit else _SMALL_ROWS)
-    alone |= _needs_each_alone(budget)
     # Even chunks leave no small rest, which would cost as much Python as a whole one.
     even = len(graphs.weight) // max(round(len(graphs.weight) / rows), 1) + 1
     ends_chunk = alone[:-1] | alone[1:] | (np.diff(graphs.row_starts[:-1] // even) > 0)
-    return pairwise([0, *(np.flatnonzero(ends_chunk) + 1).tolist(), len(graphs)])
+    for first, stop in pairwise([0, *(np.flatnonzero(ends_chunk) + 1).tolist(), len(graphs)]):
+        singly = _needs_each_alone(budget)
+        while singly and stop - first > 1 and seconds_for(first) >= _LEAST_SHARE_ALONE:
+            yield first, (first := first + 1)
+        yield first, stop
 
 
 def _needs_each_alone(budget: Budget) -> bool:

@@ -11,6 +11,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from signsplit.engine.coordinator import estimated_seconds
+from signsplit.engine.solving import seconds_to_align
 from signsplit.io.ids import order_by_group
 from signsplit.io.input.dataset import Dataset
 from signsplit.io.results import history
@@ -85,7 +86,9 @@ class Plan:
         """What a deadline must leave for all that follows the search."""
         graphs, rows = len(self.collection), int(self.collection.row_starts[-1])
         aligning = (2e-3 * graphs + 1e-6 * rows) * self.job.settings.series
-        last_shard = _HANDLING_SECONDS_PER_ROW * self.collection.census.rows.max()
+        last_shard = _HANDLING_SECONDS_PER_ROW * (largest := int(self.collection.census.rows.max()))
+        if self.earlier or self.job.start:
+            last_shard += seconds_to_align(largest, float(self.job.settings.deadline or 0))
         return float(
             _PUBLISHING_SECONDS + _SECONDS_PER_PART * len(self.cuts) + aligning + last_shard
         )

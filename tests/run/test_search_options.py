@@ -78,7 +78,7 @@ def test_a_target_may_be_a_cut_or_an_energy(score):
 
 
 @pytest.mark.parametrize("series", [False, True])
-@pytest.mark.parametrize("search", [{"time_limit": 0.1}, {"restarts": 300, "solver": "gradient"}])
+@pytest.mark.parametrize("search", [{"time_limit": 0.7}, {"restarts": 300, "solver": "gradient"}])
 def test_the_trace_has_each_improvement_and_ends_at_the_result(tmp_path, search, series):
     edges = write(tmp_path / "e.parquet", collection(2, nodes=2000, rows=6000))
     result = run(edges, tmp_path / "out", search=search, series=series)

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from builders import batch_of, random_rows, solved
+from oracle import least_frustration
 from signsplit.kernels.anneal.schedule import FROZEN, Schedule
 from signsplit.kernels.graph.coalescing import couplings_of
 from signsplit.methods.two_camps import recombination
@@ -265,3 +266,18 @@ def test_a_large_dense_graph_needs_no_lanes(budget, monkeypatch):
     result = solved(graph, SolverSettings(**budget))
     assert result.scores.margin.min() >= 0 and result.lower_bound <= with_lanes
     assert result.scores.frustration == with_lanes or "time_limit" in budget
+
+
+@pytest.mark.parametrize("cliques", [3, 40])
+def test_tiny_components_beside_it_are_solved_before_they_count_as_proved(cliques, monkeypatch):
+    monkeypatch.setattr("signsplit.methods.two_camps.effort._MOST_ARCS_BESIDE_CHAINS", 1000)
+    random, pairs = np.random.default_rng(0), list(itertools.combinations(range(8), 2))
+    weights = random.choice([-7.0, -6, -5, -4, 4, 5, 6, 7], (cliques, len(pairs))).tolist()
+    tiny = [
+        [(100 + 8 * k + u, 100 + 8 * k + v, w) for (u, v), w in zip(pairs, own, strict=True)]
+        for k, own in enumerate(weights)
+    ]
+    friends = [(u, v, 1.0 if v > 1 else -1.0) for u, v in itertools.combinations(range(60), 2)]
+    result = solved(batch_of([*friends, *itertools.chain(*tiny)]), SolverSettings())
+    assert result.scores.frustration[0] == 1 + sum(map(least_frustration, tiny))
+    assert result.optimal[0]

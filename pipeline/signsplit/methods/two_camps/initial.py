@@ -116,14 +116,22 @@ class DefaultSearch:
 
     def _without_lanes(self, guesses: Guesses, watcher: Watcher | None) -> Flags:
         """For a lone graph on which a first pass, or the guess, costs as much as several chains."""
-        components, every = self._components, np.ones(len(self._components), bool)
+        components, exact = self._components, self._components.enumerable
         self.best = Incumbent.descended_from(components, np.ones(components.nodes, np.int8))
+        if exact.any():
+            tiny = components.select(exact)
+            unswept = Schedule(np.zeros(len(tiny), np.int64), *USUAL_HEATS, self._seed)
+            optimum = Annealer(tiny).anneal(None, unswept, self._clock).best(tiny)
+            self.best, self.bounds[exact] = (
+                self.best.replacing(components, exact, optimum),
+                optimum.values,
+            )
         self._presolved.good = self.best.camps
-        if (doubtful := self._cut(every) & self._open()).any():
+        if (doubtful := self._cut(~exact) & self._open()).any():
             self._go_on(0, doubtful, [], watcher)
         seconds = 2 * effort.SECONDS_PER_ARC * len(components.couplings.weights)
         if self._open().any() and seconds < self._clock.seconds_left():
-            self._consider(guesses, ~every)
+            self._consider(guesses, exact)
         values = self.best.values[:, None].repeat(LANES, axis=1)
         self.restarts = Population(in_every_lane(self.best.camps), values)
         return doubtful

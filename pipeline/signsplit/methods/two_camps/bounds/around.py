@@ -15,6 +15,7 @@ def bounds_around(
     """Lower bounds from visiting so many arcs, or fewer if time is short.
 
     They are tight only near an optimum. A packing that gains fast may have `spare` visits more.
+    In an enumerable component, `best` must be an optimum: its value is the bound.
     """
     exact = components.enumerable
     visits = np.where(exact, 0, visits)

@@ -41,8 +41,11 @@ def poor_camps(presolved):
 
 
 @every_limit
-def test_no_reduction_loses_the_optimum(max_camps):
+@pytest.mark.parametrize("few_nodes", [0, 128], ids=["as if large", "small"])
+def test_no_reduction_loses_the_optimum(max_camps, few_nodes, monkeypatch):
     """What the reductions settle, and the optima of what they leave, add up to the optimum."""
+    monkeypatch.setattr("signsplit.methods.many_camps.presolve.FEW_NODES", few_nodes)
+    monkeypatch.setattr("signsplit.methods.many_camps.presolve._MOST_POLISHES", 0)
     problem = problem_from(cases(max_camps))
     presolved = Presolved(problem, max_camps, Clock())
     level = presolved.level

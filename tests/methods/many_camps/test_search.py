@@ -13,6 +13,7 @@ from camp_cases import cases, partial, problem_from
 from camps_oracle import are_connected, frustration, margin
 from signsplit.engine.solving import method_for, solve
 from signsplit.methods.many_camps import annealer
+from signsplit.methods.many_camps.presolve import Presolved
 from signsplit.model.camps import PartialCamps
 from signsplit.model.clock import Clock
 from signsplit.model.problem import Problem
@@ -209,3 +210,13 @@ def test_a_few_true_pins_do_not_spoil_a_balanced_graph(seed, heavy):
     pins = PartialCamps(planted[used].astype(np.int32), np.isin(used, ends[0, :3]))
     scores = solved(replace(problem, pins=pins), 3).scores
     assert scores.frustration[0] == 0 and (pins.over(scores.camp) == scores.camp).all()
+
+
+@pytest.mark.parametrize("max_camps", [3, 4])
+def test_a_signed_tree_is_settled_by_the_reductions(max_camps):
+    random, children = np.random.default_rng(0), np.arange(1, 20_000)
+    parents, signs = random.integers(children), random.choice([-1.0, 1.0], len(children))
+    problem = Problem.of(batch_of(list(zip(children, parents, signs, strict=True))))
+    assert not len(Presolved(problem, max_camps, Clock()).level.allowed)
+    scores = solved(problem, max_camps).scores
+    assert scores.frustration[0] == 0 and scores.camp.max() < max_camps

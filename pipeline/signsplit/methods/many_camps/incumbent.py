@@ -76,11 +76,13 @@ class Incumbent:
             return
         selection = Contraction.selection(self.level, chosen, self.clock)
         level, pinned = selection.level, selection.level.pinned
-        rivalries = pinned.repeat(np.diff(level.starts)) & pinned[level.neighbours]
-        freed = level._replace(weights=level.weights * ~rivalries, pinned=np.zeros_like(pinned))
+        freed = level._replace(pinned=np.zeros_like(pinned))
         if afresh:
             camps = agglomerate(freed, seed, self.clock)
         else:
+            # The hostile edges between pinned nodes would keep any two from changing places.
+            rivalries = pinned.repeat(np.diff(level.starts)) & pinned[level.neighbours]
+            freed = freed._replace(weights=level.weights * ~rivalries)
             camps = cycled(freed, selection.down(self.camps), seed, self.clock)
         seats = np.unique([owners(level.node_starts)[pinned], camps[pinned]], axis=1)
         apart = chosen.copy()

@@ -23,6 +23,7 @@ from signsplit.methods.many_camps.levels import (
     node_counts,
     per_node,
 )
+from signsplit.methods.many_camps.peeling import Peeling
 from signsplit.methods.many_camps.scoring import margins_of
 from signsplit.methods.precision import Precision
 from signsplit.methods.presolved import PresolvedGraphs
@@ -66,6 +67,7 @@ class Presolved(PresolvedGraphs):
         self.precision = Precision(self.graphs, Couplings(*level[:3]), two_camps=False)
         group, roots = self._stand_in, np.arange(len(self._stand_in))
         self.poll = poll_for(level, self.precision.steps)
+        self._peeled: tuple[Int32s, Peeling, Contraction] | None = None
         units = self.poll.units  # A graph that has one is left as it is.
         if units.all():
             self.level, self.graph_of_component = level, np.arange(len(units))
@@ -81,9 +83,18 @@ class Presolved(PresolvedGraphs):
             level, group, roots = reduced.level, reduced.group[group], roots[reduced.roots]
             root, shrinks = _dominant_groups(level, units == 0)
 
+        each, within = np.arange(len(root), dtype=np.int32), np.zeros_like(root)
+        large = (units == 0) & (self.graphs.node_counts > FEW_NODES) & (max_camps is not None)
+        if peeling := Peeling.of(level, large, _WORTHWHILE):
+            # A merge could give a node that is set aside more edges.
+            root = np.where(
+                per_node(level, count_per_component(level, peeling.aside) > 0), each, root
+            )
+            within = (1 + each) * peeling.aside
+
         # With any number of camps, what no friendly edges connect is best left apart.
-        kept = np.flatnonzero(root == np.arange(len(root), dtype=np.int32))
-        lowest = connected(level, by_friends=max_camps is None)
+        kept = np.flatnonzero(root == each)
+        lowest = connected(level, within, by_friends=max_camps is None)
         np.copyto(lowest, per_node(level, level.node_starts[:-1]), where=per_node(level, units > 0))
         lowest = lowest[kept]
         sizes = np.bincount(lowest)
@@ -99,6 +110,7 @@ class Presolved(PresolvedGraphs):
             apart = Contraction.of(level, root, kept, sizes, allowed, clock)
         self.level, self._group, self._roots = apart.level, apart.group[group], roots[kept]
         self._left_out = roots[root[group]].astype(np.int32)
+        self._peeled = (group, peeling, apart) if peeling else None
 
     def _frustrations_of_good(self) -> tuple[Floats, Floats]:
         whole = score(self.graphs, self._expanded(self.good)[self._stand_in]).frustration
@@ -144,6 +156,9 @@ class Presolved(PresolvedGraphs):
     def _expanded(self, camps: Int32s) -> Int32s:
         if self.level is self._whole and self.poll.units.all():
             return camps.copy()
+        if self._peeled:
+            group, peeling, apart = self._peeled
+            return peeling.restored(apart.up(camps, np.zeros_like(apart.group))).take(group)
         full, kept = np.zeros_like(self._left_out), self._group >= 0
         if self._max_camps is None:
             # A camp is named after one of its component's nodes, so that no two have one name.

@@ -18,10 +18,10 @@ from signsplit.kernels.jit import Words
 from signsplit.kernels.simd.cache_lines import aligned_zeros
 from signsplit.kernels.simd.vectors import LANES
 from signsplit.methods.two_camps.components import Components, Incumbent
-from signsplit.methods.two_camps.cooling import Heats, measured_heats, paced, steady
+from signsplit.methods.two_camps.cooling import USUAL_HEATS, Heats, measured_heats, paced, steady
 from signsplit.methods.two_camps.effort import lane_sweep_work
 from signsplit.methods.two_camps.population import Population, in_every_lane, nodes_apart
-from signsplit.model.clock import Clock
+from signsplit.model.clock import UNTIMED, Clock
 
 _limits = functools.cache(limit_table)
 
@@ -72,3 +72,14 @@ class Annealer:
     def _run(self, words: Words, schedule: Schedule, chosen: tuple[int, int]) -> None:
         model = self.components.couplings, self._rounded, self.components.starts
         cool(*model, _limits(), words, self._room, schedule, chosen)
+
+
+def without_annealing(components: Components) -> Incumbent:
+    """A descent from one camp for all, and an optimum of each enumerable component."""
+    descended = Incumbent.descended_from(components, np.ones(components.nodes, np.int8))
+    if not (exact := components.enumerable).any():
+        return descended
+    tiny = components.select(exact)
+    unswept = Schedule(np.zeros(len(tiny), np.int64), *USUAL_HEATS, np.uint64(0))
+    optima = Annealer(tiny).anneal(None, unswept, UNTIMED).best(tiny)
+    return descended.replacing(components, exact, optima)

@@ -9,11 +9,11 @@ from signsplit.kernels.jit import Flags, Floats, Int64s
 from signsplit.kernels.simd.vectors import LANES
 from signsplit.kernels.streams import stream
 from signsplit.methods.bounds.quick import bounds_in_masks
-from signsplit.methods.bounds.spectral import beyond_cycles, raised_bounds, suits_spectral
+from signsplit.methods.bounds.spectral import beyond_cycles, suits_spectral
 from signsplit.methods.mixing import is_well_mixed
 from signsplit.methods.two_camps import effort
-from signsplit.methods.two_camps.annealer import Annealer
-from signsplit.methods.two_camps.bounds.around import bounds_around
+from signsplit.methods.two_camps.annealer import Annealer, without_annealing
+from signsplit.methods.two_camps.bounds.around import bounds_around, late_bounds
 from signsplit.methods.two_camps.components import Components, Incumbent, best_of, distance
 from signsplit.methods.two_camps.cooling import USUAL_HEATS
 from signsplit.methods.two_camps.memetic import ALIKE, MemeticSearch
@@ -35,9 +35,8 @@ from signsplit.model.solver_settings import Budget
 _SECONDED_LANES = 2
 # Up to this size the second pass has 64 lanes too, and is this many times as long.
 _SMALL_ARCS, _NARROW_LENGTH = 1000, 3
-# A packing is tight only around an optimum. Before more search it gets so many visits an arc,
-# and after it so many times the usual.
-_EARLY_VISITS, _LATE_VISITS = 8, 3
+# A packing is tight only around an optimum. Before more search it gets so many visits an arc.
+_EARLY_VISITS = 8
 # Of a time limit, this is kept for a component that has no bound yet.
 _LATE_SHARE = 0.08
 
@@ -117,15 +116,8 @@ class DefaultSearch:
     def _without_lanes(self, guesses: Guesses, watcher: Watcher | None) -> Flags:
         """For a lone graph on which a first pass, or the guess, costs as much as several chains."""
         components, exact = self._components, self._components.enumerable
-        self.best = Incumbent.descended_from(components, np.ones(components.nodes, np.int8))
-        if exact.any():
-            tiny = components.select(exact)
-            unswept = Schedule(np.zeros(len(tiny), np.int64), *USUAL_HEATS, self._seed)
-            optimum = Annealer(tiny).anneal(None, unswept, self._clock).best(tiny)
-            self.best, self.bounds[exact] = (
-                self.best.replacing(components, exact, optimum),
-                optimum.values,
-            )
+        self.best = without_annealing(components)
+        self.bounds[exact] = self.best.values[exact]
         self._presolved.good = self.best.camps
         if (doubtful := self._cut(~exact) & self._open()).any():
             self._go_on(0, doubtful, [], watcher)
@@ -134,7 +126,10 @@ class DefaultSearch:
             self._consider(guesses, exact)
         values = self.best.values[:, None].repeat(LANES, axis=1)
         self.restarts = Population(in_every_lane(self.best.camps), values)
-        return doubtful
+        # Nearer to balance, a packing may well be a proof, and is worth the time that is left.
+        glassy = beyond_cycles(components.couplings, components.starts, self.best.values)
+        self._bound_early(doubtful & ~glassy, np.zeros_like(glassy))
+        return doubtful & glassy
 
     def _first_pass(self) -> tuple[Population, Incumbent]:
         components, (nodes, arcs), clock = self._components, self._counts, self._clock
@@ -278,17 +273,8 @@ class DefaultSearch:
     def _bound_late(self, doubtful: Flags) -> None:
         # Under a time limit the search goes on afterwards, and keeps most of what is left.
         seconds = max(self._clock.seconds_left() / 3, _LATE_SHARE * (self._budget.time_limit or 0))
-        clock, components, open_ = self._clock.within(seconds), self._components, self._open()
-        model, two = (components.couplings, components.starts), np.full(len(components), 2)
-        # Where cycles may prove a component, they come first.
-        glassy = beyond_cycles(*model, values := self.best.values * open_)
-        self.bounds = raised_bounds(*model, two, values * glassy, self.bounds, clock)
-        if (chosen := doubtful & open_ & ~beyond_cycles(*model, self.bounds)).any():
-            visits = effort.bound_visits(*self._counts)[chosen]
-            visits = np.maximum(visits, np.minimum(_LATE_VISITS * visits, 1e7))
-            given = components.select(chosen), self.best.select(components, chosen), visits
-            self.bounds[chosen] = np.maximum(self.bounds[chosen], bounds_around(*given, clock))
-        self.bounds = raised_bounds(*model, two, values * ~glassy, self.bounds, clock)
+        given = self._components, self.best, self.bounds, self._open(), doubtful
+        self.bounds = late_bounds(*given, self._clock.within(seconds))
 
     def _reached(self) -> Flags:
         reached = self._presolved.reaches(self.best.values, self._budget.target)

@@ -2,11 +2,15 @@
 
 import numpy as np
 
-from signsplit.kernels.jit import Floats, Int64s
+from signsplit.kernels.jit import Flags, Floats, Int64s
 from signsplit.methods.bounds.quick import quick_bounds
+from signsplit.methods.bounds.spectral import beyond_cycles, raised_bounds
 from signsplit.methods.two_camps import effort
 from signsplit.methods.two_camps.components import Components, Incumbent
 from signsplit.model.clock import Clock
+
+# After a memetic search, a small component's packing gets so many times the usual visits.
+_LATE_VISITS = 3
 
 
 def bounds_around(
@@ -26,3 +30,23 @@ def bounds_around(
         return np.where(exact, best.values, 0)
     given = components.couplings, components.starts, best.camps
     return np.where(exact, best.values, quick_bounds(*given, visits, clock, spare))
+
+
+def late_bounds(
+    components: Components,
+    best: Incumbent,
+    bounds: Floats,
+    unproved: Flags,
+    unpacked: Flags,
+    clock: Clock,
+) -> Floats:
+    """`bounds`, raised after the default search. Where cycles may give a proof, they come first."""
+    model, two = (components.couplings, components.starts), np.full(len(components), 2)
+    glassy = beyond_cycles(*model, values := best.values * unproved)
+    bounds = raised_bounds(*model, two, values * glassy, bounds, clock)
+    if (chosen := unpacked & unproved & ~beyond_cycles(*model, bounds)).any():
+        visits = effort.bound_visits(*components.counts)[chosen]
+        visits = np.maximum(visits, np.minimum(_LATE_VISITS * visits, 1e7))
+        given = components.select(chosen), best.select(components, chosen), visits
+        bounds[chosen] = np.maximum(bounds[chosen], bounds_around(*given, clock))
+    return raised_bounds(*model, two, values * ~glassy, bounds, clock)

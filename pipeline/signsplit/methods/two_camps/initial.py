@@ -128,7 +128,7 @@ class DefaultSearch:
         self.restarts = Population(in_every_lane(self.best.camps), values)
         # Nearer to balance, a packing may well be a proof, and is worth the time that is left.
         glassy = beyond_cycles(components.couplings, components.starts, self.best.values)
-        self._bound_early(doubtful & ~glassy, np.zeros_like(glassy))
+        self._bound_early(doubtful & ~glassy & self._open(), np.zeros_like(glassy))
         return doubtful & glassy
 
     def _first_pass(self) -> tuple[Population, Incumbent]:

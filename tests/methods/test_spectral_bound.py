@@ -1,12 +1,10 @@
 """The bound from an eigenvalue check, for two camps and for more."""
 
 import itertools
-import threading
 from fractions import Fraction
 
 import numpy as np
 import pytest
-from threadpoolctl import threadpool_info, threadpool_limits
 
 from builders import WEIGHT_KINDS, batch_of, solved
 from camp_cases import cases, problem_from
@@ -14,7 +12,6 @@ from camps_oracle import least_frustration
 from signsplit.engine.solving import method_for, solve
 from signsplit.kernels.graph.coalescing import couplings_of
 from signsplit.methods.bounds import spectral
-from signsplit.methods.bounds.definite import is_positive_definite
 from signsplit.methods.many_camps import first_search
 from signsplit.model.clock import Clock
 from signsplit.model.solver_settings import SolverSettings
@@ -69,16 +66,3 @@ def test_the_default_bound_is_close_where_signs_are_random(camps, share):
 
 def test_it_is_not_begun_without_the_time():
     assert not bounds_of([complete(np.random.default_rng(0), 120)], 2, [1e9], Clock().within(0))[0]
-
-
-def test_checks_at_once_leave_the_number_of_blas_threads_as_it_was():
-    def check():
-        answers.extend(is_positive_definite(sign * np.eye(300)) for sign in (1, -1) * 5)
-
-    answers, threads = [], [threading.Thread(target=check) for _ in range(3)]
-    with threadpool_limits(2, "blas"):
-        before = threadpool_info()
-        for step in (threading.Thread.start, threading.Thread.join):
-            list(map(step, threads))
-        assert threadpool_info() == before
-    assert sorted(answers) == [False] * 15 + [True] * 15

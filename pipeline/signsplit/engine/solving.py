@@ -101,16 +101,16 @@ def conclude(
     """The result of a search whose tasks have run, here or on workers."""
     began, problem, budget = working_time(), search.problem, search.budget
     known = [each.result for each in outcomes if not each.superseded]
-    spent = sum(each.seconds for each in outcomes)
     # A proof comes after the time limit, and its shares may each have improved the partition.
     if budget.time_limit and not budget.prove:
+        spent = sum(each.seconds for each in outcomes)
         clock = clock.within(budget.time_limit * len(problem.graphs) - spent)
     result = search.finish(known, clock)
     if problem.start:
         camps = better_of(problem, result.scores, problem.start, method)
         kept = replace(problem, start=problem.previous or problem.start)
         left = 0 if cut_short else clock.seconds_left()
-        fits = seconds_to_align(len(problem.graphs.weight), spent, left) > 0
+        fits = seconds_to_align(len(problem.graphs.weight), outcomes[-1].elapsed, left) > 0
         align = method.align if fits else method.relabel
         result = moved_to(align(kept, camps), result, problem, method)
     if not budget.restarts:

@@ -15,8 +15,7 @@ from signsplit.kernels.bounds.semidefinite import turn_vectors
 from signsplit.kernels.graph.couplings import Couplings
 from signsplit.kernels.jit import Flags, Floats, Int64s
 from signsplit.kernels.simd.unit_vectors import RANK
-from signsplit.methods.bounds.definite import BYTES_PER_CELL, is_positive_definite, rounding_share
-from signsplit.model.clock import Clock
+from signsplit.model.clock import Clock, off_the_clock
 
 _FEWEST_NODES, _MOST_NODES = 100, 4096
 # In sparser graphs cycles do about as well, and a full matrix is dear beside the search.
@@ -35,7 +34,7 @@ def suits_spectral(nodes: Int64s, arcs: Int64s) -> Flags:
 
 
 def spectral_memory(nodes: Int64s, arcs: Int64s) -> Int64s:
-    needed: Int64s = suits_spectral(nodes, arcs) * BYTES_PER_CELL * nodes**2
+    needed: Int64s = suits_spectral(nodes, arcs) * 8 * nodes**2
     return needed
 
 
@@ -68,7 +67,7 @@ def raised_bounds(
 
 def _work(nodes: Int64s, arcs: Int64s) -> Floats:
     """In about nanoseconds."""
-    work: Floats = 4.0 * _SWEEPS * arcs + nodes**2.0 * (30 + nodes / 120)
+    work: Floats = 4.0 * _SWEEPS * arcs + nodes**2.0 * (15 + nodes / 120)
     return work
 
 
@@ -80,11 +79,14 @@ def _total_size(weights: Floats) -> float:
 
 
 def _bound(couplings: Couplings, camps: int, value: float, known: float, clock: Clock) -> float:
+    with off_the_clock():  # SciPy is slow to load.
+        from signsplit.methods.bounds.definite import is_positive_definite, rounding_share
+
     weights, nodes = couplings.weights, len(couplings.starts) - 1
     total = _total_size(weights)
     # A power of two changes no digit.
     unit = 2.0 ** -max(math.frexp(total / len(weights))[1], -1000)
-    total, net, pulls, matrix = total * unit, weights.sum() * unit, _pulls(couplings, unit), None
+    total, net, pulls = total * unit, weights.sum() * unit, _pulls(couplings, unit)
     stretch = np.clip(_CONCESSION * value * unit / (pulls.sum() / 4), *_STRETCHES)
     for attempt in range(_TRIES):
         diagonal = (1 + stretch * _STRETCH_GROWTH**attempt) * pulls
@@ -94,9 +96,7 @@ def _bound(couplings: Couplings, camps: int, value: float, known: float, clock: 
         # A subnormal result may have been rounded up.
         if bound <= max(known, sys.float_info.min) or clock.expired():
             break
-        matrix = _matrix_of(couplings, -unit) if matrix is None else matrix
-        np.fill_diagonal(matrix, diagonal)
-        if is_positive_definite(matrix):
+        if is_positive_definite(_matrix_of(couplings, -unit, diagonal)):
             return bound
     return known
 
@@ -109,9 +109,9 @@ def _pulls(couplings: Couplings, unit: float) -> Floats:
     return pulls.clip(0.01 * pulls.mean() + 1e-30)
 
 
-def _matrix_of(couplings: Couplings, unit: float) -> Floats:
+def _matrix_of(couplings: Couplings, unit: float, diagonal: Floats) -> Floats:
     starts, neighbours, weights = couplings
-    matrix = np.zeros((len(starts) - 1,) * 2)
+    matrix = np.diag(diagonal)
     for row, (first, stop) in zip(matrix, pairwise(starts.tolist()), strict=True):
         row[neighbours[first:stop]] = weights[first:stop] * unit
     return matrix

@@ -4,7 +4,6 @@ import numpy as np
 
 from signsplit.kernels.jit import Floats, Int64s
 from signsplit.methods import scoring
-from signsplit.methods.bounds.definite import BYTES_PER_CELL
 from signsplit.methods.bounds.spectral import spectral_memory
 from signsplit.methods.method import Method, Search
 from signsplit.methods.two_camps import alignment, effort
@@ -29,7 +28,7 @@ class TwoCamps(Method):
         return FullSearch(problem, budget, self.settings)
 
     def memory(self, nodes: Int64s, rows: Int64s, budget: Budget) -> Int64s:
-        proving = 300 * rows + BYTES_PER_CELL * np.minimum(nodes, 5_000) ** 2
+        proving = 300 * rows + 8 * np.minimum(nodes, 5_000) ** 2
         bounding = proving if budget.prove else spectral_memory(nodes, 2 * rows)
         # Population annealing and a chain's matrix, each where it is used.
         deep = np.where(2 * rows <= effort.MOST_DEEP_ARCS, 80 * rows + 64 * nodes, 0)

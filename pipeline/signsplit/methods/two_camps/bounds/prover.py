@@ -10,7 +10,7 @@ from signsplit.methods.two_camps.bounds.signed import SignedBlock, SignedFixings
 from signsplit.model.clock import Clock, off_the_clock, working_time
 
 MOST_SEMIDEFINITE_NODES = 5_000
-"""The check of the semidefinite bound takes a dense matrix: 600 MB at this size."""
+"""The check of the semidefinite bound takes a dense matrix: 200 MB at this size."""
 
 # The method with the higher bound gets this many times the other's time.
 _LEAD = 8.0

@@ -73,11 +73,12 @@ class DefaultSearch:
             self._presolved.good = self.best.camps
             return
         if effort.left_to_matrices(*self._counts):
-            doubtful = self._without_lanes(guesses, watcher)
+            self._without_lanes(guesses, watcher)
+            unpacked = np.zeros(len(self._components), bool)
         else:
-            doubtful = self._from_lanes(guesses, watcher)
-        if doubtful.any() or suits_spectral(*self._counts).any():
-            self._bound_late(doubtful)
+            unpacked = self._from_lanes(guesses, watcher)
+        if unpacked.any() or suits_spectral(*self._counts).any():
+            self._bound_late(unpacked)
 
     def memetic_of(self, chosen: Flags) -> MemeticSearch | None:
         """The search of just these components, if there was one, so that it can go on."""
@@ -113,7 +114,7 @@ class DefaultSearch:
             self._go_on(graph, chosen, founders[: 1 + seconded[chosen].any()], watcher)
         return doubtful
 
-    def _without_lanes(self, guesses: Guesses, watcher: Watcher | None) -> Flags:
+    def _without_lanes(self, guesses: Guesses, watcher: Watcher | None) -> None:
         """For a lone graph on which a first pass, or the guess, costs as much as several chains."""
         components, exact = self._components, self._components.enumerable
         self.best = without_annealing(components)
@@ -121,15 +122,14 @@ class DefaultSearch:
         self._presolved.good = self.best.camps
         if (doubtful := self._cut(~exact) & self._open()).any():
             self._go_on(0, doubtful, [], watcher)
-        seconds = 2 * effort.SECONDS_PER_ARC * len(components.couplings.weights)
-        if self._open().any() and seconds < self._clock.seconds_left():
+        seconds = effort.SECONDS_PER_ARC * len(components.couplings.weights)
+        if self._open().any() and seconds < _LATE_SHARE * self._clock.seconds_left():
             self._consider(guesses, exact)
         values = self.best.values[:, None].repeat(LANES, axis=1)
         self.restarts = Population(in_every_lane(self.best.camps), values)
-        # Nearer to balance, a packing may well be a proof, and is worth the time that is left.
+        # Near balance a packing may well be a proof. Far from it, it would cover a few percent.
         glassy = beyond_cycles(components.couplings, components.starts, self.best.values)
         self._bound_early(doubtful & ~glassy & self._open(), np.zeros_like(glassy))
-        return doubtful & glassy
 
     def _first_pass(self) -> tuple[Population, Incumbent]:
         components, (nodes, arcs), clock = self._components, self._counts, self._clock
@@ -270,10 +270,10 @@ class DefaultSearch:
         found = bounds_around(self._components, self.best, visits, self._clock, spare)
         self.bounds = np.maximum(self.bounds, found)
 
-    def _bound_late(self, doubtful: Flags) -> None:
+    def _bound_late(self, unpacked: Flags) -> None:
         # Under a time limit the search goes on afterwards, and keeps most of what is left.
         seconds = max(self._clock.seconds_left() / 3, _LATE_SHARE * (self._budget.time_limit or 0))
-        given = self._components, self.best, self.bounds, self._open(), doubtful
+        given = self._components, self.best, self.bounds, self._open(), unpacked
         self.bounds = late_bounds(*given, self._clock.within(seconds))
 
     def _reached(self) -> Flags:

@@ -109,7 +109,7 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
 
     def __init__(self, function: Callable[..., Any], until_saved: ExitStack) -> None:
         super().__init__(function)
-        self._name, self._until_saved = function.__name__, until_saved
+        self._lock_name, self._until_saved = f"{function.__name__}.lock", until_saved
 
     def load_overload(self, signature: object, context: object) -> object:
         # Numba would first import all that compiling needs, SciPy too, which takes 0.3 s.
@@ -119,7 +119,7 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
         from filelock import FileLock
 
         # Processes that fill one kernel's cache at once can leave it pointing at the wrong code.
-        self._until_saved.enter_context(FileLock(_cache_folder() / f"{self._name}.lock"))
+        self._until_saved.enter_context(FileLock(_cache_folder() / self._lock_name))
         if not (compiled := self._load_overload(signature, context)):
             _announce_compiling()
         return compiled

@@ -11,7 +11,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from signsplit.kernels.simd.values import shuffled
+from signsplit.kernels.simd.values import folded
 from signsplit.kernels.simd.vectors import Emitter
 
 SCAN = 32
@@ -137,10 +137,7 @@ def _emit_cheapest(*call: Any) -> Any:
         allowed = build.or_(free, build.fcmp_ordered("<", cost, record))
         key = build.select(allowed, build.bitcast(key, _SINGLES), never)
         build.store(lesser(key, build.load(least)), least)
-    keys = build.load(least)
-    while (half := keys.type.count // 2) > 0:
-        keys = lesser(*(shuffled(build, keys, keys, range(at, at + half)) for at in (0, half)))
-    return build.bitcast(keys, whole)
+    return build.bitcast(folded(build, build.load(least), lesser), whole)
 
 
 def _cheapest_free(

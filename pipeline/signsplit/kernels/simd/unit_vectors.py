@@ -11,7 +11,7 @@ from numba import types
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from signsplit.kernels.simd.values import shuffled
+from signsplit.kernels.simd.values import folded
 
 RANK = 32
 Vectors = NDArray[np.float32]
@@ -34,12 +34,7 @@ def _rows(context: Any, builder: Any, signature: Any, values: Any) -> list[Any]:
 
 def _emit_dot(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     one, other = (builder.load(row, align=4) for row in _rows(context, builder, signature, values))
-    # Halving adds in the same order on every processor.
-    terms = builder.fmul(one, other)
-    while (half := terms.type.count // 2) > 0:
-        halves = (shuffled(builder, terms, terms, range(at, at + half)) for at in (0, half))
-        terms = builder.fadd(*halves)
-    return builder.extract_element(terms, _I32(0))
+    return folded(builder, builder.fmul(one, other), builder.fadd)
 
 
 def _emit_blend(context: Any, builder: Any, signature: Any, values: Any) -> Any:

@@ -101,6 +101,14 @@ def shuffled(builder: Any, one: Any, other: Any, lanes: Sequence[int]) -> Any:
     return builder.shuffle_vector(one, other, picks)
 
 
+def folded(builder: Any, vector: Any, combine: _Operation) -> Any:
+    """One value from all lanes, half against half, and so in the same order on every processor."""
+    while (half := vector.type.count // 2) > 0:
+        halves = (shuffled(builder, vector, vector, range(at, at + half)) for at in (0, half))
+        vector = combine(*halves)
+    return builder.extract_element(vector, ir.IntType(32)(0))
+
+
 def _load_team(context: Any, array: Any, offset: Any, places: Any, first: Any) -> Any:
     """The vectors at `offset` beyond `ABREAST` places, from `places[first]` on, as one."""
     line = _vector_in(array)

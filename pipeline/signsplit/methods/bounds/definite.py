@@ -21,6 +21,11 @@ def rounding_share(size: int, terms: int) -> float:
     return 2.0**-50 * ((size + 2) ** 2 + terms)
 
 
+def diagonal_from(pulls: Floats) -> Floats:
+    """The pulls on a relaxation's vectors, with none so small that stretching would not help."""
+    return pulls.clip(0.01 * pulls.mean() + 1e-30)
+
+
 def is_positive_definite(matrix: Floats) -> bool:
     """Only the upper triangle is read, and it is overwritten."""
     with _BLAS_LOCK, _BLAS.limit(limits=1, user_api="blas"):

@@ -80,13 +80,18 @@ def _total_size(weights: Floats) -> float:
 
 def _bound(couplings: Couplings, camps: int, value: float, known: float, clock: Clock) -> float:
     with off_the_clock():  # SciPy is slow to load.
-        from signsplit.methods.bounds.definite import is_positive_definite, rounding_share
+        from signsplit.methods.bounds.definite import (
+            diagonal_from,
+            is_positive_definite,
+            rounding_share,
+        )
 
     weights, nodes = couplings.weights, len(couplings.starts) - 1
     total = _total_size(weights)
     # A power of two changes no digit.
     unit = 2.0 ** -max(math.frexp(total / len(weights))[1], -1000)
-    total, net, pulls = total * unit, weights.sum() * unit, _pulls(couplings, unit)
+    total, net = total * unit, weights.sum() * unit
+    pulls = diagonal_from(_pulls(couplings, unit))
     stretch = np.clip(_CONCESSION * value * unit / (pulls.sum() / 4), *_STRETCHES)
     for attempt in range(_TRIES):
         diagonal = (1 + stretch * _STRETCH_GROWTH**attempt) * pulls
@@ -102,11 +107,11 @@ def _bound(couplings: Couplings, camps: int, value: float, known: float, clock: 
 
 
 def _pulls(couplings: Couplings, unit: float) -> Floats:
-    """On each node's vector, near the optimum of the semidefinite relaxation. None is 0."""
+    """On each node's vector, near the optimum of the semidefinite relaxation."""
     pulls = np.empty(len(couplings.starts) - 1)
     vectors = np.random.default_rng(0).standard_normal((len(pulls), RANK), np.float32)
     turn_vectors(couplings, unit, vectors / math.sqrt(RANK), pulls, _MOMENTUM, _SWEEPS)
-    return pulls.clip(0.01 * pulls.mean() + 1e-30)
+    return pulls
 
 
 def _matrix_of(couplings: Couplings, unit: float, diagonal: Floats) -> Floats:

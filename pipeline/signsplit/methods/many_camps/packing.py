@@ -13,6 +13,7 @@ from signsplit.model.clock import Clock
 
 # Under a time limit, a packing gets this much work for each second that is left.
 _BOUND_WORK_PER_SECOND = 2e7
+# Of the time that is left.
 _SPECTRAL_SHARE = 0.3
 
 

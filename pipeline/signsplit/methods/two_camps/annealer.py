@@ -30,7 +30,6 @@ class Annealer:
     def __init__(self, components: Components) -> None:
         self.components = components
         self.sweep_work = lane_sweep_work(*components.counts)
-        self._exact = components.enumerable
         self._rounded = RoundedCouplings(
             np.empty(len(components.couplings.weights), np.int32),
             np.empty(components.nodes, np.int32),
@@ -45,8 +44,8 @@ class Annealer:
         """Cool copies of `start`, or random camps."""
         components = self.components
         words = in_every_lane(start.camps) if start else self._scattered(schedule.seed)
-        enumerate_components(components.couplings, components.starts, self._exact, words)
-        schedule = schedule._replace(sweeps=np.where(self._exact, 0, schedule.sweeps))
+        enumerate_components(components.couplings, components.starts, components.enumerable, words)
+        schedule = schedule._replace(sweeps=np.where(components.enumerable, 0, schedule.sweeps))
         for chosen in paced(schedule.sweeps, self.sweep_work, clock):
             self._run(words, schedule, chosen)
         return Population.scored(components, words)

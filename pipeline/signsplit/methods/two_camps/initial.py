@@ -128,8 +128,8 @@ class DefaultSearch:
         values = self.best.values[:, None].repeat(LANES, axis=1)
         self.restarts = Population(in_every_lane(self.best.camps), values)
         # Near balance a packing may well be a proof. Far from it, it would cover a few percent.
-        glassy = beyond_cycles(components.couplings, components.starts, self.best.values)
-        self._bound_early(doubtful & ~glassy & self._open(), np.zeros_like(glassy))
+        beyond = beyond_cycles(components.couplings, components.starts, self.best.values)
+        self._bound_early(doubtful & ~beyond & self._open(), np.zeros_like(beyond))
 
     def _first_pass(self) -> tuple[Population, Incumbent]:
         components, (nodes, arcs), clock = self._components, self._counts, self._clock

@@ -28,8 +28,10 @@ class TwoCamps(Method):
         return FullSearch(problem, budget, self.settings)
 
     def memory(self, nodes: Int64s, rows: Int64s, budget: Budget) -> Int64s:
-        proving = 300 * rows + 8 * np.minimum(nodes, 5_000) ** 2
-        bounding = proving if budget.prove else spectral_memory(nodes, 2 * rows)
+        if budget.prove:
+            bounding = 300 * rows + 8 * np.minimum(nodes, 5_000) ** 2
+        else:
+            bounding = spectral_memory(nodes, 2 * rows)
         # Population annealing and a chain's matrix, each where it is used.
         deep = np.where(2 * rows <= effort.MOST_DEEP_ARCS, 80 * rows + 64 * nodes, 0)
         matrix = np.where(effort.dense(nodes, 2 * rows), 2 * nodes**2, 0)

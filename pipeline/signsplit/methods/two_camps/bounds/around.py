@@ -42,11 +42,11 @@ def late_bounds(
 ) -> Floats:
     """`bounds`, raised after the default search. Where cycles may give a proof, they come first."""
     model, two = (components.couplings, components.starts), np.full(len(components), 2)
-    glassy = beyond_cycles(*model, values := best.values * unproved)
-    bounds = raised_bounds(*model, two, values * glassy, bounds, clock)
+    beyond = beyond_cycles(*model, values := best.values * unproved)
+    bounds = raised_bounds(*model, two, values * beyond, bounds, clock)
     if (chosen := unpacked & unproved & ~beyond_cycles(*model, bounds)).any():
         visits = effort.bound_visits(*components.counts)[chosen]
         visits = np.maximum(visits, np.minimum(_LATE_VISITS * visits, 1e7))
         given = components.select(chosen), best.select(components, chosen), visits
         bounds[chosen] = np.maximum(bounds[chosen], bounds_around(*given, clock))
-    return raised_bounds(*model, two, values * ~glassy, bounds, clock)
+    return raised_bounds(*model, two, values * ~beyond, bounds, clock)

@@ -15,7 +15,7 @@ from signsplit.kernels.jit import Floats, Int64s
 from signsplit.methods.bounds.block import Block, Steps, sums_at
 from signsplit.methods.bounds.branching import Branch
 from signsplit.methods.bounds.cycles import chosen
-from signsplit.methods.bounds.definite import is_positive_definite, rounding_share
+from signsplit.methods.bounds.definite import diagonal_from, is_positive_definite, rounding_share
 from signsplit.methods.two_camps.bounds.signed import SignedFixings
 from signsplit.model.clock import working_time
 
@@ -36,7 +36,7 @@ class Certifier:
         free = links.lower != links.upper
         paid += sum(room[~free & (links.sign < 0)].tolist())
         costs = room[free] / block.scale
-        diagonal = np.maximum(pulls, 0.01 * pulls.mean() + 1e-30)
+        diagonal = diagonal_from(pulls)
         rounding = rounding_share(len(pulls), len(costs))
         half = (costs.sum() / 2 - rounding * np.abs(costs).sum()) * block.scale
         quarter = diagonal.sum() * (1 + rounding) / 4 * block.scale

@@ -82,6 +82,11 @@ def has_feature(name: str) -> bool:
     return f"+{name}" in features.split(",")
 
 
+def start_runtime() -> None:
+    """Numba's own start would first import all that compiling needs, SciPy too: 0.3 s more."""
+    rtsys.initialize(cpu_target.target_context)
+
+
 def nothing_compiled() -> bool:
     return not any(_cache_folder().glob("*/*.nbi"))
 
@@ -112,8 +117,7 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
         self._lock_name, self._until_saved = f"{function.__name__}.lock", until_saved
 
     def load_overload(self, signature: object, context: object) -> object:
-        # Numba would first import all that compiling needs, SciPy too, which takes 0.3 s.
-        rtsys.initialize(context)
+        start_runtime()
         if compiled := self._load_overload(signature, context):
             return compiled
         from filelock import FileLock

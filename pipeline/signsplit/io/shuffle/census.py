@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from signsplit.io.arrays import TEXT, encode, joined, texts, to_numpy
+from signsplit.io.arrays import TEXT, encode, joined, take, texts, to_numpy
 from signsplit.io.input.input_file import InputFile
 from signsplit.io.input.rows import Extent
 
@@ -30,8 +30,11 @@ class Census:
         """Each chunk's runs of equal ids. Chunks may be run-end encoded, if cut between runs."""
         if pa.types.is_dictionary(ids.type):
             (coded,) = ids.chunks
-            codes = Census.of_runs(pa.chunked_array([coded.indices]))
-            return Census(coded.dictionary.take(codes.ids).cast(TEXT), codes.rows)
+            # Arrow finds runs several times as slowly. Null gets a code of its own.
+            codes = to_numpy(coded.indices.fill_null(-1) if coded.null_count else coded.indices)
+            firsts = np.append(0, np.flatnonzero(codes[1:] != codes[:-1]) + 1)
+            names = take(coded.dictionary, codes[firsts]).cast(TEXT)
+            return Census(names, np.diff(firsts, append=len(codes)))
         encoded = ids if pa.types.is_run_end_encoded(ids.type) else pc.run_end_encode(ids)
         values, ends, shifts, before = [], [], [], 0
         for runs in encoded.chunks:

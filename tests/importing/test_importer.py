@@ -139,6 +139,8 @@ def test_ids_weights_and_lone_nodes_are_kept(rows_of, content, options, rows):
         (PLAIN + "d,e,1e999\n", "finite"),
         (PLAIN + "d,e,-\n", "line 5"),
         (PLAIN + "d,e,0,5\n", "line 5 ('d,e,0,5') has 4 fields"),
+        ("source,target,weight\n1,2,-1,1289\n1,3,1,1290\n2,3,-1,1291\n", "which column is which"),
+        ("from,to,weight\nann,bo,1,5\nann,cy,-2,5\nbo,cy,-0,5\n", "which column is which"),
         (PLAIN + "Total,,0.5\n", "line 5"),
         ("a, b, 1\nb, c -1\nc, d, 1\n", "line 2"),
         ("a,b,NA\nc,d,-1\n", "line 1"),

@@ -87,8 +87,15 @@ def read_grid(
     if len(first) > layout.width and first.pop():
         raise _ragged(lines[layout.start][0].decode(), layout, content)
     if len(first) < layout.width:
-        # R names no column for its row labels; other programs end rows with a delimiter.
-        first = ["", *first] if _filled(columns[-1]).true_count else [*first, ""]
+        # R names no column for its row labels, which differ; others end rows with a delimiter.
+        labelled = _filled(columns[-1]).true_count > 0
+        if labelled and len(pc.unique(columns[0])) < len(columns[0]):
+            raise InputError(
+                f"its first line has {len(first)} fields and its rows have {layout.width}, so it "
+                f"is unclear which column is which; name them all, and quote any cell that holds "
+                f"{layout.delimiter!r}."
+            )
+        first = ["", *first] if labelled else [*first, ""]
     columns = [
         pa.concat_arrays([texts([cell]), column])
         for cell, column in zip(first, columns, strict=True)

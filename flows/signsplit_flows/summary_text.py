@@ -92,7 +92,11 @@ def _scores(summary: RunSummary) -> list[_Row]:
 
 
 def _analyses(summary: RunSummary) -> list[_Row]:
-    rows = [("chance", _chance(summary))] if summary.null_samples else []
+    rows = []
+    if summary.null_samples and summary.untested < summary.ok:
+        rows.append(("chance", _chance(summary)))
+    if summary.untested:
+        rows.append(("not tested", f"{summary.untested:,} got no p-value; the next run tests them"))
     if summary.triangles:
         share = share_text((summary.balanced_triangles or 0) / summary.triangles)
         rows.append(("triangles", f"{summary.triangles:,}, of which {share} are balanced"))
@@ -114,7 +118,8 @@ def _chance(summary: RunSummary) -> str:
         return f"p = {summary.p_value:.2g}{floor}{z_score}; mean frustration {mean} in {samples}"
     if least > SIGNIFICANT:
         return f"{samples} give no p-value below {least:.2g}; take more"
-    return f"p <= {SIGNIFICANT} for {summary.significant:,} of {summary.ok:,}, with {samples} each"
+    tested = summary.ok - summary.untested
+    return f"p <= {SIGNIFICANT} for {summary.significant:,} of {tested:,}, with {samples} each"
 
 
 def _changes(joined: int, left: int, switched: int) -> str:

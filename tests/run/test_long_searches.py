@@ -16,6 +16,7 @@ from signsplit.io.store.run_store import RunStore
 from signsplit.run import shard_tasks
 from signsplit.run.stages import dry_run, run_stages
 from signsplit.runtime.threads import ThreadExecutor
+from signsplit_flows.summary_text import run_lines
 
 
 @pytest.fixture(autouse=True)
@@ -197,6 +198,15 @@ def test_a_deadline_answers_every_graph_and_gives_its_time_to_the_open_ones(
         assert graph["stop_reason"] == ("optimal" if "easy" in name else "deadline")
         assert "easy" in name or np.isnan(graph["p_value"])
     assert len(camps_of(result)) == 12
+
+
+def test_the_summary_counts_the_graphs_that_a_deadline_leaves_untested(hard, tmp_path):
+    with ThreadExecutor(1) as threads:
+        settings = settings_for(hard, tmp_path / "out", deadline=0, null_samples=99)
+        summary = run_stages(settings, threads)
+    text = "\n".join(run_lines(summary))
+    assert summary.untested == summary.ok == 1
+    assert "1 got no p-value" in text and "chance" not in text
 
 
 def test_a_deadline_that_is_far_off_changes_nothing(hard, tmp_path):

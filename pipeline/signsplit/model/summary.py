@@ -73,6 +73,8 @@ class RunSummary:
     null_samples: int = 0
     null_model: str | None = None
     significant: int | None = None
+    # Graphs that a deadline or `stop` left without a p-value.
+    untested: int = 0
     # The same, if the run has one graph.
     null_mean: float | None = None
     z_score: float | None = None

@@ -18,7 +18,9 @@ def analysis_totals(graphs: pa.Table, good: NDArray[np.int64]) -> dict[str, int]
     """Of a part's `graphs` table, for those analyses that it has."""
     totals = {}
     if "p_value" in graphs.column_names:
-        totals["significant"] = int((to_numpy(graphs["p_value"])[good] <= SIGNIFICANT).sum())
+        p_values = to_numpy(graphs["p_value"])[good]
+        totals["significant"] = int((p_values <= SIGNIFICANT).sum())
+        totals["untested"] = int(np.isnan(p_values).sum())
     if "triangles" in graphs.column_names:
         count, share = (to_numpy(graphs[n])[good] for n in ("triangles", "balanced_triangles"))
         totals["triangles"] = int(count.sum())

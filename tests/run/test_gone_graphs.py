@@ -49,6 +49,15 @@ def test_max_gone_refuses_a_run_and_publishes_nothing(night, tmp_path):
     assert night(rows[:90], max_gone=0.25).manifest["counts"]["gone"] == 1
 
 
+def test_max_gone_holds_when_other_camps_make_a_run_start_afresh(night):
+    rows = collection(4)
+    night(rows)
+    with pytest.raises(InputError, match="3 of the last run's 4 graphs"):
+        night(rows[:30], max_gone=0.5, search={"max_camps": "any"})
+    with pytest.raises(ValueError, match="--max-gone looks at the earlier run"):
+        night(rows, max_gone=0.5, fresh=True)
+
+
 @pytest.mark.parametrize("absences", [7, 8])
 def test_a_graph_keeps_its_camps_through_seven_runs_even_if_pruned(night, tmp_path, absences):
     before = camps_of(night(OUTNUMBERED + STAYS))

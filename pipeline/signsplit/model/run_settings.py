@@ -109,6 +109,8 @@ class RunSettings(AnalysisSettings, InputSettings):
     def _check_combination(self) -> Self:
         if self.fresh and self.improve:
             raise ValueError("--improve builds on the earlier run that --fresh ignores; drop one")
+        if self.fresh and self.max_gone < 1:
+            raise ValueError("--max-gone looks at the earlier run that --fresh ignores; drop one")
         if self.series and self.grouping == "one-graph":
             raise ValueError("--series needs several graphs; drop it or --one-graph")
         return self

@@ -18,7 +18,8 @@ from signsplit.model.run_settings import RunSettings
 from signsplit.model.summary import PlanSummary, RunSummary
 from signsplit.run.ingest import ingest, survey
 from signsplit.run.job import job_for
-from signsplit.run.plan import plan
+from signsplit.run.last_run import LastRun
+from signsplit.run.plan import Plan, plan
 from signsplit.run.publish import publish
 from signsplit.run.series import align_series
 from signsplit.run.solving import Solving
@@ -67,8 +68,13 @@ def run_stages(
             parts = solving.keep_the_best()
             return align_series(planned, parts, pool) if settings.series else parts
 
+        def plan_shards() -> Plan:
+            if draft.previous and not previous and settings.max_gone < 1:
+                LastRun.read(draft.previous, pool).gone(collection.census.ids, settings.max_gone)
+            return plan(job, checked, collection, previous, pool)
+
         collection = stage("ingest", lambda: ingest(checked, pool, scratch))
-        planned = stage("plan", lambda: plan(job, checked, collection, previous, pool))
+        planned = stage("plan", plan_shards)
         solving = stage("solve", lambda: Solving(planned, pool, ends, draft.stop_asked).solve())
         parts = stage("keep the best", keep_the_best)
         return stage("publish", lambda: publish(planned, checked, parts, draft, timings))

@@ -203,6 +203,16 @@ def test_verify_notices_lost_and_added_rows(tmp_path, table, change, suffix, com
         verify(settings_for(edges, tmp_path / "out"), threads)
 
 
+def test_verify_notices_an_optimum_that_one_move_improves(tmp_path):
+    (tmp_path / "pins.csv").write_text("node,camp\na,1\nb,-1\n")
+    edges = write(tmp_path / "e.parquet", [("g", "a", "b", 1.0)])
+    result = run(edges, tmp_path / "out", pins=str(tmp_path / "pins.csv"))
+    result.manifest["settings"]["pins"] = None
+    forge(result, "graphs", result.graphs)
+    with ThreadExecutor(1) as threads, pytest.raises(SignsplitError, match="a node would gain"):
+        verify(settings_for(edges, tmp_path / "out"), threads)
+
+
 @pytest.mark.parametrize(
     ("rows", "complaint"),
     [

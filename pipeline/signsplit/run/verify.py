@@ -64,7 +64,8 @@ def verify(settings: RunSettings, executor: Executor, *, progress: Progress | No
         if published != len(ids):
             raise SignsplitError(f"the run has {published:,} graphs and the input {len(ids):,}.")
         planned = replace(plan(job, dataset, collection, None, pool), earlier=places)
-        calls = [partial(_verify_shard, job, planned.shard(*span)) for span in planned.ranges()]
+        pinned = bool(run.manifest["settings"].get("pins"))
+        calls = [partial(_verify_shard, job, planned.shard(*at), pinned) for at in planned.ranges()]
         run_all(pool, calls, "verifying")
     return len(ids)
 
@@ -85,7 +86,7 @@ def _refuse_stray_files(run: PublishedRun) -> None:
                 raise SignsplitError(f"{folder}/{name} is no part of the run; remove it.")
 
 
-def _verify_shard(job: Job, shard: Shard) -> None:
+def _verify_shard(job: Job, shard: Shard, pinned: bool) -> None:
     assert shard.earlier is not None
     published = history.read_stored(shard.earlier, job.past_node_type)
     assert published is not None
@@ -100,11 +101,11 @@ def _verify_shard(job: Job, shard: Shard) -> None:
     ids = take(shard.ids, loaded.good)
     invalid = find(texts(["invalid"]), rows["status"]) == 0
     _require(~invalid[loaded.good], ids, "is listed as invalid, but its input is good")
-    _verify_partitions(job, loaded, published, shard.earlier)
+    _verify_partitions(job, loaded, published, shard.earlier, pinned)
 
 
 def _verify_partitions(
-    job: Job, loaded: LoadedShard, published: StoredResults, places: Places
+    job: Job, loaded: LoadedShard, published: StoredResults, places: Places, pinned: bool
 ) -> None:
     graphs, ids = loaded.graphs, take(loaded.shard.ids, loaded.good)
     if not len(graphs):
@@ -133,6 +134,8 @@ def _verify_partitions(
     closed = to_numpy(rows["lower_bound"]) >= scores.frustration - slack
     claimed = to_numpy(rows["optimal"])
     _require(skipped | closed | ~claimed, ids, "is called optimal, but its bound leaves a gap")
+    stable = np.minimum.reduceat(scores.margin, graphs.node_starts[:-1]) >= -slack
+    _require(skipped | stable | ~claimed | pinned, ids, "is called optimal, but a node would gain")
 
     component = [] if is_format_1 else ["component"]
     expected = {

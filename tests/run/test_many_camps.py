@@ -3,6 +3,7 @@
 import itertools
 
 import networkx as nx
+import numpy as np
 import pyarrow as pa
 import pytest
 
@@ -86,6 +87,29 @@ def test_a_series_follows_its_blocs(night):
     assert camps[2]["f"] == 2 and camps[3] == camps[2] | {"y": 2}
     assert [change for *_, change in changes_of(result, "series_changes")].count("joined") == 2
     assert camps_of(night(rows[15:], search=ANY, series=True)) == {2: camps[2], 3: camps[3]}
+
+
+@pytest.mark.parametrize("max_camps", [2, 3, "any"])
+@pytest.mark.parametrize("later", [[], blocs(3, "abc")])
+def test_a_graph_that_turns_invalid_leaves_the_rest_of_its_series_alone(night, max_camps, later):
+    rows = [*blocs(1, "abc"), *blocs(2, "a", "b", "c"), *later]
+    options = {"search": {"max_camps": max_camps}, "series": True}
+    before = camps_of(night(rows, **options))
+    result = night([*rows, (2, "a", "b", None)], **options)
+    assert camps_of(result) == {graph: camps for graph, camps in before.items() if graph != 2}
+    assert graphs_of(result)[1]["frustration"] == 0
+    assert camps_of(night(rows, **options)) == before
+
+
+def test_an_unchanged_series_does_not_go_back_and_forth_between_ties(night):
+    rng = np.random.default_rng(0)
+    for _ in range(2):
+        u, v = rng.integers(30, size=(2, 156))
+        w = np.where((u % 3 == v % 3) ^ (rng.random(156) < 0.25), 1.0, -1.0)
+    windows = [(graph, row) for graph in range(8) for row in range(12 * graph, 12 * graph + 60)]
+    rows = [(graph, u[row], v[row], w[row]) for graph, row in windows if u[row] != v[row]]
+    first = night(rows, search=THREE, series=True)
+    assert camps_of(night(rows, search=THREE, series=True)) == camps_of(first)
 
 
 def test_pins_name_and_join_camps(night, tmp_path):

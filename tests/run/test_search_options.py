@@ -9,6 +9,7 @@ import signsplit
 from runs import camps_of, changes_of, collection, frustration, graphs_of, run, table_of, write
 
 HARD = collection(1, nodes=200, rows=1200)
+ALL_PAIRS = list(itertools.combinations(range(7), 2))
 
 
 @pytest.mark.parametrize("series", [False, True])
@@ -28,6 +29,30 @@ def test_kept_partitions_are_good_distinct_and_no_mirror_images(tmp_path, series
         assert len(cuts) == len(partitions) == {"g0": 6, "k": 3, "pairs": 1}[name]
         assert values[-1] <= 1.03 * values[0]
     assert run(edges, tmp_path / "out", keep=6, series=series).samples == result.samples
+
+
+def test_colourings_that_frustrate_the_same_rows_are_distinct():
+    ring = [(node, (node + 1) % 7, -1) for node in range(7)]
+    samples = signsplit.partition(ring, max_camps=3, keep=5).samples
+    groups = {frozenset(p for p in ALL_PAIRS if camps[p[0]] == camps[p[1]]) for _, camps in samples}
+    assert len(groups) == len(samples) > 1
+    assert {value for value, _ in samples} == {0}
+
+
+@pytest.mark.parametrize("series", [False, True])
+def test_a_kept_partition_that_beats_the_answer_takes_its_place(tmp_path, series):
+    edges = write(tmp_path / "e.parquet", collection(3, nodes=300, rows=2000))
+    options = {"search": {"max_camps": 3}, "series": series}
+    before = graphs_of(run(edges, tmp_path / "out", **options))
+    result = run(edges, tmp_path / "out", keep=4, **options)
+    gains = []
+    for name, own in result.samples.to_pandas().groupby("graph_id"):
+        graph, first = graphs_of(result)[name], own[own["sample"] == 0]
+        assert dict(zip(first.node, first.camp, strict=True)) == camps_of(result)[name]
+        assert graph["frustration"] == own.frustration.min() == first.frustration.max()
+        gains.append(before[name]["frustration"] - graph["frustration"])
+        assert graph["reused"] == (gains[-1] == 0)
+    assert min(gains) >= 0 < max(gains)
 
 
 def test_the_python_call_keeps_partitions_with_their_pins():

@@ -14,7 +14,7 @@ from signsplit.api.named import not_a_node
 from signsplit.api.result import Partition
 from signsplit.api.tables import ChosenColumns, is_instance
 from signsplit.engine.null_model import null_frustrations
-from signsplit.engine.samples import samples_of
+from signsplit.engine.samples import with_samples
 from signsplit.engine.solving import method_for, solve
 from signsplit.engine.starts import started_from
 from signsplit.io.input.fields import FIELDS_NEED_TWO_CAMPS
@@ -117,6 +117,9 @@ def _solve(
         raise not_a_node("pins", dict(pins).keys() - nodes, nodes)
     problem = started_from(problem, _camps_of(start, nodes, "start", settings.labels), method)
     result = solve(problem, settings, method)
+    kept = None
+    if analyses.keep:
+        result, kept = with_samples(problem, result, analyses.keep, settings.seed, method, UNTIMED)
     columns = result.columns()
     if analyses.null_samples:
         samples, model = analyses.samples, analyses.null_model
@@ -127,10 +130,7 @@ def _solve(
     values = {name: column.item() for name, column in columns.items()}
     values["stop_reason"] = StopReason(values["stop_reason"]).name.lower()
     values["trace"], scores = list(map(tuple, result.trace.tolist())), result.scores
-    if analyses.keep:
-        values["_samples"] = samples_of(
-            problem, scores, analyses.keep, settings.seed, method, UNTIMED
-        )
+    values["_samples"] = kept
     by_node = nodes, scores.camp, scores.margin, result.agreement if settings.labels.signs else None
     return Partition(*by_node, _graph=graphs, _frustrated=scores.frustrated, **values)
 

@@ -5,11 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from signsplit.analysis.components import components_of
+from signsplit.engine.starts import moved_to
 from signsplit.methods.method import Method
 from signsplit.model.camps import Camps, PartialCamps
 from signsplit.model.clock import Clock
 from signsplit.model.problem import Problem
-from signsplit.model.result import Scores
+from signsplit.model.result import Result, Scores
 
 
 @dataclass(frozen=True)
@@ -22,33 +24,93 @@ class Samples:
     """By sample and graph, and infinite where a graph has no more."""
 
 
-def samples_of(
-    problem: Problem, answer: Scores, count: int, seed: int, method: Method, clock: Clock
-) -> Samples:
-    """Up to `count` partitions of each graph that differ by more than their camps' labels."""
-    graphs, nodes = problem.graphs, np.arange(len(answer.camp))
-    problem = replace(problem, start=PartialCamps(answer.camp, np.ones(len(nodes), bool)))
-    camps, values = np.tile(answer.camp, (count, 1)), np.full((count, len(graphs)), np.inf)
-    # Labels aside, a partition is known by the rows that it frustrates.
-    keys = np.random.default_rng(0).integers(2**64, size=len(graphs.weight) + 1, dtype=np.uint64)
+def with_samples(
+    problem: Problem,
+    result: Result,
+    count: int,
+    seed: int,
+    method: Method,
+    clock: Clock,
+    *,
+    improving: bool = True,
+) -> tuple[Result, Samples]:
+    """Up to `count` partitions of each graph that differ by more than their camps' labels.
 
-    def digest(scores: Scores) -> NDArray[np.uint64]:
-        return np.add.reduceat(keys * np.append(scores.frustrated, False), graphs.row_starts[:-1])
-
-    digests, values[0] = np.tile(digest(answer), (count, 1)), answer.frustration
-    for found in method.variants(problem, count - 1, seed, clock) if count > 1 else ():
-        scores = method.score(graphs, method.relabel(problem, found))
-        variant, frustration, own = scores.camp, scores.frustration, digest(scores)
-        new = (frustration >= values[0] * (1 - 1e-13)) & (frustration < values[1:].max(axis=0))
-        new &= (digests != own).all(axis=0)
-        worst = 1 + values[1:].argmax(axis=0)
-        values[worst[new], new], digests[worst[new], new] = frustration[new], own[new]
-        chosen = new.repeat(graphs.node_counts)
-        camps[worst.repeat(graphs.node_counts)[chosen], chosen] = variant[chosen]
+    One that beats the answer takes its place if `improving`, and is otherwise left out.
+    """
+    graphs, answer = problem.graphs, result.scores
+    best, least = answer.camp, answer.frustration
+    improving &= method.takes_better_variants
+    ranking = _Ranking(problem, answer, count, method)
+    for found in method.variants(ranking.problem, count - 1, seed, clock) if count > 1 else ():
+        scores = ranking.scored(found)
+        if (better := improving & _beats(scores.frustration, least)).any():
+            best = np.where(better.repeat(graphs.node_counts), method.relabel(problem, found), best)
+            least = np.where(better, scores.frustration, least)
+        ranking.offer(scores, improving | ~_beats(scores.frustration, least))
         if clock.expired():
             break
-    order = np.vstack(
-        [np.zeros(len(graphs), np.int64), 1 + values[1:].argsort(axis=0, kind="stable")]
-    )
-    by_node = order.repeat(graphs.node_counts, axis=1)
-    return Samples(camps[by_node, nodes], np.take_along_axis(values, order, axis=0))
+    if best is not answer.camp:
+        result, others = moved_to(best, result, problem, method), ranking.samples()
+        ranking = _Ranking(problem, result.scores, count, method)
+        for camps in (answer.camp, *others.camps):
+            ranking.offer(ranking.scored(camps))
+    return result, ranking.samples()
+
+
+def _beats(frustration: NDArray[np.float64], rival: NDArray[np.float64]) -> NDArray[np.bool_]:
+    return frustration < rival * (1 - 1e-13)
+
+
+class _Ranking:
+    """An answer, and the best of the other partitions that were offered."""
+
+    def __init__(self, problem: Problem, answer: Scores, count: int, method: Method) -> None:
+        graphs, everywhere = problem.graphs, np.ones(len(answer.camp), bool)
+        self.problem = replace(problem, start=PartialCamps(answer.camp, everywhere))
+        self._method = method
+        firsts = graphs.node_starts[:-1].repeat(graphs.node_counts)
+        self._components = firsts + components_of(graphs)
+        size = max(len(graphs.weight), len(firsts)) + 1
+        self._keys = np.random.default_rng(0).integers(2**64, size=(2, size), dtype=np.uint64)
+        self._camps = np.tile(answer.camp, (count, 1))
+        self._values = np.full((count, len(graphs)), np.inf)
+        self._values[0], self._digests = (
+            answer.frustration,
+            np.tile(self._digest(answer), (count, 1)),
+        )
+
+    def scored(self, camps: Camps) -> Scores:
+        """Under the answer's labels."""
+        return self._method.score(self.problem.graphs, self._method.relabel(self.problem, camps))
+
+    def offer(self, scores: Scores, among: NDArray[np.bool_] | bool = True) -> None:
+        values, own, sizes = self._values, self._digest(scores), self.problem.graphs.node_counts
+        new = among & (scores.frustration < values[1:].max(axis=0))
+        new &= (self._digests != own).all(axis=0)
+        worst = 1 + values[1:].argmax(axis=0)
+        values[worst[new], new], self._digests[worst[new], new] = scores.frustration[new], own[new]
+        chosen = new.repeat(sizes)
+        self._camps[worst.repeat(sizes)[chosen], chosen] = scores.camp[chosen]
+
+    def samples(self) -> Samples:
+        graphs, later = self.problem.graphs, 1 + self._values[1:].argsort(axis=0, kind="stable")
+        order = np.vstack([np.zeros(len(graphs), np.int64), later])
+        camps = np.take_along_axis(self._camps, order.repeat(graphs.node_counts, axis=1), axis=0)
+        return Samples(camps, np.take_along_axis(self._values, order, axis=0))
+
+    def _digest(self, scores: Scores) -> NDArray[np.uint64]:
+        """Labels aside, a partition is known by the rows that it frustrates and by who is together.
+
+        Fields call for the first, and nodes that have only enemies for the second.
+        """
+        graphs = self.problem.graphs
+        groups = self._components << 32 | scores.camp.astype(np.uint32)
+        _, firsts, group = np.unique(groups, return_index=True, return_inverse=True)
+        group = firsts[group] - graphs.node_starts[:-1].repeat(graphs.node_counts)
+        parts = (scores.frustrated, graphs.row_starts), (group, graphs.node_starts)
+        rows, nodes = (
+            np.add.reduceat(keys[: len(each) + 1] * np.append(each, 0).astype(np.uint64), at[:-1])
+            for keys, (each, at) in zip(self._keys, parts, strict=True)
+        )
+        return np.asarray(rows + nodes)

@@ -113,6 +113,9 @@ class Search(ABC):
 class Method(ABC):
     """A way to search, and what its camps mean. No graph's result depends on the other graphs."""
 
+    takes_better_variants = True
+    """Whether one of `variants` that beats the search's answer takes its place."""
+
     def __init__(self, settings: SolverSettings) -> None:
         self.settings = settings
 

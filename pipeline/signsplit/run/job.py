@@ -36,6 +36,7 @@ class Job:
     memory_per_worker: int
     # How many runs this one builds on. It gives `improve` new random streams.
     generation: int
+    follows_series: bool
 
     @property
     def method(self) -> Method:
@@ -107,4 +108,5 @@ def job_for(
         dataset.node_bytes,
         executor.memory_per_worker(),
         previous.manifest["generation"] + 1 if previous else 0,
+        bool(previous and previous.manifest["settings"].get("series")),
     )

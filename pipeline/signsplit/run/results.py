@@ -20,7 +20,7 @@ from signsplit.run.answers import STOP_REASONS, Answers
 from signsplit.run.job import Job
 from signsplit.run.keys import null_key, search_key
 from signsplit.run.loading import LoadedShard
-from signsplit.run.search_tables import samples_table, trace_table
+from signsplit.run.search_tables import trace_table
 
 CHANGES = ("joined", "left", "switched")
 ERRORS_SHOWN = 5
@@ -44,8 +44,6 @@ def write_part(
         tables["restarts"] = _restarts(loaded, result)
     optional = {"changes": _changes_since_last_run(job, loaded, scores.camp)}
     optional |= {"trace": trace_table(loaded, result), **(extra or {})}
-    if job.settings.keep and len(loaded.good):
-        optional["samples"] = samples_table(job, loaded, result)
     if loaded.stored and loaded.faults:
         bad = np.array(sorted(loaded.faults), np.int64)
         bad = bad[np.diff(loaded.stored.node_starts)[bad] > 0]

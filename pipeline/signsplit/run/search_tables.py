@@ -1,12 +1,15 @@
 """The tables that tell more of a search than its answer: `trace` and `samples`."""
 
+from dataclasses import replace
+
 import numpy as np
 import pyarrow as pa
 
-from signsplit.engine.samples import samples_of
+from signsplit.engine.samples import Samples, with_samples
 from signsplit.io.arrays import take, to_arrow
 from signsplit.model.result import Result
 from signsplit.model.segments import owners, spans, starts_of
+from signsplit.run.answers import Answers
 from signsplit.run.hurry import clock_for
 from signsplit.run.job import Job
 from signsplit.run.loading import LoadedShard
@@ -18,9 +21,19 @@ def trace_table(loaded: LoadedShard, result: Result) -> pa.Table:
     return pa.table([graph_ids, *map(to_arrow, result.trace.T)], names)
 
 
-def samples_table(job: Job, loaded: LoadedShard, result: Result) -> pa.Table:
-    count, seed = job.settings.keep, job.settings.search.seed
-    samples = samples_of(loaded.problem, result.scores, count, seed, job.method, clock_for(job))
+def with_kept(
+    job: Job, loaded: LoadedShard, answers: Answers, *, improving: bool
+) -> tuple[Answers, dict[str, pa.Table]]:
+    """The `samples` table, if one is wanted, and the answers that go with it."""
+    if not (job.settings.keep and len(loaded.good)):
+        return answers, {}
+    search = job.settings.keep, job.settings.search.seed, job.method, clock_for(job)
+    result, samples = with_samples(loaded.problem, answers.result, *search, improving=improving)
+    reused = answers.reused & (result.scores.frustration == answers.result.scores.frustration)
+    return replace(answers, result=result, reused=reused), {"samples": _listed(loaded, samples)}
+
+
+def _listed(loaded: LoadedShard, samples: Samples) -> pa.Table:
     graph, sample = np.nonzero(np.isfinite(samples.frustration.T))
     nodes, sizes = spans(loaded.graphs.node_starts, graph), loaded.graphs.node_counts[graph]
     graph, sample = graph.repeat(sizes), sample.repeat(sizes)

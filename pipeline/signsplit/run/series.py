@@ -21,6 +21,7 @@ from signsplit.run.job import Job, Shard
 from signsplit.run.loading import load
 from signsplit.run.plan import Plan
 from signsplit.run.results import changes_table, write_part
+from signsplit.run.search_tables import with_kept
 from signsplit.runtime.dispatch import run_all
 from signsplit.runtime.pool import WorkerPool
 
@@ -52,7 +53,9 @@ def _align(job: Job, shard: Shard, solved: Places) -> Part:
     ids, starts = take(loaded.node_ids, nodes), chain.graphs.node_starts
     # Graph k's nodes are looked up among those of graph k - 1.
     earlier = find_by_graph(ids, np.append(0, starts[:-1]), ids, starts)
-    in_order = series.align_series(chain, answers.result.scores.camp[nodes], earlier, job.method)
+    kept = answers.reused & job.follows_series & (loaded.carried("runs_gone") == 0)
+    solved_camps = answers.result.scores.camp[nodes]
+    in_order = series.align_series(chain, solved_camps, earlier, kept[order], job.method)
     camp = np.empty_like(in_order)
     camp[nodes] = in_order
     result = moved_to(camp, answers.result, loaded.problem, job.method)
@@ -63,8 +66,10 @@ def _align(job: Job, shard: Shard, solved: Places) -> Part:
     left = np.setdiff1d(np.arange(starts[-2]), earlier)
     leaving = order[starts.searchsorted(left, "right")], take(ids, left), in_order[left]
     changes = changes_table(loaded, nodes[moved], earlier[moved] < 0, camp, *leaving)
-    extra = {"series_changes": changes}
+    # The shards have taken what was better, and another answer now would undo the alignment.
+    answers, extra = with_kept(job, loaded, replace(answers, result=result), improving=False)
+    extra["series_changes"] = changes
     parts = (files for files in solved.parts.values() if isinstance(files, Mapping))
     if traces := [files["trace"].read() for files in parts if "trace" in files]:
         extra["trace"] = pa.concat_tables(traces)
-    return write_part(job, loaded, replace(answers, result=result), extra)
+    return write_part(job, loaded, answers, extra)

@@ -16,7 +16,7 @@ from signsplit.model.camps import Camps
 from signsplit.model.segments import starts_of
 
 PartFiles = Mapping[str, StoredFile]
-"""The files of the tables that are cut alike, or one file of the kept records."""
+"""The files of the tables that are cut alike, or the file of the kept records alone."""
 
 
 class StoredResults:
@@ -53,7 +53,7 @@ class StoredResults:
 
 
 def read_records(files: PartFiles, node_type: pa.DataType) -> pa.Table:
-    if KEPT in files:
+    if "graphs" not in files:
         return _as_records(_columns(files[KEPT].read()), node_type)
     columns = _columns(files["graphs"].read())
     state = _columns(files[STATE].read())

@@ -42,6 +42,8 @@ class TwoCamps(Method):
 class Gradient(TwoCamps):
     """`--solver gradient`."""
 
+    takes_better_variants = False
+
     def search(self, problem: Problem, budget: Budget) -> Search:
         return GradientSearch(problem, budget, self.settings)
 

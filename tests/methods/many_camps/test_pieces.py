@@ -139,6 +139,15 @@ def test_bytes_join_a_chain_although_no_two_lanes_agree():
     assert search_in_bytes(level, np.uint64(0), Clock()).values[0] == 0
 
 
+def test_grouping_does_not_tie_a_light_friend_to_a_node_that_has_a_heavy_one():
+    """In each path, node 0 would otherwise often take 1, and then keep its enemy 2 away from it."""
+    motif = (0, 1, 3.0), (1, 2, 10.0), (0, 2, -11.0)
+    level = level_of(Problem.of(batch_of(*[motif] * 20)), None)
+    for seed in range(5):
+        camps = agglomerate(level, np.uint64(seed), Clock())
+        assert frustrations(level, camps).tolist() == [3.0] * 20
+
+
 def test_a_table_in_16_bits_anneals_as_well_as_one_in_floats(monkeypatch):
     """Beside it lies a component that is too small for 16 bits, and so takes the other way."""
     random = np.random.default_rng(0)

@@ -81,9 +81,19 @@ def follow_dominant_edges(level: Level, root: Int32s) -> None:
 
 
 @lean_kernel
+def find_strongest_friends(level: Level, strongest: Floats) -> None:
+    for node in range(unsigned(len(strongest))):
+        heaviest = 0.0
+        for arc in arcs_of(level, node):
+            heaviest = max(heaviest, level.weights[arc])
+        strongest[node] = heaviest
+
+
+@lean_kernel
 def grow_groups(
     level: Level,
     camps: Int32s,
+    floors: Floats,
     seed: np.uint64,
     root: Int32s,
     taken: Flags,
@@ -92,8 +102,8 @@ def grow_groups(
 ) -> None:
     """Each free node that is still alone joins the group in its camp that pulls it most.
 
-    This is the refinement of the Leiden algorithm. Each node starts as its own root, and `taken`
-    and `pull` as zeros.
+    This is the refinement of the Leiden algorithm, but the pull must reach the floor of the
+    group's root. Each node starts as its own root, and `pull` as zeros. A `taken` node stays.
     """
     work = 0
     for component in range(cursor[0], len(level.allowed)):
@@ -122,7 +132,9 @@ def grow_groups(
                     if pull[group] > strongest:
                         strongest, chosen = pull[group], signed(group)
                     pull[group] = 0.0
-                root[node], taken[chosen] = chosen, chosen != node
+                chosen = chosen if strongest >= floors[unsigned(chosen)] else node
+                root[node] = chosen
+                taken[node] = taken[chosen] = chosen != node
         cursor[1] = 0
     cursor[0] = len(level.allowed)
 

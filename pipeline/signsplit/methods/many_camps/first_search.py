@@ -43,7 +43,7 @@ _SUSPECT_BOUND = 0.4
 # The default search of a component ends once this many restarts have tied with its best. Where
 # the heaviest weight is no small multiple of the lightest, they agree on a wrong answer more often.
 _ENOUGH_TIES, _ENOUGH_UNEVEN_TIES, _UNEVEN = 2, 24, 16
-# That of a dense one also ends after so many rounds in a row without a gain.
+# That of a dense or large one also ends after so many rounds in a row without a gain.
 _IDLE_ROUNDS = 2
 _MOST_REPEATS = 6
 
@@ -116,7 +116,8 @@ class FirstSearch:
         best.reseat_pins(chosen, seed, afresh=True)
         # Where there is no anneal, crosses mend the gross mistakes sooner than a V-cycle does.
         large = (effort.fresh_sweeps(nodes, arcs) == 0) & ~effort.is_giant(arcs) & ~best.tabled
-        best.cross(large, REHEAT, stream(seed, 0, 1))
+        lopsided = best.cross_with_one_camp(large, stream(seed, 0, 6))
+        best.cross(large & ~lopsided, REHEAT, stream(seed, 0, 1))
         if self.clock.seconds_left() > _CHAIN_SECONDS_PER_ARC * len(self.level.weights):
             suited = chosen & suits_a_chain(self.level, best.camps)
             self._chained = best.chain(suited, 0, stream(seed, 0, 0, 0))
@@ -177,11 +178,12 @@ class FirstSearch:
             return
         best = self.best
         enough = np.where(_is_uneven(self.level), _ENOUGH_UNEVEN_TIES, _ENOUGH_TIES)
-        idle, dense = np.zeros_like(most), effort.is_dense(*sizes_of(self.level))
+        idle, sizes = np.zeros_like(most), sizes_of(self.level)
+        dear = effort.is_dense(*sizes) | (effort.fresh_sweeps(*sizes) == 0)
         for done in range(1, 1 + most.max()):
             before = best.values.copy()
             yield done, (most >= done) & (best.ties < enough) & (idle < _IDLE_ROUNDS)
-            idle = (idle + dense) * (best.values >= before * (1 - 1e-12))
+            idle = (idle + dear) * (best.values >= before * (1 - 1e-12))
 
 
 def _is_uneven(level: Level) -> Flags:

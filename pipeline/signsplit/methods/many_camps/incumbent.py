@@ -16,16 +16,20 @@ from signsplit.methods.many_camps.chains import chained
 from signsplit.methods.many_camps.levels import (
     Contraction,
     count_per_component,
+    descended,
     frustrations,
     node_counts,
     per_node,
     sizes_of,
+    with_pins_apart,
 )
 from signsplit.methods.many_camps.multilevel import agglomerate, crossed, cycled
 from signsplit.methods.two_camps.components import Components
 from signsplit.methods.two_camps.minimum_cuts import minimum_cuts
-from signsplit.model.clock import Clock
+from signsplit.model.clock import Clock, working_time
 from signsplit.model.segments import owners
+
+_GROUPINGS_IN_A_CROSS = 1.3
 
 
 @dataclass
@@ -43,17 +47,33 @@ class Incumbent:
         """The restarts that were as good, since the last gain."""
         self.tabled = np.zeros(len(self.values), bool)
         """Where anneals keep a table of pulls."""
+        self._grouping_seconds = 0.0
 
     def group(self, chosen: Flags, seed: np.uint64) -> None:
         """Start afresh, from groups of friends."""
-        selection = Contraction.selection(self.level, chosen, self.clock)
+        began, selection = working_time(), Contraction.selection(self.level, chosen, self.clock)
         self._keep(chosen, selection, agglomerate(selection.level, seed, self.clock))
+        self._grouping_seconds = working_time() - began
         del selection
         nodes, arcs = sizes_of(self.level)
         self.tabled = chosen & effort.is_dense(nodes, arcs) & (nodes > effort.FEW_NODES)
         if self.tabled.any():
             in_use, _ = numbered_by_size(self.level, self.camps.copy())
             self.tabled &= effort.is_dense(nodes, arcs, in_use)
+
+    def cross_with_one_camp(self, among: Flags, seed: np.uint64) -> Flags:
+        """Where most nodes share a camp, a descent from all in one is a quick, unlike parent.
+
+        Says where that is.
+        """
+        level, camps = self.level, self.camps.copy()
+        if among.any():
+            numbered_by_size(level, camps)
+            among = among & (2 * count_per_component(level, camps == 0) > node_counts(level))
+        if among.any() and not self.clock.expired():
+            camps = with_pins_apart(level, np.zeros_like(camps))
+            self.welcome(among, descended(level, camps, self.clock, per_node(level, among)), seed)
+        return among
 
     def cut(self, among: Flags, seed: np.uint64) -> None:
         """Where a minimum cut gives the best two camps, anneals seldom find as good a border."""
@@ -120,6 +140,9 @@ class Incumbent:
         sweeps = effort.fresh_sweeps(*sizes_of(level), self.tabled[chosen]) << doublings
         other = camps
         if not sweeps.all():
+            # Grouping cannot be stopped, and is of no use without the time to cross it.
+            if clock.seconds_left() < _GROUPINGS_IN_A_CROSS * self._grouping_seconds:
+                return
             other = np.where(per_node(level, sweeps > 0), camps, agglomerate(level, seed, clock))
         lanes = np.full((len(sweeps), WIDTH), np.inf)
         if sweeps.any():

@@ -132,7 +132,17 @@ class Contraction:
         each = np.arange(len(fine.pinned), dtype=np.int32)
         if chosen.all():
             return cls(fine, each, np.arange(len(each)))
-        return cls.of_chosen(fine, each, chosen, clock)
+        picks = np.flatnonzero(chosen)
+        if len(picks) == 0 or picks[-1] - picks[0] >= len(picks):
+            return cls.of_chosen(fine, each, chosen, clock)
+        # Those in a row, such as a giant among specks, need no pass over their nodes.
+        node_starts = fine.node_starts[picks[0] : picks[-1] + 2]
+        first, stop = node_starts[[0, -1]].tolist()
+        starts, group = fine.starts[first : stop + 1], np.full_like(each, -1)
+        arcs, group[first:stop] = slice(starts[0], starts[-1]), each[: stop - first]
+        couplings = starts - starts[0], fine.neighbours[arcs] - first, fine.weights[arcs]
+        own = node_starts - first, fine.allowed[picks], fine.pinned[first:stop]
+        return cls(Level(*couplings, *own), group, np.arange(first, stop))
 
     def down(self, camps: Int32s) -> Int32s:
         return renumbered(self.level, camps[self.roots])

@@ -3,7 +3,7 @@
 import numpy as np
 
 from signsplit.kernels.jit import Flags, Int32s, Int64s
-from signsplit.kernels.many_camps.grouping import grow_groups
+from signsplit.kernels.many_camps.grouping import find_strongest_friends, grow_groups
 from signsplit.kernels.many_camps.level import Level
 from signsplit.kernels.many_camps.matching import UNKNOWN, match_all, matching_for
 from signsplit.kernels.streams import stream
@@ -25,6 +25,9 @@ from signsplit.model.clock import Clock
 
 # A component gets a coarser level if that has at most this share of its nodes.
 _SHRINKAGE = 0.9
+# A node joins another by at least this share of that one's heaviest friendly edge, unless that
+# leaves more than this share of the nodes.
+_LEAST_PULL, _SLOW_SHRINKAGE = 0.6, 0.85
 _CROSSING_SWEEPS = 12
 # A coarser level, and which components it has.
 _Coarse = tuple[Contraction, Flags]
@@ -88,17 +91,27 @@ def _cycled_on(
 
 
 def _coarsened(level: Level, camps: Int32s, seed: np.uint64, clock: Clock) -> _Coarse | None:
+    """Heavy edges go first: a light one could tie together what is better merged elsewhere."""
     count = len(camps)
-    root, room = np.arange(count, dtype=np.int32), (np.zeros(count, np.bool_), np.zeros(count))
-    in_calls(grow_groups, level, camps, seed, root, *room, clock=clock)
-    del room
+    root, taken = np.arange(count, dtype=np.int32), np.zeros(count, np.bool_)
+    floors, pull = np.empty(count), np.zeros(count)
+    find_strongest_friends(level, floors)
+    floors *= _LEAST_PULL
+    in_calls(grow_groups, level, camps, floors, seed, root, taken, pull, clock=clock)
+    if (slow := _group_counts(level, root) > _SLOW_SHRINKAGE * node_counts(level)).any():
+        floors[:], taken = 0, taken | per_node(level, ~slow)
+        in_calls(grow_groups, level, camps, floors, seed, root, taken, pull, clock=clock)
+    del floors, taken, pull
     return contracted(level, root, clock)
+
+
+def _group_counts(level: Level, root: Int32s) -> Int64s:
+    return count_per_component(level, root == np.arange(len(root), dtype=np.int32))
 
 
 def contracted(
     level: Level, root: Int32s, clock: Clock, among: Flags | bool = True
 ) -> _Coarse | None:
     """The groups of the components that they would shrink, if there are any."""
-    groups = count_per_component(level, root == np.arange(len(root), dtype=np.int32))
-    chosen = among & (groups <= _SHRINKAGE * node_counts(level))
+    chosen = among & (_group_counts(level, root) <= _SHRINKAGE * node_counts(level))
     return (Contraction.of_chosen(level, root, chosen, clock), chosen) if chosen.any() else None

@@ -41,6 +41,7 @@ def imported(tmp_path):
         (BIQ_MAC, ISING, -9, 3),
         ("0 0 3\n0 1 -1\n1 1 -3\n1 2 -1\n2 2 1\n", ISING, -5, 3),
         ("i,j,value\nx,x,1\nx,x,-3\nx,y,-1\ny,x,-1\n", QUBO, -4, 2),
+        ("i j value\n1 2 3\n1 1 2\n2 3 1\n", ISING, -6, 3),
         ("1 1 -2\n", QUBO, -2, 1),
         ("from,to,weight,Is_Field\na,a,-3,TRUE\na,b,1,\nb,b,1,false\n", {}, -5, 2),
     ],

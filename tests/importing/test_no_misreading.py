@@ -39,6 +39,9 @@ GEXF = """<?xml version="1.0"?><gexf xmlns="http://gexf.net/1.3" version="1.3"><
 <nodes><node id="a"/><node id="b"/><node id="c"/></nodes><edges>
 <edge id="0" source="a" target="b" weight="2"/><edge id="1" source="b" target="c" weight="-3"/>
 <edge id="2" source="a" target="c"/></edges></graph></gexf>"""
+WEIGHT_ATTRIBUTE = """<attributes class="edge">
+<attribute id="0" title="weight" type="double"/></attributes>"""
+MINUS_TWO = '<attvalues><attvalue for="0" value="-2"/></attvalues></edge>'
 GML = "# by hand\ngraph [ node [ id 0 ] node [ id 1 ]\n edge [ source 0 target 1 weight -1 ]\n"
 
 
@@ -123,6 +126,12 @@ READ = {
     ),
     "labels.gml": (as_gml(TRIANGLE), "", TRIANGLE),
     "small.gexf": (GEXF, "", TRIANGLE),
+    "mixed.gexf": (
+        GEXF.replace('id="0"', 'id="0" type="mutual"').replace('id="1"', 'id="1" type="directed"'),
+        "",
+        TRIANGLE,
+    ),
+    "one_line.gml": ('Creator "x" ' + " ".join(GML.split()[3:]) + " ]", "", [(0, 1, -1)]),
 }
 
 REFUSED = {
@@ -146,6 +155,13 @@ REFUSED = {
     "no_id.csv": ("u,v,w\n1,NA,1\n2,NA,-1\n", "", "'NA' looks like a missing value"),
     "total.csv": ("u,v,w\n1,2,3\n2,3,-1\nTotal,5,2\n", "", "line 4 .*totals"),
     "tiny.csv": ("a,b,-1e-400\n", "", "too small"),
+    "two_weights.gexf": (
+        GEXF.replace("<nodes>", WEIGHT_ATTRIBUTE + "<nodes>").replace('"2"/>', '"2">' + MINUS_TWO),
+        "",
+        "the weight 2, and -2 in the attribute",
+    ),
+    "one_end.graphml": (GRAPHML.replace('source="a" ', ""), "", "lacks its source"),
+    "cut.mtx": ("%%MatrixMarket matrix array real symmetric\n3 3\n0\n1\n-2\n0\n", "", "4 of the 6"),
     "fortran.mtx": (MARKET + "1 2 -2.5+100\n", "", r"'1 2 -2.5\+100'"),
     "fourth.mtx": (MARKET + "1 2 -2.5 7\n", "", "'1 2 -2.5 7'"),
     "mirrored.mtx": (

@@ -41,6 +41,7 @@ def read_graphml(content: bytes, options: ImportOptions) -> FileEdges:
             for owner, values in defaults.items():
                 if default is not None and key.get("for", "all") in (owner, "all"):
                     values[name] = default
+        _prepare_edges(root, "directed")
         graph = nx.parse_graphml(ElementTree.tostring(root, "unicode"), force_multigraph=True)
     graph.graph.update(node_default=defaults["node"], edge_default=defaults["edge"])
     _require_all_edges(graph, root)
@@ -58,6 +59,8 @@ def read_gexf(content: bytes, options: ImportOptions) -> FileEdges:
             raise InputError("it is a dynamic GEXF graph; save the graph of one moment.")
         if len({edge.get("kind") for edge in root.iterfind(".//{*}edge")}) > 1:
             raise InputError("its GEXF edges are of several kinds; save each kind by itself.")
+        _prepare_edges(root, "type")
+        _refuse_two_weights(root)
         graph = nx.read_gexf(io.BytesIO(ElementTree.tostring(root)))
     if any("weight" in attributes for *_, attributes in graph.edges(data=True)):
         graph.graph.setdefault("edge_default", {}).setdefault("weight", 1)  # Gephi leaves 1 out.
@@ -71,7 +74,7 @@ def read_gml(content: bytes, options: ImportOptions) -> FileEdges:
         lambda found: f"{found[1]}.0" if found[1] else found[0], content.decode()
     )
     # Without this word, NetworkX refuses parallel edges.
-    text = re.sub(r"(?m)^\s*graph\s*\[", r"\g<0> multigraph 1 ", text, count=1)
+    text = re.sub(r'(?m)^(\w+ +"[^"\n]*")?\s*graph\s*\[', r"\g<0> multigraph 1 ", text, count=1)
     with _parsing("GML"):
         graph = nx.parse_gml(text, label=None)
     labels = {str(label).strip() for label in nx.get_node_attributes(graph, "label").values()}
@@ -87,6 +90,28 @@ def _parsing(kind: str) -> Iterator[None]:
         raise
     except Exception as error:  # NetworkX lets errors of many types escape from a damaged file.
         raise InputError(f"it is not valid {kind}: {str(error).rstrip('.')}.") from error
+
+
+def _prepare_edges(root: ElementTree.Element, direction: str) -> None:
+    """An edge counts once whatever its direction, but NetworkX would refuse or double some."""
+    for edge in root.iterfind(".//{*}edge"):
+        edge.attrib.pop(direction, None)
+        if not {"source", "target"} <= edge.attrib.keys():
+            raise InputError(f"the edge {edge.attrib} lacks its source or its target.")
+
+
+def _refuse_two_weights(root: ElementTree.Element) -> None:
+    """NetworkX would let an edge's own weight hide its attribute of that name."""
+    declared = root.findall(".//{*}attributes[@class='edge']/{*}attribute[@title='weight']")
+    ids = {attribute.get("id") for attribute in declared}
+    for edge in root.iterfind(".//{*}edge[@weight]") if ids else ():
+        for value in edge.iterfind(".//{*}attvalue"):
+            own, other = edge.attrib["weight"], value.get("value", "")
+            if value.get("for") in ids and float(own) != float(other):
+                raise InputError(
+                    f"an edge has the weight {own}, and {other} in the attribute 'weight'; "
+                    "rename that attribute, and choose one with --weight-column."
+                )
 
 
 def _require_all_edges(graph: Any, root: ElementTree.Element) -> None:

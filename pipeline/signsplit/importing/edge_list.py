@@ -123,7 +123,9 @@ def _place_by_position(columns: Columns, places: dict[str, int]) -> None:
             raise InputError(f"it has no weights: {columns.missing('weight')}")
         weight, *others = free[len(open_ends) :]
         if headed:
-            clear = not others and (columns.is_signed(weight) or columns.has_words(weight))
+            is_model = columns.options.format in ("ising", "qubo")
+            clear = columns.is_signed(weight) or columns.has_words(weight) or is_model
+            clear &= not others
         else:
             clear = columns.is_signed(weight) or not any(map(columns.is_signed, others))
         if not clear or (open_ends and len(free) > WIDEST_BARE_EDGE_LIST):

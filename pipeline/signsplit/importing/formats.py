@@ -26,7 +26,7 @@ _OPENINGS: dict[FileFormat, bytes] = {
     "matrix-market": rb"(?i)\s*[^%\n]{0,20}%+MatrixMarket",
     "gexf": rb"(?s)(\s*+<(\?.*?\?|!--.*?--)>)*+\s*<gexf",
     "graphml": rb"\s*<(\?xml|!--|!(?i:doctype)|(graphml|graph|html)[\s>])",
-    "gml": rb"(\s*+(#|Creator\b|Version\b)[^\n]*\n)*+\s*graph\s*\[",
+    "gml": rb'(\s*+(#|Creator\b|Version\b)( +"[^"\n]*"(?= +graph)|[^\n]*\n))*+\s*graph\s*\[',
     "networkx": rb"(\s*+#[^{\n]*\n)*+\s*+[^{\n]*[ \t,;|]\{('.*)?\}[ \t]*(\n|$)",
     "pajek": rb"(?i)(\s*+[%#].*\n)*+\s*\*(vertices|network)\b",
 }

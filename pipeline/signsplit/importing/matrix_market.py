@@ -43,6 +43,10 @@ def read_matrix_market(content: bytes, options: ImportOptions) -> FileEdges:
             f"the Matrix Market line {lines[pc.index(sound, False).as_py()].as_py()[:60]!r} must "
             f"hold only {wanted}one number such as -0.5 or 2.5e+10."
         )
+    if not square[2] and b"symmetric" in banner.lower():
+        size, listed = int(square[1]), len(entries.split())
+        if listed != (due := size * (size + (-1 if b"skew" in banner.lower() else 1)) // 2):
+            raise InputError(f"it has {listed:,} of the {due:,} values that its size calls for.")
     large = lines.filter(pc.match_substring_regex(lines, r"(^|\s)[+-]?\d{16}"))
     for line in large.to_pylist():
         if not options.signs and is_rounded(line.split()[-1]):

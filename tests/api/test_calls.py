@@ -30,7 +30,13 @@ def frame(rows, columns=("source", "target", "weight")):
 
 
 @pytest.mark.parametrize(
-    "arguments", [{}, {"lr": 0.01}, {"steps": 3, "lr": 0.1, "alpha": 0.01, "beta": 0.5}]
+    "arguments",
+    [
+        {},
+        {"lr": 0.01},
+        {"step_size": 0.01, "decay": 0.5},
+        {"steps": 3, "lr": 0.1, "alpha": 0.01, "beta": 0.5},
+    ],
 )
 def test_balance_partition_sets_each_sign(arguments):
     graph = network(EXAMPLE)

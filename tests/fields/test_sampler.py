@@ -47,6 +47,11 @@ def test_it_agrees_with_the_exact_solver(seed):
     assert (result.energy, bqm.energy(state)) == pytest.approx((least, least))
 
 
+def test_a_model_of_python_numbers_keeps_the_fraction_of_its_offset():
+    bqm = dimod.BQM({"a": -2}, {}, 0.75, "BINARY", dtype=object)
+    assert signsplit.partition(bqm).energy == -1.25
+
+
 def test_the_reads_grow_by_the_cheapest_flip():
     bqm = dimod.generators.gnp_random_bqm(8, 0.6, "SPIN", random_state=1)
     reads, exact = SignsplitSampler().sample(bqm, num_reads=40), dimod.ExactSolver().sample(bqm)

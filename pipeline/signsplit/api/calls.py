@@ -74,8 +74,12 @@ def balance_partition(
         raise TypeError(f"G must be a NetworkX graph; for a {type(G).__name__}, call partition.")
     if options.get("max_camps", 2) != 2:
         raise InputError("a sign has two values; for more camps, call partition.")
-    step_size = lr if alpha is None else alpha
-    result = _solve(G, 1.0, steps=steps, step_size=step_size, decay=beta, **options)
+    descent: dict[str, Any] = {
+        "steps": steps,
+        "step_size": lr if alpha is None else alpha,
+        "decay": beta,
+    }
+    result = _solve(G, 1.0, **descent | options)
     for node, attributes in G.nodes(data=True):
         attributes["sign"] = result.camps[node]
     return result

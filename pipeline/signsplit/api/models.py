@@ -16,13 +16,13 @@ def named_model(bqm: Any) -> NamedGraph:
     variables = in_order(bqm.variables)
     if not variables and bqm.offset:
         raise InputError("the model has an offset but no variable to carry it.")
-    linear, (one, other, quadratic), offset = bqm.to_numpy_vectors(variables)
+    linear, (one, other, quadratic), _ = bqm.to_numpy_vectors(variables)
     if bqm.dtype == object:  # Whole numbers of any size, which floats may not hold.
         terms = [*bqm.linear.values(), *bqm.quadratic.values(), bqm.offset]
         floats(terms, "the model", lambda _: "a term of the model")
     pairs, binary = (one, other, np.asarray(quadratic, float)), bqm.vartype.name == "BINARY"
     with np.errstate(over="ignore", invalid="ignore"):
-        rows = model_graph(np.asarray(linear, float), pairs, float(offset), binary=binary)
+        rows = model_graph(np.asarray(linear, float), pairs, float(bqm.offset), binary=binary)
     if not np.isfinite(rows.weight).all():
         raise InputError("the model has a bias or an offset that is not finite.")
     if too_heavy(rows.weight, rows.row_starts):

@@ -101,6 +101,19 @@ def test_a_graph_that_turns_invalid_leaves_the_rest_of_its_series_alone(night, m
     assert camps_of(night(rows, **options)) == before
 
 
+@pytest.mark.parametrize("max_camps", [2, 3])
+@pytest.mark.parametrize("middle", [[], [(2, "a", "b", None)]], ids=["gone", "invalid"])
+def test_graphs_that_become_neighbours_in_a_series_are_aligned(night, max_camps, middle):
+    def week(graph, *ties):
+        rows = ("a", "b", 1), ("b", "c", 1), ("c", "d", -1), ("x", "y", 1), *ties
+        return [(graph, *row) for row in rows]
+
+    options = {"search": {"max_camps": max_camps}, "series": True}
+    night(week(1, ("a", "x", 1)) + week(2, ("a", "x", -1)) + week(3), **options)
+    result = night(week(1, ("a", "x", 1)) + middle + week(3), **options)
+    assert changes_of(result, "series_changes") == []
+
+
 def test_an_unchanged_series_does_not_go_back_and_forth_between_ties(night):
     rng = np.random.default_rng(0)
     for _ in range(2):

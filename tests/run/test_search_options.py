@@ -55,6 +55,14 @@ def test_a_kept_partition_that_beats_the_answer_takes_its_place(tmp_path, series
     assert min(gains) >= 0 < max(gains)
 
 
+def test_a_repeated_run_keeps_its_answers_and_the_trace_ends_at_them(night):
+    rows, search = collection(4, nodes=300, rows=2000, kind="reals"), {"time_limit": 0.001}
+    first = night(rows, keep=6, search=search)
+    last_rows = {row["graph_id"]: row["frustration"] for row in first.trace.to_pylist()}
+    assert last_rows == {name: row["frustration"] for name, row in graphs_of(first).items()}
+    assert changes_of(night(rows, keep=6, search=search)) == []
+
+
 def test_the_python_call_keeps_partitions_with_their_pins():
     result = signsplit.partition(table_of(HARD), keep=4, pins={0: -1, 1: 1})
     assert len(result.samples) == 4 and result.samples[0] == (result.frustration, result.camps)

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from signsplit.analysis.components import components_of
 from signsplit.engine.starts import moved_to
+from signsplit.engine.trace import ended_at_its_answer
 from signsplit.methods.method import Method
 from signsplit.model.camps import Camps, PartialCamps
 from signsplit.model.clock import Clock
@@ -32,15 +33,16 @@ def with_samples(
     method: Method,
     clock: Clock,
     *,
-    improving: bool = True,
+    improving: NDArray[np.bool_] | bool = True,
 ) -> tuple[Result, Samples]:
     """Up to `count` partitions of each graph that differ by more than their camps' labels.
 
-    One that beats the answer takes its place if `improving`, and is otherwise left out.
+    One that beats the answer takes its place in the graphs that are `improving`, and is
+    otherwise left out.
     """
     graphs, answer = problem.graphs, result.scores
     best, least = answer.camp, answer.frustration
-    improving &= method.takes_better_variants
+    improving = improving & method.takes_better_variants
     ranking = _Ranking(problem, answer, count, method)
     for found in method.variants(ranking.problem, count - 1, seed, clock) if count > 1 else ():
         scores = ranking.scored(found)
@@ -50,12 +52,18 @@ def with_samples(
         ranking.offer(scores, improving | ~_beats(scores.frustration, least))
         if clock.expired():
             break
-    if best is not answer.camp:
-        result, others = moved_to(best, result, problem, method), ranking.samples()
-        ranking = _Ranking(problem, result.scores, count, method)
-        for camps in (answer.camp, *others.camps):
-            ranking.offer(ranking.scored(camps))
-    return result, ranking.samples()
+    if best is answer.camp:
+        return result, ranking.samples()
+    result, others = moved_to(best, result, problem, method), ranking.samples().camps
+    return ended_at_its_answer(result), ranked(problem, result.scores, others, count, method)
+
+
+def ranked(problem: Problem, answer: Scores, others: Camps, count: int, method: Method) -> Samples:
+    """The answer, and the best distinct rows of `others`, none of which beats it."""
+    ranking = _Ranking(problem, answer, count, method)
+    for camps in others if count > 1 else ():
+        ranking.offer(ranking.scored(camps))
+    return ranking.samples()
 
 
 def _beats(frustration: NDArray[np.float64], rival: NDArray[np.float64]) -> NDArray[np.bool_]:

@@ -16,22 +16,20 @@ def align_series(
     chain: Problem,
     camps: Camps,
     earlier: NDArray[np.int64],
-    kept: NDArray[np.bool_],
+    aligned: NDArray[np.bool_],
     method: Method,
 ) -> Camps:
     """Align each graph with the one before, where `earlier` has each node's place, or -1.
 
-    Graphs that are `kept` from an aligned series stay, or each run could settle their ties anew.
+    One that is `aligned` already stays unless that one moves, or each run could settle ties anew.
     """
-    graphs, camps, kept = chain.graphs, camps.copy(), kept.copy()
+    graphs, camps, moved = chain.graphs, camps.copy(), False
     for graph in range(1, len(graphs)):
-        if kept[graph - 1] and kept[graph]:
-            continue
-        nodes = graphs.node_span(graph, graph + 1)
-        start = PartialCamps.at(camps, earlier[nodes])
-        aligned = method.align(replace(chain.between(graph, graph + 1), start=start), camps[nodes])
-        kept[graph] &= np.array_equal(aligned, camps[nodes])
-        camps[nodes] = aligned
+        if moved or not aligned[graph]:
+            nodes, own = graphs.node_span(graph, graph + 1), chain.between(graph, graph + 1)
+            before, start = camps[nodes].copy(), PartialCamps.at(camps, earlier[nodes])
+            camps[nodes] = method.align(replace(own, start=start), camps[nodes])
+            moved = not np.array_equal(before, camps[nodes])
     # Nodes that rows or time connect keep the start's labels together, so that a new first graph
     # does not swap the camps of all the others.
     first_node, stays = graphs.node_starts[owners(graphs.row_starts)], np.flatnonzero(earlier >= 0)

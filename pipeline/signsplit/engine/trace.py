@@ -33,6 +33,17 @@ def with_times(
     return replace(result, seconds=seconds, trace=trace, trace_rows=new.sum(axis=1))
 
 
+def ended_at_its_answer(result: Result) -> Result:
+    """With one more row in each trace whose graph has gained since."""
+    traced = np.flatnonzero(result.trace_rows)
+    stops = result.trace_rows.cumsum()[traced]
+    gained = result.scores.frustration[traced] < result.trace[stops - 1, 1]
+    graphs, counts = traced[gained], result.trace_rows.copy()
+    rows = np.column_stack([result.seconds, result.scores.frustration, result.lower_bound])[graphs]
+    counts[graphs] += 1
+    return replace(result, trace=np.insert(result.trace, stops[gained], rows, 0), trace_rows=counts)
+
+
 def _snapped(values: NDArray[np.float64], last: NDArray[np.float64]) -> NDArray[np.float64]:
     """The same partition, added up in another order, is no improvement."""
     return np.where(np.abs(values - last[:, None]) <= 1e-13 * last[:, None], last[:, None], values)

@@ -41,6 +41,7 @@ class Answers:
     result: Result
     reused: NDArray[np.bool_]
     analyses: dict[str, NDArray[Any]]
+    series_keys: NDArray[np.int64] | int = 0
 
 
 def assignments(job: Job, loaded: LoadedShard) -> list[Assignment]:

@@ -36,7 +36,8 @@ class Job:
     memory_per_worker: int
     # How many runs this one builds on. It gives `improve` new random streams.
     generation: int
-    follows_series: bool
+    # The `keep` of the last run.
+    last_keep: int
 
     @property
     def method(self) -> Method:
@@ -108,5 +109,5 @@ def job_for(
         dataset.node_bytes,
         executor.memory_per_worker(),
         previous.manifest["generation"] + 1 if previous else 0,
-        bool(previous and previous.manifest["settings"].get("series")),
+        previous.manifest["settings"].get("keep", 0) if previous else 0,
     )

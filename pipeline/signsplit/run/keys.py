@@ -6,7 +6,11 @@ whether searching again would add anything, and the null key whether its null sa
 
 import hashlib
 
+import numpy as np
+from numpy.typing import NDArray
+
 from signsplit.methods.method import SOLVER_VERSION
+from signsplit.model.camps import Camps
 from signsplit.model.run_settings import RunSettings
 
 BOUND_VERSION = 2
@@ -26,6 +30,11 @@ def search_key(settings: RunSettings) -> int:
 def null_key(settings: RunSettings) -> int:
     search = settings.search.model_dump_json(exclude={"prove"})
     return _key(f"{settings.null_samples} {settings.null_model} {search}")
+
+
+def series_key(fingerprints: NDArray[np.uint64], camps: Camps) -> int:
+    """Of a graph and the one before it. While that stays the same, they need no aligning."""
+    return _key(hashlib.sha256(fingerprints.tobytes() + camps.tobytes()).hexdigest())
 
 
 def _key(described: str) -> int:

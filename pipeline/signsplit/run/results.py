@@ -180,7 +180,8 @@ def _restarts(loaded: LoadedShard, result: Result) -> pa.Table:
 def _state(job: Job, loaded: LoadedShard, answers: Answers) -> pa.Table:
     count, result = len(loaded.shard.rows), answers.result
     # What was cut short gets no key, so that the next run does not take it for finished.
-    search_keys, null_keys = np.zeros((2, count), np.int64)
+    search_keys, null_keys, series_keys = np.zeros((3, count), np.int64)
+    series_keys[loaded.good] = answers.series_keys
     search_keys[loaded.good[~result.cut_short]] = search_key(job.settings)
     sampled = ~np.isnan(answers.analyses.get("p_value", np.zeros(len(loaded.good))))
     null_keys[loaded.good[sampled]] = null_key(job.settings)
@@ -194,6 +195,7 @@ def _state(job: Job, loaded: LoadedShard, answers: Answers) -> pa.Table:
             "fingerprint_low": to_arrow(fingerprints[:, 1]),
             "search_key": to_arrow(search_keys),
             "null_key": to_arrow(null_keys),
+            "series_key": to_arrow(series_keys),
             "restart_rows": to_arrow(restart_rows),
         }
     )

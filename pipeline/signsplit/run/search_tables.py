@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from signsplit.engine.samples import Samples, with_samples
-from signsplit.io.arrays import take, to_arrow
+from signsplit.engine.samples import Samples, ranked, with_samples
+from signsplit.io.arrays import take, to_arrow, to_numpy
+from signsplit.io.ids import rows_by_graph
 from signsplit.model.result import Result
 from signsplit.model.segments import owners, spans, starts_of
 from signsplit.run.answers import Answers
@@ -22,15 +23,29 @@ def trace_table(loaded: LoadedShard, result: Result) -> pa.Table:
 
 
 def with_kept(
-    job: Job, loaded: LoadedShard, answers: Answers, *, improving: bool
+    job: Job, loaded: LoadedShard, answers: Answers
 ) -> tuple[Answers, dict[str, pa.Table]]:
     """The `samples` table, if one is wanted, and the answers that go with it."""
     if not (job.settings.keep and len(loaded.good)):
         return answers, {}
     search = job.settings.keep, job.settings.search.seed, job.method, clock_for(job)
+    # A run that is only repeated changes no answer.
+    improving = ~answers.reused | (job.settings.keep > job.last_keep)
     result, samples = with_samples(loaded.problem, answers.result, *search, improving=improving)
     reused = answers.reused & (result.scores.frustration == answers.result.scores.frustration)
     return replace(answers, result=result, reused=reused), {"samples": _listed(loaded, samples)}
+
+
+def samples_around(job: Job, loaded: LoadedShard, result: Result, earlier: pa.Table) -> pa.Table:
+    """The `samples` table made anew from an earlier one, once the answers have been aligned."""
+    earlier, starts = rows_by_graph(earlier, take(loaded.shard.ids, loaded.good))
+    counts = np.diff(starts) // loaded.graphs.node_counts
+    camps = np.tile(result.scores.camp, (counts.max(), 1))
+    nodes = spans(loaded.graphs.node_starts, owners(starts_of(counts)))
+    camps[to_numpy(earlier["sample"]), nodes] = to_numpy(earlier["camp"])
+    return _listed(
+        loaded, ranked(loaded.problem, result.scores, camps, job.settings.keep, job.method)
+    )
 
 
 def _listed(loaded: LoadedShard, samples: Samples) -> pa.Table:

@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from signsplit.engine import series
 from signsplit.engine.starts import moved_to
@@ -14,14 +15,16 @@ from signsplit.io.id_order import id_order
 from signsplit.io.ids import find_by_graph
 from signsplit.io.results.history import Places, read_stored
 from signsplit.io.results.parts import Part
+from signsplit.model.camps import Camps
 from signsplit.model.errors import SignsplitError
 from signsplit.model.segments import spans
 from signsplit.run.answers import completed, unsampled
 from signsplit.run.job import Job, Shard
+from signsplit.run.keys import series_key
 from signsplit.run.loading import load
 from signsplit.run.plan import Plan
 from signsplit.run.results import changes_table, write_part
-from signsplit.run.search_tables import with_kept
+from signsplit.run.search_tables import samples_around
 from signsplit.runtime.dispatch import run_all
 from signsplit.runtime.pool import WorkerPool
 
@@ -53,9 +56,17 @@ def _align(job: Job, shard: Shard, solved: Places) -> Part:
     ids, starts = take(loaded.node_ids, nodes), chain.graphs.node_starts
     # Graph k's nodes are looked up among those of graph k - 1.
     earlier = find_by_graph(ids, np.append(0, starts[:-1]), ids, starts)
-    kept = answers.reused & job.follows_series & (loaded.carried("runs_gone") == 0)
-    solved_camps = answers.result.scores.camp[nodes]
-    in_order = series.align_series(chain, solved_camps, earlier, kept[order], job.method)
+
+    def keys(camps: Camps) -> NDArray[np.int64]:
+        pairs = [slice(max(graph - 1, 0), graph + 1) for graph in range(len(order))]
+        own = (camps[chain.graphs.node_span(pair.start, pair.stop)] for pair in pairs)
+        return np.array(
+            [*map(series_key, (loaded.fingerprints[order[pair]] for pair in pairs), own)]
+        )
+
+    as_found = answers.result.scores.camp[nodes]
+    aligned = keys(as_found) == loaded.carried("series_key")[order]
+    in_order = series.align_series(chain, as_found, earlier, aligned, job.method)
     camp = np.empty_like(in_order)
     camp[nodes] = in_order
     result = moved_to(camp, answers.result, loaded.problem, job.method)
@@ -66,10 +77,15 @@ def _align(job: Job, shard: Shard, solved: Places) -> Part:
     left = np.setdiff1d(np.arange(starts[-2]), earlier)
     leaving = order[starts.searchsorted(left, "right")], take(ids, left), in_order[left]
     changes = changes_table(loaded, nodes[moved], earlier[moved] < 0, camp, *leaving)
-    # The shards have taken what was better, and another answer now would undo the alignment.
-    answers, extra = with_kept(job, loaded, replace(answers, result=result), improving=False)
-    extra["series_changes"] = changes
-    parts = (files for files in solved.parts.values() if isinstance(files, Mapping))
-    if traces := [files["trace"].read() for files in parts if "trace" in files]:
+    extra = {"series_changes": changes}
+    if traces := _tables(solved, "trace"):
         extra["trace"] = pa.concat_tables(traces)
+    if samples := _tables(solved, "samples"):
+        extra["samples"] = samples_around(job, loaded, result, pa.concat_tables(samples))
+    answers = replace(answers, result=result, series_keys=keys(in_order)[order.argsort()])
     return write_part(job, loaded, answers, extra)
+
+
+def _tables(solved: Places, name: str) -> list[pa.Table]:
+    parts = (files for files in solved.parts.values() if isinstance(files, Mapping))
+    return [files[name].read() for files in parts if name in files]

@@ -144,7 +144,7 @@ def _write(
     job: Job, loaded: LoadedShard, found: Sequence[tuple[Picks, Result]], nulls: _Nulls
 ) -> Part:
     answers = completed(job, loaded, [(picks, with_reason(job, r)) for picks, r in found], nulls)
-    part = write_part(job, loaded, *with_kept(job, loaded, answers, improving=True))
+    part = write_part(job, loaded, *with_kept(job, loaded, answers))
     # A graph that failed or was cut short gets another chance when the run is resumed.
     if not (part.totals["failed"] or part.totals["cut_short"] or np.isnan(nulls).any()):
         parts.record(part, job.scratch)

@@ -39,6 +39,7 @@ _KEYS = [
     Column("fingerprint_low", pa.uint64(), "the other half"),
     Column("search_key", _COUNT, "the digest of the search"),
     Column("null_key", _COUNT, "the digest of the null samples"),
+    Column("series_key", _COUNT, "the digest of it and the graph before, as they were aligned"),
 ]
 # Each table starts with `graph_id`.
 TABLES = {

@@ -10,6 +10,7 @@ from signsplit.methods.many_camps import annealer
 from signsplit.methods.many_camps.annealer import Heat, chain_anneal, fresh_anneal
 from signsplit.methods.many_camps.camp_numbers import numbered_by_size
 from signsplit.methods.many_camps.chains import suits_a_chain
+from signsplit.methods.many_camps.incumbent import Incumbent
 from signsplit.methods.many_camps.levels import descended, frustrations, node_counts, per_node
 from signsplit.methods.many_camps.multilevel import agglomerate
 from signsplit.methods.many_camps.presolve import Presolved
@@ -46,7 +47,7 @@ def test_camps_are_numbered_by_size_within_their_components():
 def test_a_chain_beats_lanes_that_visit_as_many_nodes():
     level, camps = level_with_camps(Problem.of(batch_of(mixed_rows(1500))))
     assert suits_a_chain(level, camps).tolist() == [True]
-    chained = chain_anneal(level, camps, np.array([16 * 40]), SEED, Clock())
+    chained = chain_anneal(level, camps, np.array([16 * 40]), SEED, Clock(), fresh=True)
     in_lanes, _ = fresh_anneal(level, camps, np.array([40]), Heat(), SEED, Clock(), selecting=False)
     values = [frustrations(level, descended(level, each, Clock())) for each in (chained, in_lanes)]
     assert values[0] < min(values[1], frustrations(level, camps))
@@ -74,7 +75,7 @@ def pinned_pair_of_components():
 def test_a_chain_keeps_pins_apart_and_leaves_other_components_alone():
     level, camps = level_with_camps(pinned_pair_of_components()[0])
     large = node_counts(level) > 1000
-    found = chain_anneal(level, camps, 50 * large, SEED, Clock())
+    found = chain_anneal(level, camps, 50 * large, SEED, Clock(), fresh=True)
     assert np.array_equal(found[~per_node(level, large)], camps[~per_node(level, large)])
     assert len(set(found[level.pinned & per_node(level, large)])) == 3
 
@@ -104,7 +105,7 @@ def test_an_anneal_that_is_short_of_time_cools_quickly_and_is_kept(monkeypatch):
     level, camps = level_with_camps(Problem.of(batch_of(mixed_rows(1500))))
     calls, cool = [], annealer.cool
     monkeypatch.setattr(annealer, "cool", counted)
-    found = chain_anneal(level, camps, np.array([10**6]), SEED, Short())
+    found = chain_anneal(level, camps, np.array([10**6]), SEED, Short(), fresh=True)
     assert len(calls) == 2
     assert frustrations(level, descended(level, found, Clock())) < 1.1 * frustrations(level, camps)
 
@@ -120,3 +121,16 @@ def test_a_few_friends_among_slight_enemies_are_melted():
     sweeps = np.full(len(level.allowed), 200)
     _, values = fresh_anneal(level, camps, sweeps, Heat(), SEED, Clock(), selecting=False)
     assert np.median(values.sum(axis=0)) < 0.96 * frustrations(level, camps).sum()
+
+
+def test_a_first_chain_finds_two_faint_blocs_in_a_large_graph():
+    """A chain of this length with five camps leaves a quarter more frustration."""
+    random = np.random.default_rng(0)
+    bloc, (one, other) = random.integers(2, size=50_000), random.integers(50_000, size=(2, 150_000))
+    wrong = random.random(len(one)) < 0.15
+    signs = np.where((bloc[one] == bloc[other]) ^ wrong, 1, -1)
+    graph = batch_of(list(zip(one.tolist(), other.tolist(), signs.tolist(), strict=True)))
+    level, camps = level_with_camps(Problem.of(graph))
+    best = Incumbent(level, camps, frustrations(level, camps), Clock())
+    best.chain(suits_a_chain(level, camps), 0, SEED)
+    assert best.values.sum() < 0.75 * wrong.sum()

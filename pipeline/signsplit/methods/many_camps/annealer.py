@@ -51,7 +51,7 @@ class Heat:
 REHEAT = Heat(0.3, 0.05)
 COLD = Heat(0.06, 0.01)
 """Near balance, most nodes are held firmly, and the rest settle only far below the usual heat."""
-_BYTE_HEAT, _CHAIN_HEAT = Heat(0.25, 0.06), Heat(0.26, 0.06)
+_BYTE_HEAT, _CHAIN_HEAT, _BLOC_HEAT = Heat(0.25, 0.06), Heat(0.26, 0.06), Heat(0.55, 0.25)
 
 
 def faithful_in_bytes(level: Level, chosen: Flags) -> Flags:
@@ -105,18 +105,40 @@ def fresh_anneal(
 
 
 def chain_anneal(
-    level: Level, camps: Int32s, sweeps: Int64s, seed: np.uint64, clock: Clock
+    level: Level, camps: Int32s, sweeps: Int64s, seed: np.uint64, clock: Clock, *, fresh: bool
 ) -> Int32s | None:
-    """One restart, with about as many camps as `camps` has large ones. None if time ran out.
+    """One restart, or a reheat of `camps`, with about as many camps as that has large ones.
 
-    Components with no sweeps stay in `camps`.
+    Components with no sweeps stay in `camps`. None if time ran out.
     """
-    chosen, nodes = sweeps > 0, node_counts(level)
-    numbers = enough_numbers(level, numbered_by_size(level, camps.copy())[1])
-    level = level._replace(allowed=numbers)
+    by_size = camps.copy()
+    numbers = enough_numbers(level, numbered_by_size(level, by_size)[1])
+    camps = camps if fresh else by_size % per_node(level, numbers.astype(np.int32))
+    return _chain(level._replace(allowed=numbers), camps, sweeps, _CHAIN_HEAT, fresh, seed, clock)
+
+
+def two_blocs(level: Level, sweeps: Int64s, seed: np.uint64, clock: Clock) -> Int32s | None:
+    """A hot chain with two camps, in which faint blocs form far sooner than among more."""
+    level, camps = (
+        level._replace(allowed=level.allowed.clip(max=2)),
+        np.zeros(len(level.pinned), np.int32),
+    )
+    return _chain(level, camps, sweeps, _BLOC_HEAT, True, seed, clock)
+
+
+def _chain(
+    level: Level,
+    camps: Int32s,
+    sweeps: Int64s,
+    heat: Heat,
+    fresh: bool,
+    seed: np.uint64,
+    clock: Clock,
+) -> Int32s | None:
+    chosen, nodes, numbers = sweeps > 0, node_counts(level), level.allowed
     (lanes, _), table = _lanes(level, chosen, np.int32, np.float32), sparse_table(level, chosen)
-    work, heat = _HOT_TABLE_COST * chain_work(nodes, arc_counts(level)), _CHAIN_HEAT
-    stage, manner = np.minimum(1 + WORK_PER_CALL // work, 1 + sweeps), (True, False, seed)
+    work = _HOT_TABLE_COST * chain_work(nodes, arc_counts(level))
+    stage, manner = np.minimum(1 + WORK_PER_CALL // work, 1 + sweeps), (fresh, False, seed)
     schedule = Schedule(sweeps, stage, work, chosen, numbers, numbers, heat.hot, heat.cold, *manner)
     if _cooled(level, with_pins_apart(level, camps.copy()), schedule, lanes, table, clock) is None:
         return None

@@ -6,7 +6,7 @@ from signsplit.kernels.graph.couplings import Couplings
 from signsplit.kernels.jit import Flags, Int32s, Int64s
 from signsplit.kernels.many_camps.level import Level
 from signsplit.kernels.streams import stream
-from signsplit.methods.many_camps.annealer import chain_anneal
+from signsplit.methods.many_camps.annealer import chain_anneal, two_blocs
 from signsplit.methods.many_camps.camp_numbers import (
     FEW_CAMPS,
     FEWEST_NUMBERS,
@@ -21,6 +21,7 @@ from signsplit.methods.many_camps.levels import (
     descended,
     frustrations,
     node_counts,
+    sizes_of,
 )
 from signsplit.methods.many_camps.multilevel import crossed, cycled
 from signsplit.methods.mixing import is_well_mixed
@@ -30,6 +31,8 @@ MOST_CHAINS = 4
 """Of the default search. Each is twice as long as the last, and takes the place of a round."""
 # A chain is of use within this factor of the best.
 _CLOSE = 1.05
+# Two blocs are looked for with this share of a first chain's sweeps, and are of use within this.
+_BLOC_SHARE, _CLOSE_BLOCS = 0.7, 1.1
 _NODES_PER_SWEEP = 30
 
 
@@ -52,14 +55,31 @@ def suits_a_chain(level: Level, camps: Int32s) -> Flags:
     return suits
 
 
-def chained(
-    level: Level, camps: Int32s, sweeps: Int64s, seed: np.uint64, clock: Clock
+def near_two_blocs(
+    level: Level, camps: Int32s, seed: np.uint64, clock: Clock
 ) -> tuple[Int32s, Flags]:
-    """`camps` crossed with a fresh chain in the components where that came close, and those.
+    """Two blocs, and the components in which they come close to `camps` after a descent."""
+    sweeps = (_BLOC_SHARE * chain_sweeps(*sizes_of(level))).astype(np.int64)
+    if (blocs := two_blocs(level, sweeps, seed, clock)) is None:
+        return camps, np.zeros(len(sweeps), bool)
+    values = frustrations(level, descended(level, blocs.copy(), clock))
+    return blocs, values < _CLOSE_BLOCS * frustrations(level, camps)
 
-    A V-cycle then parts the camps that share a number.
+
+def chained(
+    level: Level,
+    camps: Int32s,
+    sweeps: Int64s,
+    seed: np.uint64,
+    clock: Clock,
+    start: Int32s | None = None,
+) -> tuple[Int32s, Flags]:
+    """`camps` crossed with a chain in the components where that came close, and those.
+
+    A V-cycle then parts the camps that share a number. Without a `start`, the chain is fresh.
     """
-    if (found := chain_anneal(level, camps, sweeps, seed, clock)) is None:
+    given = camps if start is None else start
+    if (found := chain_anneal(level, given, sweeps, seed, clock, fresh=start is None)) is None:
         return camps, np.zeros(len(sweeps), bool)
     values = frustrations(level, descended(level, found, clock))
     if not (close := (sweeps > 0) & (values < _CLOSE * frustrations(level, camps))).any():

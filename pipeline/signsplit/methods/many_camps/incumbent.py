@@ -12,7 +12,7 @@ from signsplit.kernels.streams import stream
 from signsplit.methods.many_camps import effort
 from signsplit.methods.many_camps.annealer import Heat, fresh_anneal
 from signsplit.methods.many_camps.camp_numbers import numbered_by_size
-from signsplit.methods.many_camps.chains import chained
+from signsplit.methods.many_camps.chains import chained, near_two_blocs
 from signsplit.methods.many_camps.levels import (
     Contraction,
     count_per_component,
@@ -47,6 +47,7 @@ class Incumbent:
         """The restarts that were as good, since the last gain."""
         self.tabled = np.zeros(len(self.values), bool)
         """Where anneals keep a table of pulls."""
+        self._blocs = np.zeros(len(self.values), bool)
         self._grouping_seconds = 0.0
 
     def group(self, chosen: Flags, seed: np.uint64) -> None:
@@ -121,15 +122,26 @@ class Incumbent:
         self.cycle(chosen & (nodes > effort.FEW_NODES) & ~effort.is_giant(arcs), stream(seed, 2))
 
     def chain(self, chosen: Flags, doublings: int, seed: np.uint64) -> Flags:
-        """Says where the chain came close to the best partition."""
-        close = np.zeros_like(chosen)
-        if chosen.any() and not self.clock.expired():
-            selection = Contraction.selection(self.level, chosen, self.clock)
-            level = selection.level
-            given = selection.down(self.camps), effort.chain_sweeps(*sizes_of(level)) << doublings
-            camps, close[chosen] = chained(level, *given, seed, self.clock)
-            self._keep(chosen, selection, camps)
-            self.restarts[chosen] += 1
+        """Says where the chain came close to the best partition.
+
+        It is fresh unless two blocs come close. Then it starts from those, and later from the best.
+        """
+        start, close = self.camps, np.zeros_like(chosen)
+        free = chosen & (count_per_component(self.level, self.level.pinned) == 0)
+        if doublings == 0 and free.any() and not self.clock.expired():
+            selection = Contraction.selection(self.level, free, self.clock)
+            given = selection.level, selection.down(start), stream(seed, 2), self.clock
+            blocs, self._blocs[free] = near_two_blocs(*given)
+            start = selection.up(blocs, start)
+        for own, fresh in ((chosen & ~self._blocs, True), (chosen & self._blocs, False)):
+            if own.any() and not self.clock.expired():
+                selection = Contraction.selection(self.level, own, self.clock)
+                level, begun = selection.level, None if fresh else selection.down(start)
+                sweeps = effort.chain_sweeps(*sizes_of(level)) << doublings
+                camps = selection.down(self.camps)
+                camps, close[own] = chained(level, camps, sweeps, seed, self.clock, begun)
+                self._keep(own, selection, camps)
+                self.restarts[own] += 1
         return close
 
     def cross(self, chosen: Flags, heat: Heat, seed: np.uint64, doublings: int = 0) -> None:

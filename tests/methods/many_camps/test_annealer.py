@@ -13,7 +13,9 @@ from signsplit.methods.many_camps.chains import suits_a_chain
 from signsplit.methods.many_camps.incumbent import Incumbent
 from signsplit.methods.many_camps.levels import descended, frustrations, node_counts, per_node
 from signsplit.methods.many_camps.multilevel import agglomerate
-from signsplit.methods.many_camps.presolve import Presolved
+from signsplit.methods.many_camps.presolve import Presolved, level_of
+from signsplit.methods.many_camps.recolouring import recoloured, suits_recolouring
+from signsplit.model.camps import PartialCamps
 from signsplit.model.clock import Clock
 from signsplit.model.problem import Problem
 from signsplit.model.solver_settings import SolverSettings
@@ -134,3 +136,16 @@ def test_a_first_chain_finds_two_faint_blocs_in_a_large_graph():
     best = Incumbent(level, camps, frustrations(level, camps), Clock())
     best.chain(suits_a_chain(level, camps), 0, SEED)
     assert best.values.sum() < 0.75 * wrong.sum()
+
+
+@pytest.mark.parametrize("pinned", [False, True])
+def test_recolouring_takes_down_a_wall_between_two_numberings(pinned):
+    """A band of three blocs, of which two have swapped their numbers in the second half."""
+    nodes = np.arange(3000)
+    rows = [(u, u + step, 1 if step % 3 == 0 else -1) for u in range(2990) for step in range(1, 10)]
+    graph, known = batch_of(rows), pinned & (nodes[:-1] < 3)
+    level = level_of(Problem.of(graph, pins=PartialCamps(nodes[:-1] % 3, known)), 3)
+    camps = np.where(nodes < 1500, nodes % 3, -nodes % 3)[:-1].astype(np.int32)
+    assert frustrations(level, descended(level, camps.copy(), Clock()))[0] > 0
+    assert suits_recolouring(level, camps, np.array([True])).all()
+    assert frustrations(level, recoloured(level, camps, SEED, Clock()))[0] == 0

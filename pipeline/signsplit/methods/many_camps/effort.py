@@ -82,6 +82,11 @@ def cycle_sweeps(nodes: _Counts, arcs: _Counts) -> _Counts:
     return np.clip(np.minimum(nodes // 4, 30_000_000 // sweep_work(nodes, arcs)), 6, 24)
 
 
+def colouring_sweeps(nodes: _Counts, arcs: _Counts) -> _Counts:
+    """Of the anneal that gives numbers to the camps that were found without a limit."""
+    return np.minimum(restart_sweeps(nodes, arcs), 16 + _ANNEAL_WORK // sweep_work(nodes, arcs))
+
+
 def later_rounds(nodes: _Counts, arcs: _Counts) -> _Counts:
     """The most rounds after the first, for a component that is not yet proved."""
     sweeps = fresh_sweeps(nodes, arcs) + 3 * cycle_sweeps(nodes, arcs)

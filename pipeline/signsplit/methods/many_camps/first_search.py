@@ -27,6 +27,7 @@ from signsplit.methods.many_camps.levels import (
 )
 from signsplit.methods.many_camps.multilevel import agglomerate
 from signsplit.methods.many_camps.packing import bounds_around
+from signsplit.methods.many_camps.recolouring import suits_recolouring
 from signsplit.model.clock import Clock
 
 # Where weights differ widely, only a hot start breaks up a heavy group.
@@ -163,8 +164,15 @@ class FirstSearch:
         return chains
 
     def _more_rounds(self, most: Int64s) -> None:
+        """Recolouring takes a round's place if it has gained as much as the last round did."""
+        best, by_round = self.best, np.full(len(most), np.inf)
+        by_colours = np.where(suits_recolouring(self.level, best.camps, most > 0), np.inf, 0)
         for done, chosen in self._turns(most):
-            self.best.round(chosen, _HEATS_IN_TURN[~done & 1], stream(self.seed, done))
+            before, recolouring = best.values.copy(), (by_colours >= by_round) & (by_colours > 0)
+            best.recolour(chosen & recolouring, stream(self.seed, done))
+            best.round(chosen & ~recolouring, _HEATS_IN_TURN[~done & 1], stream(self.seed, done))
+            by_colours = np.where(recolouring, before - best.values, by_colours)
+            by_round = np.where(recolouring, by_round, before - best.values)
 
     def _longer_anneals(self, most: Int64s) -> None:
         """On a table, a longer anneal gains more than another round would."""

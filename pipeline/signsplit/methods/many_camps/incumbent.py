@@ -24,6 +24,7 @@ from signsplit.methods.many_camps.levels import (
     with_pins_apart,
 )
 from signsplit.methods.many_camps.multilevel import agglomerate, crossed, cycled
+from signsplit.methods.many_camps.recolouring import recoloured
 from signsplit.methods.two_camps.components import Components
 from signsplit.methods.two_camps.minimum_cuts import minimum_cuts
 from signsplit.model.clock import Clock, working_time
@@ -120,6 +121,12 @@ class Incumbent:
         self.cross(chosen, heat, seed)
         nodes, arcs = sizes_of(self.level)
         self.cycle(chosen & (nodes > effort.FEW_NODES) & ~effort.is_giant(arcs), stream(seed, 2))
+
+    def recolour(self, chosen: Flags, seed: np.uint64) -> None:
+        if chosen.any() and not self.clock.expired():
+            selection = Contraction.selection(self.level, chosen, self.clock)
+            camps = recoloured(selection.level, selection.down(self.camps), seed, self.clock)
+            self._keep(chosen, selection, camps)
 
     def chain(self, chosen: Flags, doublings: int, seed: np.uint64) -> Flags:
         """Says where the chain came close to the best partition.

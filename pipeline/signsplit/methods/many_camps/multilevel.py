@@ -98,14 +98,14 @@ def _coarsened(level: Level, camps: Int32s, seed: np.uint64, clock: Clock) -> _C
     find_strongest_friends(level, floors)
     floors *= _LEAST_PULL
     in_calls(grow_groups, level, camps, floors, seed, root, taken, pull, clock=clock)
-    if (slow := _group_counts(level, root) > _SLOW_SHRINKAGE * node_counts(level)).any():
+    if (slow := group_counts(level, root) > _SLOW_SHRINKAGE * node_counts(level)).any():
         floors[:], taken = 0, taken | per_node(level, ~slow)
         in_calls(grow_groups, level, camps, floors, seed, root, taken, pull, clock=clock)
     del floors, taken, pull
     return contracted(level, root, clock)
 
 
-def _group_counts(level: Level, root: Int32s) -> Int64s:
+def group_counts(level: Level, root: Int32s) -> Int64s:
     return count_per_component(level, root == np.arange(len(root), dtype=np.int32))
 
 
@@ -113,5 +113,5 @@ def contracted(
     level: Level, root: Int32s, clock: Clock, among: Flags | bool = True
 ) -> _Coarse | None:
     """The groups of the components that they would shrink, if there are any."""
-    chosen = among & (_group_counts(level, root) <= _SHRINKAGE * node_counts(level))
+    chosen = among & (group_counts(level, root) <= _SHRINKAGE * node_counts(level))
     return (Contraction.of_chosen(level, root, chosen, clock), chosen) if chosen.any() else None

@@ -10,9 +10,10 @@ from signsplit.methods.many_camps.annealer import COLD, REHEAT, Heat, fresh_anne
 from signsplit.methods.many_camps.chains import MOST_CHAINS, chained, suits_a_chain
 from signsplit.methods.many_camps.levels import frustrations, node_counts, sizes_of
 from signsplit.methods.many_camps.multilevel import agglomerate, crossed, v_cycle
+from signsplit.methods.many_camps.recolouring import recoloured, suits_recolouring
 from signsplit.model.clock import Clock, working_time
 
-_CYCLE, _CROSS, _ANNEAL, _CHAIN = range(4)
+_CYCLE, _CROSS, _ANNEAL, _CHAIN, _RECOLOUR = range(5)
 # The move that made the latest gain gets this many times the time of each other one.
 _LEAD = 6.0
 # It loses that lead once the search has grown this much older with no gain.
@@ -35,12 +36,14 @@ class TimedSearch:
         self._dense = effort.is_dense(*sizes_of(level)).all()
         self._pace = 2e-9 * effort.sweep_work(*sizes_of(level)).sum()
         """Seconds for a sweep."""
-        self._moves = self._cycle, self._cross, self._anneal, self._chain
+        self._moves = self._cycle, self._cross, self._anneal, self._chain, self._recolour
         chained = suits_a_chain(level, camps)
         self._chain_sweeps = chained * effort.chain_sweeps(*sizes_of(level)) << MOST_CHAINS - 1
         self._chain_pace = 2e-9 * float(effort.chain_work(*sizes_of(level)) @ self._chain_sweeps)
         """Seconds for the next chain, or 0 if there is none."""
         self._charged = np.zeros(len(self._moves))
+        if not suits_recolouring(level, camps, np.ones(len(self._nodes), bool)).any():
+            self._charged[_RECOLOUR] = np.inf
         anneals_pay = self._dense or effort.fresh_sweeps(*sizes_of(level)).all()
         self._leader = self._favourite = _ANNEAL if anneals_pay else _CYCLE
         self._age = self._age_at_gain = 0.0
@@ -54,7 +57,7 @@ class TimedSearch:
         sweeps = self._affordable_sweeps(clock)
         ahead = sweeps * self._pace / self._share(_ANNEAL) if sweeps >= 100 else np.inf
         no_chain = 0 if self._chain_pace else np.inf
-        move = int(np.argmin(self._charged + np.array([0, 0, ahead, no_chain])))
+        move = int(np.argmin(self._charged + np.array([0, 0, ahead, no_chain, 0])))
         self._moves[move](clock)
         spent = working_time() - began
         self._age += spent
@@ -108,6 +111,10 @@ class TimedSearch:
         self._chain_sweeps = 2 * sweeps * close
         self._chain_pace = 2 * (working_time() - began) * close.any()
         self.restarts += 1
+
+    def _recolour(self, clock: Clock) -> None:
+        self.restarts += WIDTH
+        self._keep(recoloured(self.level, self.camps, self._seed(), clock))
 
     def _keep(self, camps: Int32s) -> None:
         self.camps, self.values = camps, frustrations(self.level, camps)

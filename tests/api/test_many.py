@@ -94,3 +94,9 @@ def test_other_kinds_of_one_graph(graph):
 def test_what_is_not_one_graph_is_told_where_to_go(graph, advice):
     with pytest.raises((TypeError, signsplit.InputError), match=advice):
         signsplit.partition(graph)
+
+
+def test_a_type_that_arrow_lacks_is_an_input_error():
+    weight = pl.Series([-1], dtype=pl.Int128)
+    with pytest.raises(signsplit.InputError, match="cast that column"):
+        signsplit.partition(pl.DataFrame({"source": [1], "target": [2], "weight": weight}))

@@ -100,6 +100,7 @@ def test_a_model_and_a_graph_are_imported_together(imported, tmp_path):
         (QBSOLV, {"max_cut": True}, "--maximise negates"),
         ("1 1 2\n1 2 3\n2 3\n3 4 1\n", ISING, "line 3"),
         ("1 2 3 -1\n2 3 4 -1\n", ISING, "line 1 .*not 'i j value'"),
+        ("value,j,i\n3,2,1\n2,1,1\n", ISING, "--weight-column"),
         ("# vartype=INTEGER\n0 0 1\n", {}, "SPIN or BINARY"),
         ("u,v,w\na,b,-1\n", {"maximise": True}, "--maximise does not apply"),
         ("u,v,w,is_field\na,b,-1,true\n", {}, "line 2 .*both source and target"),

@@ -32,7 +32,10 @@ def is_table(value: object) -> bool:
 def as_arrow(table: Any) -> pa.Table:
     if is_instance(table, "pandas", "Series") or is_instance(table, "polars", "Series"):
         raise InputError("a Series is no table; pass a frame, as from reset_index() or to_frame().")
-    return pa.table(table.collect() if is_instance(table, "polars", "LazyFrame") else table)
+    try:
+        return pa.table(table.collect() if is_instance(table, "polars", "LazyFrame") else table)
+    except pa.ArrowInvalid as error:
+        raise InputError(f"Arrow cannot take the table ({error}); cast that column.") from error
 
 
 def wrong_type(value: object, wanted: str) -> TypeError:

@@ -124,8 +124,8 @@ def _place_by_position(columns: Columns, places: dict[str, int]) -> None:
         weight, *others = free[len(open_ends) :]
         if headed:
             is_model = columns.options.format in ("ising", "qubo")
-            clear = columns.is_signed(weight) or columns.has_words(weight) or is_model
-            clear &= not others
+            named = is_model and columns.names[weight].lower() == "value"
+            clear = not others and (named or columns.is_signed(weight) or columns.has_words(weight))
         else:
             clear = columns.is_signed(weight) or not any(map(columns.is_signed, others))
         if not clear or (open_ends and len(free) > WIDEST_BARE_EDGE_LIST):

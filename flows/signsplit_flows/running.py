@@ -4,13 +4,12 @@ import logging
 import os
 import sys
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from functools import partial
 from typing import Any
 
 from signsplit.model.errors import InputError, SignsplitError
-from signsplit.model.solver_settings import SolverSettings
 from signsplit.model.summary import RunSummary
 from signsplit.runtime.executor import Executor, Progress
 from signsplit_flows import open_files
@@ -38,22 +37,27 @@ def run_directly(parameters: Mapping[str, Any], progress: Progress) -> RunSummar
     began = time.monotonic()  # A deadline includes the imports.
     # Arrow and NumPy then reuse each other's memory, and new memory is slow to get.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
-    # A thread that decodes rows needs the interpreter often, and would wait 5 ms each time.
-    sys.setswitchinterval(1e-4)
+    # The thread that reads ahead needs the interpreter often, and would wait 5 ms each time.
+    sys.setswitchinterval(2e-4)
     from signsplit.io.input.dataset import check_input
     from signsplit.run.reading_ahead import read_ahead
 
     settings, cluster = settings_from(parameters)
     with open_executor(cluster, direct=True) as executor:
-        stages = executor.submit(partial(_imported_stages, settings.search))
         dataset = check_input(settings)
-        if executor.workers() > 1:
-            read_ahead(dataset, executor.memory_per_worker(), stages.done)
-        run_stages = stages.result()
+        # The imports below take a third of a second, and only one core.
+        ahead = partial(read_ahead, dataset, executor.memory_per_worker())
+        reading = [executor.submit(ahead)] if executor.workers() > 1 else []
+        from signsplit.engine.solving import method_for
+        from signsplit.kernels.jit import start_runtime
+        from signsplit.run.stages import run_stages
         from signsplit_flows.first_run import compiling_ahead
 
+        method_for(settings.search)
+        start_runtime()
+        executor.cancel(reading)
         with compiling_ahead(settings.search, executor.workers()):
-            summary: RunSummary = run_stages(
+            summary = run_stages(
                 settings, executor, dataset=dataset, progress=progress, began=began
             )
     if settings.report:
@@ -61,17 +65,6 @@ def run_directly(parameters: Mapping[str, Any], progress: Progress) -> RunSummar
 
         refresh_report(settings.out)
     return summary
-
-
-def _imported_stages(settings: SolverSettings) -> Callable[..., RunSummary]:
-    """This takes half a second, and only one core."""
-    from signsplit.engine.solving import method_for
-    from signsplit.kernels.jit import start_runtime
-    from signsplit.run.stages import run_stages
-
-    method_for(settings)
-    start_runtime()
-    return run_stages
 
 
 def run_flow(parameters: Mapping[str, Any], progress: Progress) -> RunSummary:

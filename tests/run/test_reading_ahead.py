@@ -32,7 +32,7 @@ def test_the_result_is_the_same(tmp_path, order, memory, whole):
     dataset = check_input(settings)
     digest = dataset.digest()
 
-    read_ahead(dataset, memory, lambda: False)
+    read_ahead(dataset, memory)
     held = held_rows(dataset)
     with ThreadExecutor(2) as threads:
         run_stages(settings, threads, dataset=dataset)
@@ -55,7 +55,7 @@ def test_a_damaged_file_is_left_for_the_stages_to_report(tmp_path):
     settings = settings_for(path, tmp_path / "out")
     dataset = check_input(settings)
 
-    read_ahead(dataset, 2**30, lambda: False)
+    read_ahead(dataset, 2**30)
 
     with ThreadExecutor(1) as threads, pytest.raises(InputError, match="damaged"):
         run_stages(settings, threads, dataset=dataset)

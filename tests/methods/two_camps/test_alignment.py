@@ -73,7 +73,9 @@ def test_a_series_is_aligned_from_each_graph_to_the_next():
     camps = np.int8([1, 1, -1, 1, 1, -1, -1, -1, 1])
     previous = np.int8([-1, -1, 1, 0, 0, 0, 0, 0, 0])
     earlier = np.maximum(np.arange(9) - 3, -1)
-    result = align_series(problem_of(graphs, start=previous), camps, earlier, METHOD)
+    result = align_series(
+        problem_of(graphs, start=previous), camps, earlier, np.zeros(3, bool), METHOD
+    )
     assert result.tolist() == [-1, -1, 1] * 3
 
 

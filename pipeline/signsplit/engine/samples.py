@@ -77,9 +77,9 @@ class _Ranking:
         graphs, everywhere = problem.graphs, np.ones(len(answer.camp), bool)
         self.problem = replace(problem, start=PartialCamps(answer.camp, everywhere))
         self._method = method
-        firsts = graphs.node_starts[:-1].repeat(graphs.node_counts)
-        self._components = firsts + components_of(graphs)
-        size = max(len(graphs.weight), len(firsts)) + 1
+        self._first_nodes = graphs.node_starts[:-1].repeat(graphs.node_counts)
+        self._components = self._first_nodes + components_of(graphs)
+        size = max(len(graphs.weight), len(answer.camp)) + 1
         self._keys = np.random.default_rng(0).integers(2**64, size=(2, size), dtype=np.uint64)
         self._camps = np.tile(answer.camp, (count, 1))
         self._values = np.full((count, len(graphs)), np.inf)
@@ -115,7 +115,7 @@ class _Ranking:
         graphs = self.problem.graphs
         groups = self._components << 32 | scores.camp.astype(np.uint32)
         _, firsts, group = np.unique(groups, return_index=True, return_inverse=True)
-        group = firsts[group] - graphs.node_starts[:-1].repeat(graphs.node_counts)
+        group = firsts[group] - self._first_nodes
         parts = (scores.frustrated, graphs.row_starts), (group, graphs.node_starts)
         rows, nodes = (
             np.add.reduceat(keys[: len(each) + 1] * np.append(each, 0).astype(np.uint64), at[:-1])

@@ -1,7 +1,8 @@
-"""What a stored result must share with this run to be reused, in three keys that stand apart.
+"""What a stored result must share with this run to be reused, in four keys that stand apart.
 
 The graph's fingerprint decides whether its bound and its triangles still hold, the search key
-whether searching again would add anything, and the null key whether its null samples are these.
+whether searching again would add anything, the null key whether its null samples are these, and
+the series key whether it is aligned with the graph before it.
 """
 
 import hashlib

@@ -22,7 +22,7 @@ def trace_table(loaded: LoadedShard, result: Result) -> pa.Table:
     return pa.table([graph_ids, *map(to_arrow, result.trace.T)], names)
 
 
-def with_kept(
+def with_samples_table(
     job: Job, loaded: LoadedShard, answers: Answers
 ) -> tuple[Answers, dict[str, pa.Table]]:
     """The `samples` table, if one is wanted, and the answers that go with it."""

@@ -24,7 +24,7 @@ from signsplit.run.hurry import clock_for, with_reason
 from signsplit.run.job import Job, Shard
 from signsplit.run.loading import LoadedShard, load
 from signsplit.run.results import write_part
-from signsplit.run.search_tables import with_kept
+from signsplit.run.search_tables import with_samples_table
 from signsplit.runtime.executor import interrupted
 
 _Nulls = NDArray[np.float64]
@@ -144,7 +144,7 @@ def _write(
     job: Job, loaded: LoadedShard, found: Sequence[tuple[Picks, Result]], nulls: _Nulls
 ) -> Part:
     answers = completed(job, loaded, [(picks, with_reason(job, r)) for picks, r in found], nulls)
-    part = write_part(job, loaded, *with_kept(job, loaded, answers))
+    part = write_part(job, loaded, *with_samples_table(job, loaded, answers))
     # A graph that failed or was cut short gets another chance when the run is resumed.
     if not (part.totals["failed"] or part.totals["cut_short"] or np.isnan(nulls).any()):
         parts.record(part, job.scratch)

@@ -12,7 +12,7 @@ from signsplit.model.errors import SignsplitError
 
 # How much of a run's local input is read for checksums, shared equally among its files.
 CHECKED_BYTES = 2**27
-_SAMPLE_BYTES, _BLOCK_BYTES = 2**15, 2**19
+_SAMPLE_BYTES = 2**15
 # The first that a store has. Some stores change the later ones with an object's metadata.
 _VERSION_KEYS = ("generation", "ETag", "etag", "Last-Modified", "mtime", "created")
 
@@ -79,15 +79,14 @@ def _content(url: str, status: str, checked_bytes: int) -> str:
         return status
     now, samples = path.stat(), _samples(checked_bytes)
     if not _is_sampled(now, checked_bytes):
-        size, identity = _BLOCK_BYTES, ""
-        starts = list(range(0, now.st_size, size))
+        starts, identity = list(range(0, now.st_size, _SAMPLE_BYTES)), ""
     else:
         # The last sample is the footer. Samples can miss a change, so more has to agree.
         starts = [(now.st_size - _SAMPLE_BYTES) * k // (samples - 1) for k in range(samples)]
-        size, identity = _SAMPLE_BYTES, f"{now.st_ino} {now.st_mtime_ns}"
+        identity = f"{now.st_ino} {now.st_mtime_ns}"
     checksum = 0
     with path.open("rb", buffering=0) as file:
         for start in starts:
             file.seek(start)
-            checksum = zlib.crc32(file.read(size), checksum)
+            checksum = zlib.crc32(file.read(_SAMPLE_BYTES), checksum)
     return f"{now.st_size} {checksum} {identity}"

@@ -11,7 +11,6 @@ import click
 from signsplit.io.retries import FULL_DISK
 from signsplit.model.errors import InputError, SignsplitError
 from signsplit.model.redaction import without_secrets
-from signsplit_flows.commands import signsplit
 from signsplit_flows.console import show_log_lines, shown
 
 FAILURE, WRONG_CALL = 1, 2
@@ -40,11 +39,14 @@ def main() -> None:
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     show_log_lines()
     try:
+        # Slow, and so imported where Ctrl-C is caught.
+        from signsplit_flows.commands import signsplit
+
         status = signsplit.main(prog_name="signsplit", standalone_mode=False)
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         status = WRONG_CALL
-    except Exception as error:
+    except (Exception, KeyboardInterrupt) as error:
         if os.environ.get("SIGNSPLIT_TRACEBACK"):
             click.echo(without_secrets(traceback.format_exc()), err=True)
         cause = _describe(error)
@@ -56,7 +58,7 @@ def main() -> None:
     sys.exit(status)
 
 
-def _describe(error: Exception) -> str:
+def _describe(error: BaseException) -> str:
     if isinstance(error, click.UsageError):
         return error.format_message()
     if isinstance(error, OSError) and error.errno in FULL_DISK:

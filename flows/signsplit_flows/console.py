@@ -10,9 +10,13 @@ import click
 
 from signsplit.model.redaction import without_secrets
 from signsplit.runtime.executor import Progress
-from signsplit_flows.summary_text import printable
 
 _LINE_SECONDS = 5.0
+
+
+def printable(text: str) -> str:
+    """One line in which users' text cannot act as a terminal's control codes."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
 
 
 def shown(line: str) -> str:

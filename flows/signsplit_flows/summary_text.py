@@ -9,13 +9,9 @@ from datetime import timedelta
 from signsplit.model.run_settings import RunSettings
 from signsplit.model.summary import SIGNIFICANT, PlanSummary, RunSummary
 from signsplit.model.wording import as_size, balance_text, counted, number, share_text
+from signsplit_flows.console import printable
 
 _Row = tuple[str, str]
-
-
-def printable(text: str) -> str:
-    """One line in which users' text cannot act as a terminal's control codes."""
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
 
 
 def status_line(summary: RunSummary) -> str:

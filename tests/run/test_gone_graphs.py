@@ -9,7 +9,7 @@ from signsplit import read_results
 from signsplit.io.store.pruning import prune
 from signsplit.model.errors import InputError
 from signsplit.report.page import render_report
-from signsplit.run.stages import run_stages
+from signsplit.run.stages import dry_run, run_stages
 from signsplit.runtime.threads import ThreadExecutor
 from signsplit_flows.summary_text import status_line
 
@@ -47,6 +47,16 @@ def test_max_gone_refuses_a_run_and_publishes_nothing(night, tmp_path):
         night(rows[:60], max_gone=0.25)
     assert read_results(tmp_path / "out").run_id == first.run_id
     assert night(rows[:90], max_gone=0.25).manifest["counts"]["gone"] == 1
+
+
+def test_a_dry_run_refuses_what_max_gone_would(night, tmp_path):
+    rows = collection(4)
+    night(rows)
+    given = write(tmp_path / "e.parquet", rows[:60]), tmp_path / "out"
+    with ThreadExecutor(1) as thread:
+        assert dry_run(settings_for(*given, max_gone=0.5), thread).graphs == 2
+        with pytest.raises(InputError, match="2 of the last run's 4 graphs"):
+            dry_run(settings_for(*given, max_gone=0.25), thread)
 
 
 def test_max_gone_holds_when_other_camps_make_a_run_start_afresh(night):

@@ -1,6 +1,7 @@
 """The cheapest partitions that moves of single nodes lead to from a given one."""
 
 import heapq
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,6 +9,11 @@ from numpy.typing import NDArray
 from signsplit.kernels.graph.coalescing import couplings_of
 from signsplit.model.graph import GraphBatch
 from signsplit.model.result import Scores
+
+_FIRST_MOVES = 8
+
+_Move = tuple[float, int]
+"""The rise in frustration, and the node."""
 
 
 def excitations(graph: GraphBatch, best: Scores, count: int) -> NDArray[np.int8]:
@@ -22,27 +28,39 @@ def excitations(graph: GraphBatch, best: Scores, count: int) -> NDArray[np.int8]
     pull = best.margin * camps
     found: dict[frozenset[int], NDArray[np.int8]] = {}
     # Each partition offers its moves one at a time, the cheapest first.
-    offers: list[tuple[frozenset[int], NDArray[np.intp], NDArray[np.float64]]] = []
-    waiting: list[tuple[float, int, int]] = []
+    waiting: list[tuple[float, int, int, frozenset[int], Iterator[_Move]]] = []
 
-    def add(moved: frozenset[int], rise: float) -> None:
-        found[moved], pulled = camps.copy(), pull.copy()
+    def cheapest(moved: frozenset[int], ranks: slice) -> list[_Move]:
+        pulled = pull.copy()
         for node in moved:
             arcs = slice(starts[node], starts[node + 1])
             pulled[neighbours[arcs]] -= 2 * camps[node] * weights[arcs]
-            found[moved][node] = -camps[node]
         margin = pulled * found[moved]
-        nodes = margin.argpartition(min(count, len(camps) - 1))[:count]
-        nodes = nodes[margin[nodes].argsort()]
-        offers.append((moved, nodes, rise + margin[nodes]))
-        heapq.heappush(waiting, (offers[-1][2][0], len(offers) - 1, 0))
+        last = min(ranks.stop, len(margin)) - 1
+        nodes = np.flatnonzero(margin <= np.partition(margin, last)[last])
+        nodes = nodes[margin[nodes].argsort(kind="stable")[ranks]]
+        return list(zip(margin[nodes].tolist(), nodes.tolist(), strict=True))
+
+    def moves(moved: frozenset[int], rise: float) -> Iterator[_Move]:
+        """Listed a few at a time, as most partitions are asked for few."""
+        ranks = slice(0, _FIRST_MOVES)
+        while listed := cheapest(moved, ranks):
+            yield from ((rise + margin, node) for margin, node in listed)
+            ranks = slice(ranks.stop, 4 * ranks.stop)
+
+    def offer(origin: int, moved: frozenset[int], left: Iterator[_Move]) -> None:
+        if move := next(left, None):
+            heapq.heappush(waiting, (move[0], origin, move[1], moved, left))
+
+    def add(moved: frozenset[int], rise: float) -> None:
+        found[moved] = camps.copy()
+        found[moved][list(moved)] *= -1
+        offer(len(found), moved, moves(moved, rise))
 
     add(frozenset(), 0.0)
     while waiting and len(found) < count:
-        rise, origin, rank = heapq.heappop(waiting)
-        moved, nodes, rises = offers[origin]
-        if rank + 1 < len(nodes):
-            heapq.heappush(waiting, (rises[rank + 1], origin, rank + 1))
-        if (reached := moved ^ {int(nodes[rank])}) not in found:
+        rise, origin, node, moved, left = heapq.heappop(waiting)
+        offer(origin, moved, left)
+        if (reached := moved ^ {node}) not in found:
             add(reached, rise)
     return np.stack(list(found.values()))

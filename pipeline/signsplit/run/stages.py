@@ -16,7 +16,7 @@ from signsplit.io.store.run_store import RunStore
 from signsplit.methods.method import SOLVER_VERSION
 from signsplit.model.run_settings import RunSettings
 from signsplit.model.summary import PlanSummary, RunSummary
-from signsplit.run.ingest import ingest, survey
+from signsplit.run.ingest import Collection, ingest, survey
 from signsplit.run.job import job_for
 from signsplit.run.last_run import LastRun
 from signsplit.run.plan import Plan, plan
@@ -25,7 +25,7 @@ from signsplit.run.series import align_series
 from signsplit.run.solving import Solving
 from signsplit.run.timings import timed
 from signsplit.runtime.executor import Executor, Progress
-from signsplit.runtime.pool import checked_pool, version
+from signsplit.runtime.pool import WorkerPool, checked_pool, version
 
 _Result = TypeVar("_Result")
 
@@ -69,8 +69,8 @@ def run_stages(
             return align_series(planned, parts, pool) if settings.series else parts
 
         def plan_shards() -> Plan:
-            if draft.previous and not previous and settings.max_gone < 1:
-                LastRun.read(draft.previous, pool).gone(collection.census.ids, settings.max_gone)
+            if not previous:
+                _check_gone(collection, settings, pool)
             return plan(job, checked, collection, previous, pool)
 
         collection = stage("ingest", lambda: ingest(checked, pool, scratch))
@@ -93,6 +93,12 @@ def _comparable(previous: PublishedRun | None, settings: RunSettings) -> Publish
     return previous
 
 
+def _check_gone(collection: Collection, settings: RunSettings, pool: WorkerPool) -> None:
+    """For a plan that does not build on the last run, and so would not look at it."""
+    if settings.max_gone < 1 and (last := RunStore(settings.out).latest()):
+        LastRun.read(last, pool).gone(collection.census.ids, settings.max_gone)
+
+
 def dry_run(
     settings: RunSettings,
     executor: Executor,
@@ -105,7 +111,9 @@ def dry_run(
     dataset = dataset or check_input(settings)
     pool = checked_pool(executor, progress, dataset, None)
     job = job_for(settings, dataset, executor, None, run_id="", scratch="")
-    return plan(job, dataset, survey(dataset, pool), None, pool).summary(dataset, pool.size)
+    collection = survey(dataset, pool)
+    _check_gone(collection, settings, pool)
+    return plan(job, dataset, collection, None, pool).summary(dataset, pool.size)
 
 
 def _work_key(settings: RunSettings, dataset: Dataset) -> str:

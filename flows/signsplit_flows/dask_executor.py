@@ -7,6 +7,8 @@ import time
 import uuid
 import weakref
 from collections.abc import Callable, Collection
+from contextlib import suppress
+from functools import partial
 from typing import Any, TypeVar
 
 import cloudpickle
@@ -25,6 +27,8 @@ _Result = TypeVar("_Result")
 _log = logging.getLogger("signsplit.cluster")
 
 _RELIST_SECONDS = 1.0
+_URGENT_SECONDS = 5.0
+_SILENT = "its worker stopped answering"
 # What a worker process holds before its first task: Dask, Arrow, Numba and the kernels.
 _WORKER_BASE_BYTES = 300 * 2**20
 # Dask kills a worker at this share of its memory limit.
@@ -50,6 +54,9 @@ class DaskExecutor:
         self._workers: list[dict[str, Any]] = []
         self._listed_at = -_RELIST_SECONDS
         self._no_worker_since: float | None = None
+        # The workers that owe an urgent answer, and the tasks that are out.
+        self._silent: set[str] = set()
+        self._out: dict[object, DaskFuture[Any]] = {}
         self._logged: set[str] = set()
         self._log_topic = f"signsplit-{client.id}"
         client.subscribe_topic(self._log_topic, self._log_once)
@@ -72,6 +79,8 @@ class DaskExecutor:
             raise self._scheduler_lost()
         workers = self._ran_on.get(follows) if follows else None
         placing = {"workers": workers, "allow_other_workers": True} if workers else {}
+        if self._silent:
+            placing = {"workers": [worker["address"] for worker in self._working()]}
         key, pickled = f"signsplit-{uuid.uuid4().hex}", cloudpickle.dumps(task)
         ran_on: list[str] = []
         future = self._client.submit(run_task, pickled, self._log_topic, key=key, **placing)
@@ -92,8 +101,10 @@ class DaskExecutor:
         for future in futures:
             future.cancel()
 
-    def on_every_worker(self, task: Callable[[], _Result]) -> dict[str, _Result]:
-        self._await_workers()
+    def on_every_worker(
+        self, task: Callable[[], _Result], *, urgent: bool = False
+    ) -> dict[str, _Result]:
+        workers = [worker["address"] for worker in self._await_workers()]
         pickled = cloudpickle.dumps(task)
 
         def run() -> Any:  # Travels by value, so it reaches a worker that lacks signsplit.
@@ -105,7 +116,8 @@ class DaskExecutor:
                 raise ImportError(str(error)) from None
             return loaded()
 
-        outcomes = self._ask(self._client.run, run, on_error="return")
+        ask = partial(self._client.run, run, on_error="return")
+        outcomes = self._ask(self._prompt_answers, ask, workers) if urgent else self._ask(ask)
         # A worker may leave before it can answer.
         results = {w: each for w, each in outcomes.items() if not isinstance(each, CommClosedError)}
         for address, outcome in results.items():
@@ -118,8 +130,28 @@ class DaskExecutor:
                 raise outcome
         return results
 
+    async def _prompt_answers(self, ask: Callable[..., Any], workers: list[str]) -> dict[str, Any]:
+        """Those that come in time. Where some do, the other workers' tasks are taken back."""
+        answers: dict[str, Any] = {}
+
+        async def hear(worker: str) -> None:
+            with suppress(OSError):
+                answers.update(await ask(workers=[worker]))
+            self._silent.discard(worker)
+
+        asked = {asyncio.create_task(hear(worker)): worker for worker in workers}
+        _, late = await asyncio.wait(asked, timeout=_URGENT_SECONDS)
+        if answers and (silent := [asked[each] for each in late]):
+            _log.warning("Going on without %s, which does not answer.", ", ".join(silent))
+            self._silent.update(silent)
+            held = (await self._client.processing(silent)).values()
+            futures = [self._out[key] for keys in held for key in keys if key in self._out]
+            await self._client.cancel(futures, reason=_SILENT)
+        return dict(answers)
+
     async def _fetch(self, future: DaskFuture[Any], ran_on: list[str]) -> Any:
         """Bring a result home at once, since it would die with its worker."""
+        self._out[future.key] = future
         try:
             worker, result = await future
             ran_on.append(worker)
@@ -127,8 +159,11 @@ class DaskExecutor:
         except KilledWorker as error:
             raise WorkerLostError(f"worker {error.last_worker.address} died") from None
         except FutureCancelledError as error:
+            if error.reason == _SILENT:
+                raise WorkerLostError(_SILENT) from None
             raise self._scheduler_lost() from error
         finally:
+            del self._out[future.key]
             future.release()
 
     def _working(self) -> list[dict[str, Any]]:
@@ -137,8 +172,12 @@ class DaskExecutor:
         if now - self._listed_at >= _RELIST_SECONDS or not self._workers:
             if self._client.status != "running":
                 raise self._scheduler_lost()
-            known = self._ask(self._client.scheduler.identity, n_workers=-1)["workers"].values()
-            self._workers = [worker for worker in known if worker["status"] == "running"]
+            known = self._ask(self._client.scheduler.identity, n_workers=-1)["workers"]
+            self._workers = [
+                worker | {"address": address}
+                for address, worker in known.items()
+                if worker["status"] == "running"
+            ]
             self._listed_at = now
         if self._workers:
             self._no_worker_since = None
@@ -149,7 +188,7 @@ class DaskExecutor:
                 f"the Dask scheduler at {self._address} has had no working worker for "
                 f"{self._timeout:g} s; start some, or raise --worker-timeout."
             )
-        return self._workers
+        return [w for w in self._workers if w["address"] not in self._silent] or self._workers
 
     def _await_workers(self) -> list[dict[str, Any]]:
         while not (workers := self._working()):

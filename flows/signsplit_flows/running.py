@@ -40,9 +40,12 @@ def run_directly(parameters: Mapping[str, Any], progress: Progress) -> RunSummar
     # The thread that reads ahead needs the interpreter often, and would wait 5 ms each time.
     sys.setswitchinterval(2e-4)
     from signsplit.io.input.dataset import check_input
+    from signsplit.io.storage import MEMORY
     from signsplit.run.reading_ahead import read_ahead
 
     settings, cluster = settings_from(parameters)
+    if settings.out.startswith(MEMORY):
+        raise InputError(f"--out {settings.out} would vanish as this command ends; give a folder.")
     with open_executor(cluster, direct=True) as executor:
         dataset = check_input(settings)
         # The imports below take a third of a second, and only one core.

@@ -7,14 +7,19 @@ from collections.abc import Mapping
 from contextlib import ExitStack
 from typing import Any
 
+from prefect.client.orchestration import get_client
+from prefect.client.schemas import StateType, filters
 from prefect.client.schemas.objects import ConcurrencyLimitConfig, ConcurrencyLimitStrategy
 from prefect.client.schemas.schedules import CronSchedule
 from prefect.settings import get_current_settings
+from prefect.states import Crashed
 from prefect.types.entrypoint import EntrypointType
 from pydantic import ValidationError
 from tzlocal import get_localzone_name
 
 from signsplit.io.input.dataset import check_input, with_absolute_paths
+from signsplit.io.store.lease import lease_holders
+from signsplit.io.store.run_store import RunStore
 from signsplit.model.errors import InputError
 from signsplit_flows import server
 from signsplit_flows.flow import RECORDED_INPUTS, partition_graphs
@@ -51,6 +56,7 @@ def serve(parameters: Mapping[str, Any], cron: str, timezone: str | None, port: 
             address = stack.enter_context(embedded.connected())
         _log.info("Prefect's UI: %s", address)
         _log.info("Serving %s at '%s' (%s). Ctrl-C stops.", name, cron, schedule.timezone)
+        _end_orphans(name, paths["out"])
         partition_graphs.serve(
             name=name,
             schedules=[schedule],
@@ -65,6 +71,21 @@ def serve(parameters: Mapping[str, Any], cron: str, timezone: str | None, port: 
             print_starting_message=False,
             entrypoint_type=EntrypointType.MODULE_PATH,
         )
+
+
+def _end_orphans(deployment: str, out: str) -> None:
+    """Mark the runs of a schedule that was killed as crashed, or they would keep its one slot."""
+    states = filters.FlowRunFilterStateType(any_=[StateType.PENDING, StateType.RUNNING])
+    named = filters.DeploymentFilterName(any_=[deployment])
+    with get_client(sync_client=True) as client:
+        unfinished = client.read_flow_runs(
+            deployment_filter=filters.DeploymentFilter(name=named),
+            flow_run_filter=filters.FlowRunFilter(state=filters.FlowRunFilterState(type=states)),
+        )
+        if unfinished and not any(lease_holders(RunStore(out).leases_url)):
+            for run in unfinished:
+                _log.warning("The run %s was killed. The next one resumes its work.", run.name)
+                client.set_flow_run_state(run.id, Crashed(message="Its process is gone."))
 
 
 def _cron_schedule(cron: str, timezone: str) -> CronSchedule:

@@ -92,7 +92,8 @@ def _analyses(summary: RunSummary) -> list[_Row]:
     if summary.null_samples and summary.untested < summary.ok:
         rows.append(("chance", _chance(summary)))
     if summary.untested:
-        rows.append(("not tested", f"{summary.untested:,} got no p-value; the next run tests them"))
+        remedy = "a run that is not cut short tests them"
+        rows.append(("not tested", f"{summary.untested:,} got no p-value; {remedy}"))
     if summary.triangles:
         share = share_text((summary.balanced_triangles or 0) / summary.triangles)
         rows.append(("triangles", f"{summary.triangles:,}, of which {share} are balanced"))

@@ -75,6 +75,7 @@ def test_a_bad_graph_gives_status_3_and_its_id_stays_text(call):
         ("run e --out o --cluster-options {", "--cluster-options"),
         ("run e --out o --restart 3", "--restarts"),
         ("run e", "--out"),
+        ("run e --out memory://o --direct", "would vanish"),
         ("run e --out o --graph-column a --graph-column b", "--graph-column is given more"),
         ("import e --out o --header --no-header", "--header or --no-header is given more"),
         ("prune . --keep=1 --keep 2", "--keep is given more"),

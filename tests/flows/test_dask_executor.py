@@ -83,6 +83,31 @@ def test_leaving_stops_its_tasks_and_leaves_the_cluster_running(scheduler, tmp_p
         assert len(client.nthreads()) == 2
 
 
+def test_an_urgent_question_does_without_a_worker_that_hangs(scheduler, tmp_path, monkeypatch):
+    monkeypatch.setattr("signsplit_flows.dask_executor._URGENT_SECONDS", 2)
+
+    def hang():
+        (tmp_path / "pid").write_text(str(os.getpid()))
+        (tmp_path / "pid").rename(tmp_path / "hung")
+        psutil.Process().suspend()
+
+    with opened(scheduler=scheduler) as executor:
+        wait_until(lambda: executor.workers() == 2)
+        future = executor.submit(hang)
+        wait_until((tmp_path / "hung").exists)
+        hung = psutil.Process(int((tmp_path / "hung").read_text()))
+        try:
+            wait_until(lambda: hung.status() == psutil.STATUS_STOPPED)
+            (healthy,) = executor.on_every_worker(os.getpid, urgent=True).values()
+            with pytest.raises(WorkerLostError, match="stopped answering"):
+                future.result(10)
+            later = [executor.submit(os.getpid) for _ in range(4)]
+            assert {each.result(10) for each in later} == {healthy}
+        finally:
+            hung.resume()
+        wait_until(lambda: executor.workers() == 2)
+
+
 def test_a_worker_that_cannot_import_the_tasks_is_named(scheduler):
     class Foreign:
         def __reduce__(self):

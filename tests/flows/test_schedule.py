@@ -63,6 +63,26 @@ def test_the_schedule_fires_and_the_next_run_reuses_what_did_not_change(
     assert events[:3] == ["Beginning", "Finished", "Beginning"], "runs overlapped"
 
 
+def test_a_killed_run_is_marked_as_crashed_and_a_live_one_is_not(prefect, tmp_path):
+    from prefect.settings import temporary_settings
+
+    from signsplit_flows.schedule import _end_orphans
+
+    def post(path, **body):
+        return prefect.client.post(path, json=body).raise_for_status().json()["id"]
+
+    def state_after_a_start():
+        with temporary_settings({"api.url": prefect.env["PREFECT_API_URL"]}):
+            _end_orphans("nightly", str(tmp_path))
+        return prefect.client.get(f"/flow_runs/{run}").json()["state_type"]
+
+    deployment = post("/deployments/", name="nightly", flow_id=post("/flows/", name="any"))
+    run = post(f"/deployments/{deployment}/create_flow_run", state={"type": "RUNNING"})
+    with RunStore(tmp_path).begin():
+        assert state_after_a_start() == "RUNNING"
+    assert state_after_a_start() == "CRASHED"
+
+
 @pytest.mark.parametrize(
     ("cron", "timezone", "message"),
     [("nightly", "UTC", "--cron is 'nightly'"), ("0 2 * * *", "Mars", "--timezone is 'Mars'")],

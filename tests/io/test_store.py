@@ -18,6 +18,7 @@ from signsplit.io.store import lease
 from signsplit.io.store.pruning import prune
 from signsplit.io.store.run_store import Draft, RunStore
 from signsplit.model.errors import InputError, SignsplitError
+from signsplit.report.page import write_report
 
 
 @pytest.fixture(params=["local", "s3"])
@@ -42,6 +43,17 @@ def publish(store, value):
 
 def newest_value(store):
     return signsplit.read_results(store.url).graphs.to_pylist()[0]["value"]
+
+
+def test_a_missing_bucket_is_named(s3_bucket):
+    with pytest.raises(InputError, match=f"cannot write to {s3_bucket}-absent/out"):
+        publish(RunStore(f"{s3_bucket}-absent/out"), 1)
+
+
+def test_no_report_is_written_into_latest(store):
+    publish(store, 1)
+    with pytest.raises(InputError, match="never changes"):
+        write_report(f"{store.url}/latest")
 
 
 def test_the_newest_run_is_found_and_older_ones_stay(store):

@@ -158,7 +158,7 @@ def test_an_unfit_worker_is_caught_before_any_work(edges, tmp_path, name, fake, 
         def submit(self, task, follows=None):
             raise AssertionError("work was handed out")
 
-        def on_every_worker(self, task):
+        def on_every_worker(self, task, urgent=False):
             with pytest.MonkeyPatch.context() as patch:
                 patch.setattr(f"{pool.__name__}.{name}", fake)
                 return super().on_every_worker(task)

@@ -186,6 +186,24 @@ def test_stop_publishes_the_best_and_the_next_run_searches_again(hard, tmp_path,
     assert again["frustration"] <= graphs_of(stopped)["g0"]["frustration"]
 
 
+def test_graphs_that_a_stop_finds_waiting_still_get_a_search(hard, tmp_path, monkeypatch):
+    monkeypatch.setattr("signsplit.run.solving.GRACE_SECONDS", 1.0)
+    edges = write(tmp_path / "three.parquet", collection(3, nodes=300, rows=2500))
+    usual = graphs_of(run(edges, tmp_path / "usual"))
+
+    def stop():
+        wait_until(lambda: list((tmp_path / "out").glob("_scratch/*/searches/*")))
+        RunStore(tmp_path / "out").ask_to_stop()
+
+    threading.Thread(target=stop, daemon=True).start()
+    with ThreadExecutor(1) as thread:
+        run_stages(settings_for(edges, tmp_path / "out", search={"time_limit": 3600}), thread)
+    for name, graph in graphs_of(read_results(tmp_path / "out")).items():
+        assert graph["stop_reason"] == "stopped"
+        assert graph["frustration"] <= usual[name]["frustration"]
+        assert graph["lower_bound"] > 0.5 * usual[name]["lower_bound"]
+
+
 @pytest.mark.parametrize("most_shards", [5000, 3], ids=["a shard each", "few shards"])
 def test_a_deadline_answers_every_graph_and_gives_its_time_to_the_open_ones(
     hard, tmp_path, monkeypatch, most_shards

@@ -14,8 +14,8 @@ import pyarrow as pa
 
 from signsplit.io import storage
 from signsplit.io.arrays import take, to_numpy
-from signsplit.io.results.published import MANIFEST, PublishedRun
-from signsplit.io.store.run_store import read_results
+from signsplit.io.results.published import PublishedRun
+from signsplit.io.store.run_store import RunStore, read_results
 from signsplit.model import wording
 from signsplit.model.errors import InputError, SignsplitError
 from signsplit.report.changes import along_series, since_last_run
@@ -37,7 +37,7 @@ def write_report(out_dir: str, graph_ids: Sequence[str] = ()) -> str:
     """
     run = read_results(out_dir)
     folder = storage.absolute(out_dir)
-    if storage.exists(f"{folder}/{MANIFEST}"):
+    if not RunStore(folder).commits():
         raise InputError(
             f"{out_dir} is a published run, which never changes; name the folder given to --out."
         )

@@ -62,7 +62,7 @@ def solve_shard(job: Job, shard: Shard, seconds: float = math.inf) -> Part:
     """`seconds` is what a deadline leaves for it."""
     with _idle_lock:
         del _idle[:1]
-    clock = clock_for(job).within(seconds)
+    clock = clock_for(job, seconds)
     loaded, found = load(job, shard), []
     wanted = assignments(job, loaded)
     for number, each in enumerate(wanted):

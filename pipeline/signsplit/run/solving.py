@@ -17,7 +17,7 @@ from signsplit.io.results.parts import Part
 from signsplit.model.errors import SignsplitError
 from signsplit.model.result import StopReason
 from signsplit.run import shard_tasks
-from signsplit.run.hurry import hurry
+from signsplit.run.hurry import GRACE_SECONDS, hurry
 from signsplit.run.plan import Plan
 from signsplit.run.shared_search import SharedSearch, checkpoint_folder
 from signsplit.run.time_sharing import TimeSharing
@@ -96,7 +96,9 @@ class Solving:
         self._dispatcher.run()
         if self._plan.spread.any():
             clear = partial(shard_tasks.forget_searches, self._plan.job.run_id)
-            self._pool.executor.on_every_worker(clear)
+            self._pool.executor.on_every_worker(clear, urgent=True)
+        if self._ending and self._plan.job.settings.keep:
+            _log.warning("The run was cut short, so --keep may have found fewer partitions.")
         return sorted(self._parts, key=lambda part: part.first)
 
     def _offer(self) -> Task | None:
@@ -115,8 +117,11 @@ class Solving:
         return None
 
     def _start(self, first: int, stop: int) -> Task | None:
-        if not self._plan.spread[first] and first not in self._saved:
-            return self._shard_task(first, stop, self._time.start(first, self._pool.size))
+        if (self._ending or not self._plan.spread[first]) and first not in self._saved:
+            seconds = self._time.start(first, self._pool.size)
+            if self._ending:
+                seconds = min(seconds, max(self._time.ends - time.monotonic(), 0))
+            return self._shard_task(first, stop, seconds)
         shard, memory = self._plan.shard(first, first + 1), int(self._plan.memory[first])
         on_fatal = partial(self._drop_search, first)
         search = SharedSearch(self._plan.job, shard, memory, self._go_on, self._keep, on_fatal)
@@ -221,8 +226,10 @@ class Solving:
         if not self._ending and self._stop_asked():
             _log.info("Asked to stop: publishing the best so far.")
             self._ending = StopReason.STOPPED
+            self._time.ends = min(self._time.ends, now + GRACE_SECONDS)
         if self._ending:  # Said again and again, for workers that join.
-            self._pool.executor.on_every_worker(partial(hurry, self._plan.job.run_id, self._ending))
+            tell = partial(hurry, self._plan.job.run_id, self._ending)
+            self._pool.executor.on_every_worker(tell, urgent=True)
         self._pool.executor.want_more(bool(self._active or self._waiting) and not self._ending)
         for search in self._searches.values():
             search.save()

@@ -28,5 +28,5 @@ def timed(stage: str, timings: dict[str, float], executor: Executor) -> Iterator
 def _waits(executor: Executor) -> dict[str, float]:
     with suppress(SignsplitError):  # A finished run is published even if its cluster is lost.
         if executor.workers():
-            return executor.on_every_worker(seconds_off_the_clock)
+            return executor.on_every_worker(seconds_off_the_clock, urgent=True)
     return {}

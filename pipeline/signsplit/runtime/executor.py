@@ -67,5 +67,10 @@ class Executor(Protocol):
     def cancel(self, futures: Collection[Future]) -> None:
         """Drop tasks that are no longer wanted, and ask those that are running to stop."""
 
-    def on_every_worker(self, task: Callable[[], _Result]) -> dict[str, _Result]:
-        """Run a short task once in each worker process, and give the results by worker name."""
+    def on_every_worker(
+        self, task: Callable[[], _Result], *, urgent: bool = False
+    ) -> dict[str, _Result]:
+        """Run a short task once in each worker process, and give the results by worker name.
+
+        If that is `urgent`, a worker that is slow to answer counts as lost until it does.
+        """

@@ -64,7 +64,9 @@ class ThreadExecutor:
                 stop.set()
                 future.cancel()
 
-    def on_every_worker(self, task: Callable[[], _Result]) -> dict[str, _Result]:
+    def on_every_worker(
+        self, task: Callable[[], _Result], *, urgent: bool = False
+    ) -> dict[str, _Result]:
         return {"this process": task()}
 
 

@@ -15,7 +15,7 @@ import re
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -76,7 +76,11 @@ class RunStore:
             raise InputError(f"{self.url} is a file; the output must be a folder.")
         if is_run_folder(self.url):
             raise InputError(f"{self.url} is one published run; give the folder that has `runs`.")
-        with exclusive_lease(self.leases_url, wait=True) as lease:
+        with ExitStack() as stack:
+            try:
+                lease = stack.enter_context(exclusive_lease(self.leases_url, wait=True))
+            except FileNotFoundError as error:
+                raise InputError(f"cannot write to {self.url}: {error}.") from error
             storage.remove_file(self.stop_url)
             self.clear_unpublished()
             self.mend_latest()

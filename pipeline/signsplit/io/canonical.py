@@ -1,6 +1,8 @@
 """Edge columns as canonical graphs, which do not depend on the order of the rows."""
 
 from collections.abc import Callable
+from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -13,11 +15,14 @@ from signsplit.io.input.columns import common_type
 from signsplit.kernels.graph import hashing, numbering
 from signsplit.model.camps import PartialCamps
 from signsplit.model.graph import GraphBatch
+from signsplit.model.segments import starts_of
 
 # Keeps every index into one graph's nodes, rows and id table within 32 bits.
 MAX_ROWS = 350_000_000
 
 _BATCH = 65_536
+# Graphs are put in order a few at a time, so that their rows stay in the cache.
+_CACHED_ROWS = 65_536
 
 _Keys = NDArray[np.int64]
 
@@ -33,13 +38,27 @@ def canonical_graphs(
 
     The ends have no nulls, and one type unless both are signed. `weight` is sorted in place.
     """
-    source_keys, target_keys, ids_of = _as_keys(source, target)
-    rows, most_rows = len(weight), np.diff(row_starts).max(initial=0)
-    sources, targets = np.empty(rows, np.uint32), np.empty(rows, np.uint32)
-    node_starts = np.zeros(len(row_starts), np.int64)
+    keys_of, ids_of = _as_keys(source, target)
+    sources, targets = np.empty(len(weight), np.int32), np.empty(len(weight), np.int32)
+    marks = None if is_field is None else is_field.copy()
+    graphs = GraphBatch(np.zeros_like(row_starts), row_starts, sources, targets, weight, marks)
+    cuts = row_starts.searchsorted(np.arange(_CACHED_ROWS, len(weight), _CACHED_ROWS))
+    keys, counts = [], []
+    for first, stop in pairwise([0, *np.unique(cuts[cuts < len(graphs)]), len(graphs)]):
+        piece = graphs.between(first, stop)
+        keys.append(_fill(piece, *keys_of(slice(row_starts[first], row_starts[stop]))))
+        counts.append(piece.node_counts)
+    return replace(graphs, node_starts=starts_of(np.concatenate(counts))), ids_of(keys)
+
+
+def _fill(graphs: GraphBatch, source_keys: _Keys, target_keys: _Keys) -> _Keys:
+    """Number the nodes and sort the rows, in place. Return each node's key."""
+    node_starts, row_starts, weight = graphs.node_starts, graphs.row_starts, graphs.weight
+    rows, is_field = len(weight), graphs.is_field
+    sources, targets = graphs.source.view(np.uint32), graphs.target.view(np.uint32)
     # Sized for the worst case. The pages that stay untouched cost nothing.
     keys, arrival = np.empty(2 * rows, np.int64), np.empty(2 * rows, np.uint32)
-    table = np.empty(6 * most_rows, np.int32)
+    table = np.empty(6 * graphs.row_counts.max(initial=0), np.int32)
     numbering.number_ends(
         source_keys, target_keys, row_starts, sources, targets, keys, node_starts, table, arrival
     )
@@ -51,45 +70,47 @@ def canonical_graphs(
         # A field is sorted as an edge to one more node, by which it is known again afterwards.
         # Arithmetic on the marks is several times as fast as copying under them.
         starts = node_starts + np.arange(len(node_starts))
-        beyond = np.diff(node_starts).astype(np.uint32).repeat(np.diff(row_starts))
+        beyond = graphs.node_counts.astype(np.uint32).repeat(graphs.row_counts)
         np.maximum(targets, beyond * is_field, out=targets)
     by_low, by_high = np.empty((2, np.diff(starts).max(initial=0)), np.uint32)
     numbering.sort_rows(starts, row_starts, sources, targets, weight, *spares, by_low, by_high)
     if is_field is not None:
-        is_field = targets == beyond
+        np.equal(targets, beyond, out=is_field)
         targets += is_field * (sources - targets)
-    ends = sources.view(np.int32), targets.view(np.int32)
-    graphs = GraphBatch(node_starts, row_starts, *ends, weight, is_field)
-    return graphs, ids_of(keys[: node_starts[-1]])
+    return keys[: node_starts[-1]].copy()
 
 
-def _as_keys(source: Ids, target: Ids) -> tuple[_Keys, _Keys, Callable[[_Keys], pa.Array]]:
-    """Both ends as new arrays of integers that sort as the ids do, and the way back."""
+def _as_keys(
+    source: Ids, target: Ids
+) -> tuple[Callable[[slice], list[_Keys]], Callable[[list[_Keys]], pa.Array]]:
+    """The way from some rows' ends to spare arrays of integers that sort as the ids do, and back."""
+    ends = source, target
     if source.type == pa.uint64():
         return (
-            _flip_top_bit(to_numpy(source)),
-            _flip_top_bit(to_numpy(target)),
-            lambda keys: to_arrow(_flip_top_bit(keys).view(np.uint64)),
+            lambda rows: [_flip_top_bit(to_numpy(end[rows])) for end in ends],
+            lambda keys: to_arrow(_flip_top_bit(np.concatenate(keys)).view(np.uint64)),
         )
     if pa.types.is_integer(source.type):
         dtype = common_type([source.type, target.type]).to_pandas_dtype()
         return (
-            to_numpy(source, np.int64),
-            to_numpy(target, np.int64),
-            lambda keys: to_arrow(keys.astype(dtype)),
+            lambda rows: [to_numpy(end[rows], np.int64) for end in ends],
+            lambda keys: to_arrow(np.concatenate(keys, dtype=dtype, casting="unsafe")),
         )
     distinct = IdNumbering()
     codes = [
         np.concatenate(
             [distinct.numbers(end[first:][:_BATCH]) for first in range(0, len(end) or 1, _BATCH)]
         )
-        for end in (source, target)
+        for end in ends
     ]
     names = distinct.ids()
     by_name = to_numpy(pc.sort_indices(names), np.int64)
     ranks = np.empty_like(by_name)
     ranks[by_name] = np.arange(len(names))
-    return ranks[codes[0]], ranks[codes[1]], lambda keys: take(names, by_name[keys])
+    return (
+        lambda rows: [ranks.take(end[rows]) for end in codes],
+        lambda keys: take(names, by_name[np.concatenate(keys)]),
+    )
 
 
 def fingerprint(

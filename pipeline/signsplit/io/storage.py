@@ -24,6 +24,7 @@ from signsplit.model.errors import InputError
 _Result = TypeVar("_Result")
 
 MEMORY = "memory://"
+_THREADS = 16
 
 
 def locate(url: str | os.PathLike[str]) -> tuple[AbstractFileSystem, str]:
@@ -60,10 +61,10 @@ def absolute(url: str | os.PathLike[str]) -> str:
 
 
 def for_each(function: Callable[[str], _Result], urls: Collection[str]) -> list[_Result]:
-    """A call for each URL. Those that wait on a network are made several at a time."""
-    if not any("://" in url for url in urls):
+    """A call for each URL, several at a time. Many local files tend to be small, and go in turn."""
+    if not (1 < len(urls) <= _THREADS or any("://" in url for url in urls)):
         return [function(url) for url in urls]
-    with ThreadPoolExecutor(16) as pool:
+    with ThreadPoolExecutor(_THREADS) as pool:
         return list(pool.map(function, urls))
 
 

@@ -75,14 +75,14 @@ def nodes_table(loaded: LoadedShard, scores: Scores, agreement: NDArray[np.float
 def frustrated_table(loaded: LoadedShard, scores: Scores) -> pa.Table:
     graphs = loaded.graphs
     rows = np.flatnonzero(scores.frustrated)
-    graph = owners(rows.searchsorted(graphs.row_starts))
-    first_node = graphs.node_starts[graph]
+    starts = rows.searchsorted(graphs.row_starts)
+    first_node = graphs.node_starts[:-1].repeat(np.diff(starts))
     return pa.table(
         {
-            "graph_id": loaded.graph_ids(graph),
-            "source": take(loaded.node_ids, first_node + graphs.source[rows]),
-            "target": take(loaded.node_ids, first_node + graphs.target[rows]),
-            "weight": to_arrow(graphs.weight[rows]),
+            "graph_id": loaded.graph_ids(owners(starts)),
+            "source": take(loaded.node_ids, first_node + graphs.source.take(rows)),
+            "target": take(loaded.node_ids, first_node + graphs.target.take(rows)),
+            "weight": to_arrow(graphs.weight.take(rows)),
             **({} if graphs.is_field is None else {IS_FIELD: to_arrow(graphs.is_field[rows])}),
         }
     )

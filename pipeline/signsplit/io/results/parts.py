@@ -56,8 +56,7 @@ def write_tables(tables: Mapping[str, pa.Table], scratch: str) -> dict[str, Stor
 
 def record(part: Part, scratch: str) -> None:
     """Let a later attempt at the same run keep this part."""
-    for file in part.files.values():
-        storage.flush_to_disk(file.url)
+    storage.for_each(storage.flush_to_disk, [file.url for file in part.files.values()])
     # The folder's URL may hold a password.
     checkpoints.save(f"{scratch}/finished/{uuid.uuid4().hex}", part.moved_to(""))
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from signsplit.io.arrays import TEXT, encode, joined, take, texts, to_numpy
+from signsplit.io.arrays import TEXT, encode, joined, take, texts, to_numpy, view_of
 from signsplit.io.input.input_file import InputFile
 from signsplit.io.input.rows import Extent
 
@@ -31,7 +31,7 @@ class Census:
         if pa.types.is_dictionary(ids.type):
             (coded,) = ids.chunks
             # Arrow finds runs several times as slowly. Null gets a code of its own.
-            codes = to_numpy(coded.indices.fill_null(-1) if coded.null_count else coded.indices)
+            codes = view_of(coded.indices.fill_null(-1) if coded.null_count else coded.indices)
             firsts = np.append(0, np.flatnonzero(codes[1:] != codes[:-1]) + 1)
             names = take(coded.dictionary, codes[firsts]).cast(TEXT)
             return Census(names, np.diff(firsts, append=len(codes)))

@@ -74,7 +74,16 @@ def _list_arcs(level: Level, nodes: range, unit: float, listed: Places) -> None:
     for arc in range(len(weights)):
         further = np.int32(abs(weights[arc]) * per_unit - 0.5)
         side = BYTE_WIDTH if weights[arc] < 0 else 0
-        listed[arc] = (neighbours[arc] - nodes.start) * ROWS + side + further
+        listed[arc] = np.int32(np.int32(neighbours[arc] - nodes.start) * ROWS + side + further)
+
+
+@leaf
+def _cast(teams: Teams, own: int, row: int, seat: int, ballot: int) -> tuple[int, int]:
+    """List one vote, and return the next seat and ballot."""
+    teams.voters[unsigned(seat)] = row
+    # Writing both ends' ballots and keeping one saves a branch.
+    teams.ballots[unsigned(ballot)], teams.ballots[unsigned(ballot + 1)] = own, row
+    return seat + TEAM, ballot + 2 * (row < own)
 
 
 @leaf
@@ -83,7 +92,7 @@ def form_teams(level: Level, nodes: range, unit: float, teams: Teams) -> tuple[i
 
     Nodes of like degree go together, as a team takes as long as its busiest member.
     """
-    members, voters, votes, ballots, listed, sizes, order, _, team_bits = teams
+    members, voters, votes, _, listed, sizes, order, _, team_bits = teams
     _order_by_degree(level, nodes, teams)
     _list_arcs(level, nodes, unit, listed)
     for node in range(len(nodes)):
@@ -107,10 +116,8 @@ def form_teams(level: Level, nodes: range, unit: float, teams: Teams) -> tuple[i
         start = seat = number * SEATS + member
         for arc in arcs:
             row, further = listed[arc] & -BYTE_WIDTH, listed[arc] % BYTE_WIDTH
-            while further >= 0:
-                voters[unsigned(seat)], seat, further = row, seat + TEAM, further - 1
-                # Writing both ends' ballots and keeping one saves a branch.
-                ballots[unsigned(total)], ballots[unsigned(total + 1)] = own * ROWS, row
-                total += 2 * (row < own * ROWS)
+            seat, total = _cast(teams, own * ROWS, row, seat, total)
+            for _ in range(further):
+                seat, total = _cast(teams, own * ROWS, row, seat, total)
         votes[team] = max(votes[team], unsigned(seat - start) // unsigned(TEAM))
     return count, total // 2

@@ -24,6 +24,7 @@ from signsplit.kernels.simd.values import (
     equal,
     full,
     less,
+    less_unsigned,
     load,
     load_team,
     rotated,
@@ -35,10 +36,12 @@ from signsplit.kernels.simd.values import (
 from signsplit.kernels.streams import scramble
 
 NOISE_WINDOWS = 1024
-NOISE_SHARES = 0.0, 0.03, 0.06, 0.5
-"""Of the bits that are set, by row of noise."""
-_NO_HEAT, _HEAT, _FIRST_HEAT, _COINS = range(4)
-_STAGE, _FIRST_STAGE = 3, 6
+NOISE_SHARES = 0.0, 0.03, 0.06, 0.15
+"""Of the bits that are set, by row of noise. One more row has a random camp in each byte."""
+_NO_HEAT, _HEAT, _FIRST_HEAT, _NARROW_HEAT, _STARTS = range(5)
+_STAGE, _FIRST_STAGE = 3, 5
+# With few camps in the first sweeps, fewer borders form between friends.
+_NARROW_SWEEPS, _NARROW_CAMPS = 2, 4
 # The more frustrated a component is, the longer it takes to settle.
 _SWEEPS_PER_UNIT, _MOST_SWEEPS = 0.45, 64
 _BYTE_COUNT = 127
@@ -84,16 +87,16 @@ def vote(
         if unit == 0:
             continue
         count, units = form_teams(level, nodes, unit, teams)
-        for row in range(0, len(nodes) * ROWS, BYTE_WIDTH):
-            store(lanes.rows, row, 0)
+        _scatter(lanes, len(nodes), seed)
         least, done, wanted = 2**15, 0, 1
         while least and done < wanted:
             stage = _STAGE if done else _FIRST_STAGE + poll.sweeps[component] // 2
-            for left in range(stage - 1, -1, -1):
-                heat = (_HEAT if done else _FIRST_HEAT) if left else _NO_HEAT
-                _sweep(
-                    teams, count, lanes, poll.camps[component], heat, scramble(seed, done + left)
-                )
+            for sweep in range(done, done + stage):
+                used, heat = poll.camps[component], _HEAT if done else _FIRST_HEAT
+                if sweep < _NARROW_SWEEPS + poll.sweeps[component] // 4:
+                    used, heat = min(used, _NARROW_CAMPS), _NARROW_HEAT
+                heat = heat if sweep < done + stage - 1 else _NO_HEAT
+                _sweep(teams, count, lanes, used, heat, scramble(seed, sweep))
             best, done = _count_against(teams.ballots, units, lanes), done + stage
             if lanes.against[best] < least:
                 least = lanes.against[best] + 0
@@ -104,6 +107,15 @@ def vote(
             if done < wanted:
                 _select(lanes, len(nodes), best)
         values[component] = least * unit
+
+
+@leaf
+def _scatter(lanes: Lanes, nodes: int, seed: np.uint64) -> None:
+    first = signed(seed >> np.uint64(32)) % NOISE_WINDOWS
+    for node in range(nodes):
+        camp = load(lanes.noise, _STARTS * lanes.noise.shape[1] + lanes.windows[first + node])
+        store(lanes.rows, node * ROWS, camp)
+        store(lanes.rows, node * ROWS + BYTE_WIDTH, differ(camp, -1))
 
 
 @leaf
@@ -119,9 +131,26 @@ def _with_pair(ones: Any, rows: Int8s, voters: Places, seat: int) -> tuple[Any, 
 
 
 @leaf
+def _counted(planes: tuple[Any, ...], rows: Int8s, voters: Places, seat: int) -> tuple[Any, ...]:
+    """Five planes, after two more votes."""
+    ones, twos, fours, eights, sixteens = planes
+    ones, carry = _with_pair(ones, rows, voters, seat)
+    twos, carry = differ(twos, carry), both(twos, carry)
+    fours, carry = differ(fours, carry), both(fours, carry)
+    return ones, twos, fours, differ(eights, carry), either(sixteens, both(eights, carry))
+
+
+@leaf
 def _preferring(camps: Any, plane: Any) -> Any:
     preferred = both(camps, plane)
     return where(equal(preferred, 0), camps, preferred)
+
+
+@leaf
+def _next_of(camps: Any, own: Any) -> Any:
+    """The first of the camps after its own, going round. Subtracting a bit clears that one."""
+    above, lowest = subtract(camps, add(own, own)), subtract(camps, 1)
+    return both(camps, differ(where(less_unsigned(above, lowest), above, lowest), -1))
 
 
 @leaf
@@ -137,26 +166,24 @@ def _sweep(teams: Teams, count: int, lanes: Lanes, used: int, heat: int, draw: n
         # Three planes hold six votes and the noise, which is all that most teams have.
         ones, twos = _with_pair(ones, rows, voters, first)
         ones, more = _with_pair(ones, rows, voters, first + 2 * TEAM)
-        ones, carry = _with_pair(ones, rows, voters, first + 4 * TEAM)
-        twos, fours = _added(twos, more, carry)
+        if votes[team] > 4:
+            ones, carry = _with_pair(ones, rows, voters, first + 4 * TEAM)
+            twos, fours = _added(twos, more, carry)
+        else:
+            twos, fours = _added(twos, more, none)
         camps = either(none, (1 << used) - 1)
         if votes[team] > 6:
-            eights = sixteens = none
-            for seat in range(first + 6 * TEAM, first + votes[team] * TEAM, 2 * TEAM):
-                ones, carry = _with_pair(ones, rows, voters, seat)
-                twos, carry = differ(twos, carry), both(twos, carry)
-                fours, carry = differ(fours, carry), both(fours, carry)
-                eights, sixteens = differ(eights, carry), either(sixteens, both(eights, carry))
-            if votes[team] > 14:
-                camps = _preferring(camps, sixteens)
+            planes = _counted((ones, twos, fours, none, none), rows, voters, first + 6 * TEAM)
+            if votes[team] > 8:
+                for seat in range(first + 8 * TEAM, first + votes[team] * TEAM, 2 * TEAM):
+                    planes = _counted(planes, rows, voters, seat)
+                camps = _preferring(camps, planes[4])
+            ones, twos, fours, eights, _ = planes
             camps = _preferring(camps, eights)
         camps = _preferring(_preferring(_preferring(camps, fours), twos), ones)
-        camps = _preferring(camps, load_team(rows, BYTE_WIDTH, members, member))
-        coins = load_team(noise, _COINS * noise.shape[1], windows, window + 1)
-        camps = _preferring(camps, coins)
-        lowest = both(camps, subtract(none, camps))
-        store_team(rows, 0, members, member, lowest)
-        store_team(rows, BYTE_WIDTH, members, member, differ(lowest, -1))
+        camp = _next_of(camps, load_team(rows, 0, members, member))
+        store_team(rows, 0, members, member, camp)
+        store_team(rows, BYTE_WIDTH, members, member, differ(camp, -1))
 
 
 @leaf

@@ -180,6 +180,10 @@ def _bits(context: Any, mask: Any) -> Any:
     return types.int64(mask), emit
 
 
+def _bit_count(context: Any, word: Any) -> Any:
+    return types.int64(word), lambda context, builder, signature, values: builder.ctpop(values[0])
+
+
 def _elementwise(on_integers: str, on_floats: str, *comparison: str) -> _Operation:
     def operation(context: Any, left: Any, right: Any) -> Any:
         def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -203,9 +207,11 @@ splat: _Operation = intrinsic(_splat)
 full: _Operation = intrinsic(_full)
 where: _Operation = intrinsic(_where)
 bits: _Operation = intrinsic(_bits)
+bit_count: Callable[[Any], int] = intrinsic(_bit_count)
 add, subtract = _elementwise("add", "fadd"), _elementwise("sub", "fsub")
 multiply = _elementwise("mul", "fmul")
 both, either, differ = (_elementwise(name, name) for name in ("and_", "or_", "xor"))
 equal = _elementwise("icmp_signed", "fcmp_ordered", "==")
 less = _elementwise("icmp_signed", "fcmp_ordered", "<")
 at_most = _elementwise("icmp_signed", "fcmp_ordered", "<=")
+less_unsigned = _elementwise("icmp_unsigned", "fcmp_ordered", "<")

@@ -10,7 +10,7 @@ import numpy as np
 from signsplit.kernels.jit import Floats, Int8s, Int32s
 from signsplit.kernels.many_camps import teams, voting
 from signsplit.kernels.many_camps.level import Level
-from signsplit.kernels.many_camps.survey import SAMPLED_NODES, Survey, survey_all
+from signsplit.kernels.many_camps.survey import Survey, survey_all
 from signsplit.kernels.many_camps.voting import Poll
 from signsplit.kernels.simd.cache_lines import aligned_zeros
 from signsplit.kernels.simd.values import BYTE_WIDTH
@@ -24,8 +24,7 @@ _MOST_VOTES_PER_ARC = 1.25
 # In lattices and chains of cliques, borders between friends last. There, two steps lead to less
 # than this share of the nodes that they would in a random graph.
 _LEAST_SPREAD = 0.88
-# A node with so few walks lies in a chain, and few of those that are sampled may.
-_CHAIN_WALKS, _MOST_IN_CHAINS = 5, 4
+_MOST_IN_CHAINS = 0.15
 # Up to this size, none of that stops 64 lanes.
 _TINY = 32
 # Camps that do not touch can share a number, so these few do unless most edges are hostile.
@@ -44,14 +43,10 @@ def poll_for(level: Level, steps: Floats) -> Poll:
     suits &= count_per_component(level, level.pinned) == 0
     if not suits.any():
         return Poll(np.zeros(len(steps)), nodes, nodes)
-    shape = len(steps), SAMPLED_NODES
-    found = Survey(np.zeros((3, len(steps))), np.zeros(shape, np.uint64), np.zeros(shape, int))
+    found = Survey(*np.zeros((len(Survey._fields), len(steps))))
     survey_all(level, suits, np.empty(teams.MOST_NODES, np.uint64), found)
-    heaviest, total, net = found.weights / np.where(suits, steps, 1)
-    places = nodes.clip(1, 64)
-    expected = -places * np.expm1(-found.walks / places[:, None]).sum(axis=1)
-    spreads = np.bitwise_count(found.reached).sum(axis=1) >= _LEAST_SPREAD * expected
-    spreads &= (found.walks <= _CHAIN_WALKS).sum(axis=1) < _MOST_IN_CHAINS
+    heaviest, total, net = np.divide(found[:3], np.where(suits, steps, 1))
+    spreads = (found.spread >= _LEAST_SPREAD) & (found.in_chains <= _MOST_IN_CHAINS)
     mixed = (total <= _MOST_VOTES_PER_ARC * arcs) & (total - net <= 2 * _MOST_HOSTILE * total)
     suits &= (nodes <= _TINY) | spreads & mixed
     suits &= heaviest <= teams.MOST_VOTES
@@ -76,4 +71,5 @@ def _noise() -> tuple[Int8s, teams.Places]:
     draws = mix.py_func(np.arange(shape[0] * shape[1], dtype=np.uint64) * GOLDEN) >> 32  # type: ignore[attr-defined]
     bits = draws.reshape(shape) < 2**32 * np.array(voting.NOISE_SHARES)[:, None]
     windows = draws[: 2 * voting.NOISE_WINDOWS] % _WINDOW_STARTS
-    return np.packbits(bits, axis=1).view(np.int8), windows.astype(np.uint16)
+    starts = 1 << draws[-shape[1] // 8 :] % _CAMPS
+    return np.vstack([np.packbits(bits, axis=1), starts]).astype(np.int8), windows.astype(np.uint16)

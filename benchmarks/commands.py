@@ -57,12 +57,13 @@ def time_run(edges, out, *options):
     return replace(timing, manifest=json.loads(Path(out, "latest/_manifest.json").read_text()))
 
 
-def time_start_up(folder, *options):
+def time_start_up(folder, *options, max_camps=2):
     """Compile what a run and a rerun need, and then time a run that has next to nothing to do."""
+    camps = "--max-camps", max_camps
     for name, changed in (("small", 0), ("small-changed", 0.5)):
         write_many(Path(folder, name), 20, nodes=(10, 1000), changed=changed)
-        time_run(Path(folder, name), Path(folder, "small-out"), "--direct")
-    return time_run(Path(folder, "small"), Path(folder, "small-out"), "--fresh", *options)
+        time_run(Path(folder, name), Path(folder, "small-out"), "--direct", *camps)
+    return time_run(Path(folder, "small"), Path(folder, "small-out"), "--fresh", *camps, *options)
 
 
 def print_table(header, rows):

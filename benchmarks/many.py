@@ -77,7 +77,7 @@ def main():
         edges = options.edges or Path(folder, "edges")
         if not options.edges:
             write_many(edges, options.graphs)
-        start_up = time_start_up(folder, *way)
+        start_up = time_start_up(folder, "--workers", options.workers, max_camps=options.max_camps)
         direct_run = partial(time_run, edges, Path(folder, "direct"), "--direct", "--fresh", *way)
         flow = time_run(edges, Path(folder, "flow"), *way)
         # A short run feels each swing in the machine's speed, so several surround the peer's.

@@ -83,7 +83,7 @@ def _fill(graphs: GraphBatch, source_keys: _Keys, target_keys: _Keys) -> _Keys:
 def _as_keys(
     source: Ids, target: Ids
 ) -> tuple[Callable[[slice], list[_Keys]], Callable[[list[_Keys]], pa.Array]]:
-    """The way from some rows' ends to spare arrays of integers that sort as the ids do, and back."""
+    """The way from some rows to new arrays of integers that sort as their ends do, and back."""
     ends = source, target
     if source.type == pa.uint64():
         return (

@@ -50,7 +50,7 @@ def test_votes_find_the_optimum_and_no_bound_passes_it(max_camps, unit):
         graphs.append([(*pair, unit * random.choice([-3, -1, -1, 1, 1, 2, 4])) for pair in pairs])
     level, poll, graphs = voted(graphs, max_camps)
     optima = [float(least_frustration(rows, max_camps)) for rows in graphs]
-    camps, values = search_by_votes(level, poll, SEED)
+    camps, values, _ = search_by_votes(level, poll, SEED)
     assert len(graphs) > 20 and camps.max() < (max_camps or 7)
     assert values.tolist() == frustrations(level, camps).tolist() == optima
     for around in (camps, *random.integers(3, size=(5, len(camps)), dtype=np.int32)):
@@ -63,7 +63,7 @@ def test_sizes_up_to_the_largest_agree_with_proofs():
     graphs = [planted(random, nodes, 0.04) for nodes in (40, 63, 64, 65, 100, 127, 128, 128)]
     level, poll, _ = voted(graphs)
     assert np.diff(level.node_starts).max() == 128
-    camps, values = search_by_votes(level, poll, SEED)
+    camps, values, _ = search_by_votes(level, poll, SEED)
     assert (values == frustrations(level, camps)).all()
     best, optima = camps.copy(), np.zeros(len(values))
     Proof(level, best, optima, np.arange(len(values)), 1e-10).work(Clock())
@@ -71,6 +71,21 @@ def test_sizes_up_to_the_largest_agree_with_proofs():
     assert 0.9 * values.sum() < bounds_in_units(level, poll.units, camps).sum()
     for around in (camps, *random.integers(2, size=(5, len(camps)), dtype=np.int32)):
         assert (bounds_in_units(level, poll.units, around) <= values).all()
+
+
+def test_more_blocs_than_votes_have_camps_for_are_found_all_the_same():
+    random, graphs, planted_values = np.random.default_rng(3), [], []
+    for _ in range(30):
+        ends = random.integers(96, size=(384, 2))
+        ends[::3, 1] += ends[::3, 0] % 8 - ends[::3, 1] % 8
+        negated = random.random(len(ends)) < 0.02
+        friendly = (ends[:, 0] % 8 == ends[:, 1] % 8) ^ negated
+        graphs.append([(*pair, 2 * sign - 1) for pair, sign in zip(ends, friendly, strict=True)])
+        planted_values.append(negated.sum())
+    assert len(voted(graphs)[2]) > 25
+    method = method_for(SolverSettings(max_camps="any"))
+    found = solve(Problem.of(batch_of(*graphs)), Budget(), method)
+    assert (found.scores.frustration <= planted_values).all()
 
 
 def test_a_hub_with_the_most_votes_follows_them():

@@ -10,7 +10,17 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
-from signsplit.kernels.jit import Floats, Int8s, Int32s, Int64s, leaf, lean_kernel, signed, unsigned
+from signsplit.kernels.jit import (
+    Flags,
+    Floats,
+    Int8s,
+    Int32s,
+    Int64s,
+    leaf,
+    lean_kernel,
+    signed,
+    unsigned,
+)
 from signsplit.kernels.many_camps.level import Level, nodes_of
 from signsplit.kernels.many_camps.teams import ROWS, SEATS, Places, Teams, form_teams
 from signsplit.kernels.simd.values import (
@@ -36,15 +46,18 @@ from signsplit.kernels.simd.values import (
 from signsplit.kernels.streams import scramble
 
 NOISE_WINDOWS = 1024
-NOISE_SHARES = 0.0, 0.03, 0.06, 0.15
+NOISE_SHARES = 0.0, 0.03, 0.06
 """Of the bits that are set, by row of noise. One more row has a random camp in each byte."""
-_NO_HEAT, _HEAT, _FIRST_HEAT, _NARROW_HEAT, _STARTS = range(5)
-_STAGE, _FIRST_STAGE = 3, 5
+_NO_HEAT, _HEAT, _FIRST_HEAT, _STARTS = range(4)
+_STAGE, _FIRST_STAGE = 3, 6
 # With few camps in the first sweeps, fewer borders form between friends.
-_NARROW_SWEEPS, _NARROW_CAMPS = 2, 4
+_FIRST_SWEEPS, _FIRST_CAMPS = 2, 4
 # The more frustrated a component is, the longer it takes to settle.
 _SWEEPS_PER_UNIT, _MOST_SWEEPS = 0.45, 64
-_BYTE_COUNT = 127
+_BITS, _BYTE_COUNT = 8, 127
+# Blocs are many if the two largest camps have few nodes, beyond chance, and clear if few units are
+# frustrated. The two shares are weighed against each other.
+_CHANCE_NODES, _BLUR, _CROWDED = 2, 3, 0.71
 
 
 class Poll(NamedTuple):
@@ -55,6 +68,15 @@ class Poll(NamedTuple):
     sweeps: Int64s
     """Those that its size calls for. Its frustration adds more."""
     camps: Int64s
+
+
+class Votes(NamedTuple):
+    """Each component's best lane."""
+
+    camps: Int32s
+    values: Floats
+    crowded: Flags
+    """Whether it has many clear blocs, for which so few camp numbers may not do."""
 
 
 class Lanes(NamedTuple):
@@ -74,14 +96,10 @@ def vote(
     poll: Poll,
     seed: np.uint64,
     room: tuple[Teams, Lanes],
-    camps: Int32s,
-    values: Floats,
+    found: Votes,
 ) -> None:
-    """Fill in the camps and the frustration of each component's best lane.
-
-    A stage ends with a sweep without noise, after which better lanes replace worse ones.
-    """
-    teams, lanes = room
+    """A stage ends with a sweep without noise, after which better lanes replace worse ones."""
+    (teams, lanes), (camps, values, crowded) = room, found
     for component in range(len(values)):
         unit, nodes = poll.units[component], nodes_of(level, component)
         if unit == 0:
@@ -92,10 +110,9 @@ def vote(
         while least and done < wanted:
             stage = _STAGE if done else _FIRST_STAGE + poll.sweeps[component] // 2
             for sweep in range(done, done + stage):
-                used, heat = poll.camps[component], _HEAT if done else _FIRST_HEAT
-                if sweep < _NARROW_SWEEPS + poll.sweeps[component] // 4:
-                    used, heat = min(used, _NARROW_CAMPS), _NARROW_HEAT
+                heat = _HEAT if done else _FIRST_HEAT
                 heat = heat if sweep < done + stage - 1 else _NO_HEAT
+                used = min(poll.camps[component], _FIRST_CAMPS if sweep < _FIRST_SWEEPS else _BITS)
                 _sweep(teams, count, lanes, used, heat, scramble(seed, sweep))
             best, done = _count_against(teams.ballots, units, lanes), done + stage
             if lanes.against[best] < least:
@@ -107,6 +124,19 @@ def vote(
             if done < wanted:
                 _select(lanes, len(nodes), best)
         values[component] = least * unit
+        own_camps = camps[nodes.start : nodes.stop]
+        crowded[component] = least > 0 and _is_crowded(own_camps, least / units, lanes.against)
+
+
+@leaf
+def _is_crowded(camps: Int32s, frustrated: float, sizes: NDArray[np.int16]) -> bool:
+    store(sizes, 0, 0)
+    for camp in camps:
+        sizes[unsigned(camp)] += 1
+    largest = second = 0
+    for size in sizes[:_BITS]:
+        largest, second = max(largest, size), max(second, min(largest, size))
+    return (largest + second + _CHANCE_NODES) / len(camps) + _BLUR * frustrated < _CROWDED
 
 
 @leaf

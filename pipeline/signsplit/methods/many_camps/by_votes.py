@@ -7,11 +7,11 @@ import functools
 
 import numpy as np
 
-from signsplit.kernels.jit import Floats, Int8s, Int32s
+from signsplit.kernels.jit import Floats, Int8s
 from signsplit.kernels.many_camps import teams, voting
 from signsplit.kernels.many_camps.level import Level
 from signsplit.kernels.many_camps.survey import Survey, survey_all
-from signsplit.kernels.many_camps.voting import Poll
+from signsplit.kernels.many_camps.voting import Poll, Votes
 from signsplit.kernels.simd.cache_lines import aligned_zeros
 from signsplit.kernels.simd.values import BYTE_WIDTH
 from signsplit.kernels.streams import GOLDEN, mix
@@ -55,14 +55,15 @@ def poll_for(level: Level, steps: Floats) -> Poll:
     return Poll(steps * suits, sweeps, np.minimum(level.allowed, _CAMPS))
 
 
-def search_by_votes(level: Level, poll: Poll, seed: np.uint64) -> tuple[Int32s, Floats]:
-    """Camps and frustrations, which are 0 in the components that have no unit."""
-    camps, values = np.zeros(len(level.pinned), np.int32), np.zeros(len(poll.units))
+def search_by_votes(level: Level, poll: Poll, seed: np.uint64) -> Votes:
+    """All is 0 in the components that have no unit."""
+    count = len(poll.units)
+    found = Votes(np.zeros(len(level.pinned), np.int32), np.zeros(count), np.zeros(count, np.bool_))
     if poll.units.any():
         rows, spare = (aligned_zeros((n,), np.int8) for n in (teams.ALL_ROWS, BYTE_WIDTH))
         lanes = voting.Lanes(rows, np.zeros(BYTE_WIDTH, np.int16), spare, *_noise())
-        voting.vote(level, poll, seed, (teams.empty_teams(), lanes), camps, values)
-    return camps, values
+        voting.vote(level, poll, seed, (teams.empty_teams(), lanes), found)
+    return found
 
 
 @functools.cache

@@ -60,15 +60,16 @@ class FirstSearch:
 
     def __post_init__(self) -> None:
         level, voted = self.level, self.poll.units > 0
-        self.best = Incumbent(level, *search_by_votes(level, self.poll, self.seed), self.clock)
+        camps, values, crowded = search_by_votes(level, self.poll, self.seed)
+        self.best = Incumbent(level, camps, values, self.clock)
         self._in_bytes, self._faithful = voted.copy(), voted.copy()
         self._chained = np.zeros_like(voted)
-        if (suited := suits_bytes(level, ~voted)).any():
+        if (suited := suits_bytes(level, ~voted | crowded)).any():
             self._start_in_bytes(suited)
         self.best.restarts += BYTE_WIDTH * self._in_bytes
         if not self._in_bytes.all():
             self._start_from_groups(~self._in_bytes)
-        self._brief = self._faithful & (node_counts(level) <= effort.FEW_NODES)
+        self._brief = self._faithful & ~crowded & (node_counts(level) <= effort.FEW_NODES)
         """The components that get a brief packing and, as a rule, no more search."""
 
     def bounds(self) -> Floats:

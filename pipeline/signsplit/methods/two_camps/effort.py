@@ -30,6 +30,7 @@ Its terms also have no room for many more nodes."""
 _FEWEST_SWEEPS, _TRIAL_SWEEPS, _TRIAL_VISITS = 16, 5, 1_500_000
 _GLASSY = 0.4
 _CHEAP_PASS = 2.2e6
+_FEWEST_BUILT_NODES = 2500
 _FEWEST_LONG_NODES, _MOST_ARCS_BESIDE_CHAINS = 6000, 1_000_000
 _LEAST_PATIENCE, _MOST_PATIENCE = 3e6, 3e8
 # Beyond this, a component gets so few sweeps that merely setting up a packing would pass its share.
@@ -97,6 +98,11 @@ def worth_crossing_in_doubt(nodes: _Counts, arcs: _Counts) -> _Flags:
 
 def _second_pass_work(nodes: _Counts, arcs: _Counts) -> _Floats:
     return deep_sweeps(nodes, arcs) * lane_sweep_work(nodes, arcs)
+
+
+def suits_construction(nodes: _Counts, arcs: _Counts) -> _Flags:
+    """In a smaller component, lanes and their crosses soon get rid of walls."""
+    return (nodes >= _FEWEST_BUILT_NODES) & (arcs <= MOST_DEEP_ARCS) & ~dense(nodes, arcs)
 
 
 def suits_long_chain(nodes: _Counts, arcs: _Counts) -> _Flags:

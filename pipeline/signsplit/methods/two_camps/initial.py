@@ -15,6 +15,7 @@ from signsplit.methods.two_camps import effort
 from signsplit.methods.two_camps.annealer import Annealer, without_annealing
 from signsplit.methods.two_camps.bounds.around import bounds_around, late_bounds
 from signsplit.methods.two_camps.components import Components, Incumbent, best_of, distance
+from signsplit.methods.two_camps.construction import Construction, constructed
 from signsplit.methods.two_camps.cooling import USUAL_HEATS
 from signsplit.methods.two_camps.memetic import ALIKE, MemeticSearch
 from signsplit.methods.two_camps.minimum_cuts import minimum_cuts
@@ -26,7 +27,7 @@ from signsplit.methods.two_camps.population import (
 )
 from signsplit.methods.two_camps.population_annealer import deep_annealer
 from signsplit.methods.two_camps.presolve import Presolved
-from signsplit.methods.two_camps.recombination import crossing_paid, recombine_lanes
+from signsplit.methods.two_camps.recombination import crossing_paid, recombine, recombine_lanes
 from signsplit.model.camps import Camps
 from signsplit.model.clock import Clock, working_time
 from signsplit.model.solver_settings import Budget
@@ -39,6 +40,8 @@ _SMALL_ARCS, _NARROW_LENGTH = 1000, 3
 _EARLY_VISITS = 8
 # Of a time limit, this is kept for a component that has no bound yet.
 _LATE_SHARE = 0.08
+# A partition within this factor of the best may have parts that are better.
+_CLOSE = 1.05
 
 Guesses = Callable[[Int64s], Camps]
 """Camps for the anchored graphs, which need be good only in those at the given places."""
@@ -61,6 +64,7 @@ class DefaultSearch:
         components = self._components = presolved.components
         self._counts = components.counts
         self._last: tuple[Flags, MemeticSearch] | None = None
+        self._built: Construction | None = None
         self.anneals = np.ones(len(presolved.graphs), np.int64)
         self.memetic_seconds = np.zeros(len(presolved.graphs))
         self.bounds, self._paid = np.zeros(len(components)), np.zeros(len(components), bool)
@@ -72,7 +76,8 @@ class DefaultSearch:
             self.best = Incumbent(np.empty(0, np.int8), np.empty(0))
             self._presolved.good = self.best.camps
             return
-        if effort.left_to_matrices(*self._counts):
+        self._built = constructed(self._components)
+        if effort.left_to_matrices(*self._counts) or self._too_late_for_lanes():
             self._without_lanes(guesses, watcher)
             unpacked = np.zeros(len(self._components), bool)
         else:
@@ -87,6 +92,8 @@ class DefaultSearch:
     def _from_lanes(self, guesses: Guesses, watcher: Watcher | None) -> Flags:
         """Says which components were in doubt after both passes."""
         self.restarts, self.best = self._first_pass()
+        if self._built:
+            self._cross_with(self._built.chosen, self._built.best)
         self._presolved.good = self.best.camps
         # On a small component, a proof is likelier and cheaper than a second pass.
         small = self._counts[1] <= _SMALL_ARCS
@@ -118,6 +125,8 @@ class DefaultSearch:
         """For a lone graph on which a first pass, or the guess, costs as much as several chains."""
         components, exact = self._components, self._components.enumerable
         self.best = without_annealing(components)
+        if self._built:
+            self._cross_with(self._built.chosen, self._built.best)
         self.bounds[exact] = self.best.values[exact]
         self._presolved.good = self.best.camps
         if (doubtful := self._cut(~exact) & self._open()).any():
@@ -130,6 +139,20 @@ class DefaultSearch:
         # Near balance a packing may well be a proof. Far from it, it would cover a few percent.
         beyond = beyond_cycles(components.couplings, components.starts, self.best.values)
         self._bound_early(doubtful & ~beyond & self._open(), np.zeros_like(beyond))
+
+    def _too_late_for_lanes(self) -> bool:
+        """Without sweeps, they would do worse than what has been built."""
+        arcs, built = self._counts[1], self._built
+        return bool(built and self._clock.expired() and 2 * arcs @ built.chosen > arcs.sum())
+
+    def _cross_with(self, chosen: Flags, rival: Incumbent) -> None:
+        """Take the better of each chosen component, and cross the two where they are close."""
+        components, given = self._components, self.best.replacing(self._components, chosen, rival)
+        close = chosen & (given.values <= _CLOSE * self.best.values)
+        members = [each.select(components, close) for each in (self.best, given)]
+        if close.any():
+            found = recombine(components.select(close), members, stream(self._seed, 3), self._clock)
+            self.best = self.best.replacing(components, close, found)
 
     def _first_pass(self) -> tuple[Population, Incumbent]:
         components, (nodes, arcs), clock = self._components, self._counts, self._clock
@@ -151,11 +174,17 @@ class DefaultSearch:
         """Solve what minimum cuts can, and return the others."""
         # A flow needs as much memory as a packing.
         components, tried = self._components, among & (effort.bound_visits(*self._counts) > 0)
-        if self._clock.expired() or not (cuts := minimum_cuts(components, tried, self._clock)):
+        outlines = self._built.outlines if self._built else None
+        if self._clock.expired() or not (
+            cuts := minimum_cuts(components, tried, self._clock, outlines)
+        ):
             return among
+        self.bounds[cuts.chosen] = cuts.bounds
         cut = self.best.replacing(components, cuts.chosen, cuts.found)
-        self.best, self.bounds[cuts.chosen] = best_of(components, [self.best, cut]), cuts.bounds
-        return among & ~cuts.chosen
+        rough = cuts.chosen & ~cuts.whole
+        self._cross_with(rough, cut.select(components, rough))
+        self.best = best_of(components, [self.best, cut])
+        return among & ~cuts.whole
 
     def _consider(self, guesses: Guesses, small: Flags) -> None:
         """No guess can beat a proof, so most small graphs are spared theirs."""

@@ -2,6 +2,7 @@
 
 Such are friends under fields or between pins: a ferromagnet, or a picture to be segmented. With the
 other nodes switched so that all their edges are friendly, the best partition is a minimum cut.
+Where a few edges stay hostile, the cut of the others is still a good partition and a lower bound.
 """
 
 import math
@@ -10,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from signsplit.kernels.graph.components import balance_without_hubs
+from signsplit.kernels.graph.couplings import Couplings
 from signsplit.kernels.graph.flows import UNREACHED, Flow, pair_arcs, push
 from signsplit.kernels.jit import Flags, Floats, Int64s
 from signsplit.methods.two_camps.components import Components, Incumbent
@@ -20,6 +22,16 @@ from signsplit.model.segments import spans
 # A flow is given up after so many rounds, and one more for each step across a square of its size.
 _ROUNDS = 100
 _UNIT_BITS = 61
+# Edges are left out of a cut if they weigh at most this share of what the hub has frustrated.
+_LEFT_OUT = 0.2
+
+
+class Outlines(NamedTuple):
+    """Camps that satisfy most edges but those of each component's hub, which is in camp +1."""
+
+    hubs: Int64s
+    """Or -1, for a component that has no such camps."""
+    camps: Camps
 
 
 class Cuts(NamedTuple):
@@ -27,13 +39,23 @@ class Cuts(NamedTuple):
     """The components that the rest is about."""
     found: Incumbent
     bounds: Floats
-    """They fall short only by rounding, unless a flow was given up."""
+    """They fall short only by rounding, unless a flow was given up or edges were left out."""
+    whole: Flags
+    """The components that were cut with all their edges."""
 
 
-def minimum_cuts(components: Components, among: Flags, clock: Clock) -> Cuts | None:
+def minimum_cuts(
+    components: Components, among: Flags, clock: Clock, outlines: Outlines | None = None
+) -> Cuts | None:
     hubs, camps = np.where(among, 0, -1), np.zeros(components.nodes, np.int8)
     queue = np.empty(components.node_counts.max(), np.uint32)
     balance_without_hubs(components.couplings, components.starts, hubs, camps, queue)
+    whole = hubs >= 0
+    for component in np.flatnonzero(among & ~whole & (outlines.hubs >= 0)) if outlines else ():
+        assert outlines
+        nodes = slice(*components.starts[component : component + 2])
+        if _nearly_balanced(components.couplings, nodes, outlines.hubs[component], outlines.camps):
+            hubs[component], camps[nodes] = outlines.hubs[component], outlines.camps[nodes]
     if not (chosen := hubs >= 0).any():
         return None
     selected, camps = components.select(chosen), camps[components.per_node(chosen)]
@@ -49,7 +71,26 @@ def minimum_cuts(components: Components, among: Flags, clock: Clock) -> Cuts | N
             if push(selected.couplings, flow, first, stop) or clock.expired():
                 break
     camps[flow.heights != UNREACHED] *= -1
-    return Cuts(chosen, Incumbent.descended_from(selected, camps), (wanted() - at_first) * units)
+    bounds = (wanted() - at_first) * units
+    return Cuts(chosen, Incumbent.descended_from(selected, camps), bounds, whole)
+
+
+def _frustrated(couplings: Couplings, nodes: slice, camps: Camps) -> tuple[slice, Flags]:
+    """The arcs of a range of nodes, and which of them are."""
+    starts = couplings.starts[nodes.start : nodes.stop + 1]
+    arcs = slice(starts[0], starts[-1])
+    together = camps[nodes].repeat(np.diff(starts)) == camps.take(couplings.neighbours[arcs])
+    return arcs, together != (couplings.weights[arcs] > 0)
+
+
+def _nearly_balanced(couplings: Couplings, nodes: slice, hub: int, camps: Camps) -> bool:
+    def weight(of: slice) -> tuple[float, float]:
+        arcs, frustrated = _frustrated(couplings, of, camps)
+        sizes = np.abs(couplings.weights[arcs])
+        return (sizes * frustrated).sum(), (sizes * ~frustrated).sum()
+
+    at_hub = weight(slice(hub, hub + 1))
+    return weight(nodes)[0] / 2 - at_hub[0] <= _LEFT_OUT * min(at_hub)
 
 
 def _empty_flow(components: Components, hubs: Int64s, camps: Camps) -> tuple[Flow, Floats]:
@@ -68,5 +109,6 @@ def _empty_flow(components: Components, hubs: Int64s, camps: Camps) -> tuple[Flo
     pulled = neighbours[pulls]
     excess[pulled] = room[pulls] * np.where(weights[pulls] < 0, -camps[pulled], camps[pulled])
     room[pulls] = room[twins[pulls]] = 0
+    room *= ~_frustrated(couplings, slice(0, components.nodes), camps)[1]
     queues = np.empty((2, components.node_counts.max()), np.uint32)
     return Flow(room, twins, excess, np.empty(components.nodes, np.int32), queues), units

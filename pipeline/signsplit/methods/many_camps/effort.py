@@ -12,7 +12,7 @@ _FEWEST_DENSE_NODES, _MOST_DENSE_NODES = 48, 4096
 _MOST_BYTE_ARCS, _GIANT_ARCS = 50_000, 10_000_000
 _ANNEAL_WORK, _ROUNDS_WORK = 15_000_000, 200_000_000
 _FEWEST_SWEEPS, _MOST_TABLE_ROUNDS = 100, 4
-_FEWEST_CHAINED_NODES = 1000
+_FEWEST_CHAINED_NODES, _MOST_GROWN_CAMPS = 1000, 8
 FEW_NODES = 128
 """Up to this size a byte can number each node, and lanes alone mostly settle a component."""
 
@@ -26,6 +26,11 @@ def is_dense(nodes: _Counts, arcs: _Counts, camps: _Counts | int = 0) -> _Flags:
 def is_giant(arcs: _Counts) -> _Flags:
     """By default such a component gets neither a V-cycle nor a packing, each of many seconds."""
     return arcs > _GIANT_ARCS
+
+
+def suits_growth(nodes: _Counts, arcs: _Counts, camps: _Counts) -> _Flags:
+    few_camps = (camps <= _MOST_GROWN_CAMPS) & (nodes > FEW_NODES)
+    return few_camps & ~is_dense(nodes, arcs) & ~is_giant(arcs)
 
 
 def sweep_work(nodes: _Counts, arcs: _Counts, camps: _Counts | int = 0) -> _Counts:

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from signsplit.kernels.graph.couplings import Couplings
-from signsplit.kernels.jit import Flags, Floats, Int64s
+from signsplit.kernels.graph.growth import grown
+from signsplit.kernels.jit import Flags, Floats, Int32s, Int64s
 from signsplit.kernels.many_camps.level import Level
 from signsplit.kernels.many_camps.voting import Poll
 from signsplit.kernels.simd.values import BYTE_WIDTH
@@ -20,9 +21,11 @@ from signsplit.methods.many_camps.in_bytes import has_outliers, search_in_bytes,
 from signsplit.methods.many_camps.incumbent import Incumbent
 from signsplit.methods.many_camps.levels import (
     Contraction,
+    count_per_component,
     descended,
     frustrations,
     node_counts,
+    per_node,
     sizes_of,
 )
 from signsplit.methods.many_camps.multilevel import agglomerate
@@ -47,6 +50,8 @@ _ENOUGH_TIES, _ENOUGH_UNEVEN_TIES, _UNEVEN = 2, 24, 16
 # That of a dense or large one also ends after so many rounds in a row without a gain.
 _IDLE_ROUNDS = 2
 _MOST_REPEATS = 6
+# A grown partition within this factor of the best may have parts that are better.
+_CLOSE = 1.05
 
 
 @dataclass
@@ -63,12 +68,15 @@ class FirstSearch:
         camps, values, crowded = search_by_votes(level, self.poll, self.seed)
         self.best = Incumbent(level, camps, values, self.clock)
         self._in_bytes, self._faithful = voted.copy(), voted.copy()
-        self._chained = np.zeros_like(voted)
+        self._chained, built = np.zeros_like(voted), _grown(level, self.clock)
         if (suited := suits_bytes(level, ~voted | crowded)).any():
             self._start_in_bytes(suited)
         self.best.restarts += BYTE_WIDTH * self._in_bytes
         if not self._in_bytes.all():
             self._start_from_groups(~self._in_bytes)
+        if built:
+            suited, camps, values = built
+            self.best.welcome(suited & (values <= _CLOSE * self.best.values), camps, self.seed)
         self._brief = self._faithful & ~crowded & (node_counts(level) <= effort.FEW_NODES)
         """The components that get a brief packing and, as a rule, no more search."""
 
@@ -193,6 +201,20 @@ class FirstSearch:
             before = best.values.copy()
             yield done, (most >= done) & (best.ties < enough) & (idle < _IDLE_ROUNDS)
             idle = (idle + dear) * (best.values >= before * (1 - 1e-12))
+
+
+def _grown(level: Level, clock: Clock) -> tuple[Flags, Int32s, Floats] | None:
+    """Under a limit on the camps, regions that form apart may not fit their numbers together.
+
+    Gives the components that suit growth from one node, and their camps and frustrations.
+    """
+    if not (suited := effort.suits_growth(*sizes_of(level), level.allowed)).any():
+        return None
+    suited &= count_per_component(level, level.pinned) == 0
+    given = Couplings(*level[:3]), level.node_starts, level.allowed * suited
+    camps = grown(*given, np.full(len(suited), -1)).astype(np.int32)
+    descended(level, camps, clock, per_node(level, suited))
+    return suited, camps, frustrations(level, camps, suited)
 
 
 def _is_uneven(level: Level) -> Flags:

@@ -9,7 +9,7 @@ from builders import batch_of, random_rows, solved
 from oracle import least_frustration
 from signsplit.kernels.graph.coalescing import couplings_of
 from signsplit.methods.two_camps.components import Components
-from signsplit.methods.two_camps.minimum_cuts import minimum_cuts
+from signsplit.methods.two_camps.minimum_cuts import Outlines, minimum_cuts
 from signsplit.model.clock import Clock
 from signsplit.model.solver_settings import SolverSettings
 
@@ -55,6 +55,31 @@ def test_a_frustrated_cycle_away_from_the_hub_is_left_to_the_search():
     spoiled = [(*rows[0][:2], -1.0), *rows[1:]]
     assert cuts_of(spoiled, disguised, spoiled).chosen.tolist() == [False, True, False]
     assert cuts_of(spoiled) is None
+
+
+def test_a_cut_without_some_edges_is_a_bound_from_any_outline(monkeypatch):
+    monkeypatch.setattr("signsplit.methods.two_camps.minimum_cuts._LEFT_OUT", 1e9)
+    random = np.random.default_rng(0)
+    graphs = [random_rows(random, 9, 30, "reals") for _ in range(40)]
+    batch = batch_of(*graphs)
+    hubs = batch.node_starts[:-1] + random.integers(batch.node_counts)
+    camps = random.choice(np.int8([-1, 1]), batch.node_starts[-1])
+    camps[hubs] = 1
+    components = Components(couplings_of(batch), batch.node_starts)
+    cuts = minimum_cuts(components, hubs >= 0, Clock(), Outlines(hubs, camps))
+    least = np.array([least_frustration(rows) for rows in graphs], float)[cuts.chosen]
+    assert (~cuts.whole & cuts.chosen).sum() > 20 and cuts.bounds.any()
+    assert (cuts.bounds <= least).all()
+
+
+def test_a_few_hostile_edges_cost_no_more_than_their_weight():
+    random = np.random.default_rng(0)
+    rows = [(*pair, 1) for pair in grid(70)]
+    rows += [(node, 4900, 0.8 * random.normal()) for node in range(4900)]
+    hostile = [(node, node + 71, -0.25) for node in range(0, 4000, 200)]
+    without = solved(batch_of(rows), SolverSettings()).scores.frustration[0]
+    found = solved(batch_of(rows + hostile), SolverSettings(target=without + 5))
+    assert found.scores.frustration[0] <= without + 5 and found.lower_bound[0] >= without - 5
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -60,6 +60,13 @@ class Components:
     def per_node(self, per_component: NDArray[_Value]) -> NDArray[_Value]:
         return per_component.repeat(self.node_counts)
 
+    def only(self, component: int) -> Self:
+        """As `select`, in a time that does not depend on the other components."""
+        (first, stop), (starts, neighbours, weights) = self.starts[component:][:2], self.couplings
+        arcs = slice(starts[first], starts[stop])
+        own = starts[first : stop + 1] - arcs.start, neighbours[arcs] - np.uint32(first)
+        return type(self)(Couplings(*own, weights[arcs]), np.array([0, stop - first]))
+
     def select(self, chosen: Flags) -> Self:
         if chosen.all():
             return self

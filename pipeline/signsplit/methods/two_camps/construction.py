@@ -4,44 +4,61 @@ They cost a few sweeps. Where one order runs through the graph, they have none o
 anneal leaves.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from signsplit.kernels.graph.growth import grown
+from signsplit.kernels.graph.leaning import lean
 from signsplit.kernels.jit import Flags
 from signsplit.methods.two_camps import effort
 from signsplit.methods.two_camps.components import Components, Incumbent, best_of
 from signsplit.methods.two_camps.minimum_cuts import Outlines
+from signsplit.model.camps import Camps
 
 # A hub with edges to this share of the nodes stands for fields.
 _FIELDS = 0.25
+# Where nodes of so many times the mean degree have this share of the arcs, as bills have among
+# voters, an anneal freezes them before they have found an order.
+_BUSY, _BUSY_SHARE = 5, 0.4
 
 
 class Construction(NamedTuple):
-    chosen: Flags
     best: Incumbent
-    """Of the chosen components."""
+    """Its value is infinite for a component that has none."""
     outlines: Outlines
 
+    @property
+    def chosen(self) -> Flags:
+        return self.outlines.hubs >= 0
 
-def constructed(components: Components) -> Construction | None:
-    """Growth leaves the hub out, since fields would start a front at every node."""
+
+def constructed(components: Components, seed: np.uint64) -> Construction | None:
     if not (chosen := effort.suits_construction(*components.counts)).any():
         return None
-    hubs, selected = np.full(len(components), -1), components.select(chosen)
-    for component in np.flatnonzero(chosen):
-        first, stop = components.starts[component : component + 2]
-        hubs[component] = first + np.diff(components.couplings.starts[first : stop + 1]).argmax()
-    outlines = Outlines(
-        hubs, 1 - 2 * grown(components.couplings, components.starts, 2 * chosen, hubs)
-    )
-    best = Incumbent.descended_from(selected, outlines.camps[components.per_node(chosen)])
-    hubs = (hubs - components.starts[:-1])[chosen] + selected.starts[:-1]
-    if (fields := np.diff(selected.couplings.starts)[hubs] > _FIELDS * selected.node_counts).any():
-        # All nodes with the hub, and all against it.
-        for camp in (1, -1):
-            camps = np.where(selected.per_node(fields), np.int8(1), best.camps)
-            camps[hubs[fields]] = camp
-            best = best_of(selected, [best, Incumbent.descended_from(selected, camps)])
-    return Construction(chosen, best, outlines)
+    best = Incumbent(np.ones(components.nodes, np.int8), np.full(len(components), np.inf))
+    outlines = Outlines(np.full(len(components), -1), best.camps.copy())
+    for number in np.flatnonzero(chosen).tolist():
+        one, nodes = components.only(number), slice(*components.starts[number : number + 2])
+        hub = np.array([np.diff(one.couplings.starts).argmax()])
+        # The hub is left out, since fields would start a front at every node.
+        outline = 1 - 2 * grown(one.couplings, one.starts, np.array([2]), hub)
+        starts = outline, *_other_starts(one, seed)
+        found = best_of(one, [Incumbent.descended_from(one, camps) for camps in starts])
+        best.camps[nodes], best.values[number] = found.camps, found.total
+        outlines.camps[nodes], outlines.hubs[number] = outline, nodes.start + hub[0]
+    return Construction(best, outlines)
+
+
+def _other_starts(one: Components, seed: np.uint64) -> Iterator[Camps]:
+    degrees = np.diff(one.couplings.starts)
+    if degrees.max() > _FIELDS * one.nodes:
+        for camp in (1, -1):  # All nodes with the hub, and all against it.
+            camps = np.ones(one.nodes, np.int8)
+            camps[degrees.argmax()] = camp
+            yield camps
+    if degrees[degrees > _BUSY * degrees.mean()].sum() > _BUSY_SHARE * degrees.sum():
+        leanings, loads = np.empty((2, one.nodes))
+        lean(one.couplings, seed, leanings, loads)
+        yield 1 - 2 * (leanings < 0).view(np.int8)

@@ -40,6 +40,8 @@ _SMALL_ARCS, _NARROW_LENGTH = 1000, 3
 _EARLY_VISITS = 8
 # Of a time limit, this is kept for a component that has no bound yet.
 _LATE_SHARE = 0.08
+# A cut that leaves edges out needs the time of so many last scorings before it can gain.
+_CUT_SET_UP = 6
 # A partition within this factor of the best may have parts that are better.
 _CLOSE = 1.05
 
@@ -76,7 +78,7 @@ class DefaultSearch:
             self.best = Incumbent(np.empty(0, np.int8), np.empty(0))
             self._presolved.good = self.best.camps
             return
-        self._built = constructed(self._components)
+        self._built = constructed(self._components, stream(self._seed, 4))
         if effort.left_to_matrices(*self._counts) or self._too_late_for_lanes():
             self._without_lanes(guesses, watcher)
             unpacked = np.zeros(len(self._components), bool)
@@ -93,7 +95,7 @@ class DefaultSearch:
         """Says which components were in doubt after both passes."""
         self.restarts, self.best = self._first_pass()
         if self._built:
-            self._cross_with(self._built.chosen, self._built.best)
+            self._cross_with(self._built.best)
         self._presolved.good = self.best.camps
         # On a small component, a proof is likelier and cheaper than a second pass.
         small = self._counts[1] <= _SMALL_ARCS
@@ -126,7 +128,7 @@ class DefaultSearch:
         components, exact = self._components, self._components.enumerable
         self.best = without_annealing(components)
         if self._built:
-            self._cross_with(self._built.chosen, self._built.best)
+            self._cross_with(self._built.best)
         self.bounds[exact] = self.best.values[exact]
         self._presolved.good = self.best.camps
         if (doubtful := self._cut(~exact) & self._open()).any():
@@ -145,12 +147,11 @@ class DefaultSearch:
         arcs, built = self._counts[1], self._built
         return bool(built and self._clock.expired() and 2 * arcs @ built.chosen > arcs.sum())
 
-    def _cross_with(self, chosen: Flags, rival: Incumbent) -> None:
-        """Take the better of each chosen component, and cross the two where they are close."""
-        components, given = self._components, self.best.replacing(self._components, chosen, rival)
-        close = chosen & (given.values <= _CLOSE * self.best.values)
-        members = [each.select(components, close) for each in (self.best, given)]
-        if close.any():
+    def _cross_with(self, rival: Incumbent) -> None:
+        """Take the better in each component, and cross the two where the rival comes close."""
+        components = self._components
+        if (close := rival.values <= _CLOSE * self.best.values).any():
+            members = [each.select(components, close) for each in (self.best, rival)]
             found = recombine(components.select(close), members, stream(self._seed, 3), self._clock)
             self.best = self.best.replacing(components, close, found)
 
@@ -174,15 +175,19 @@ class DefaultSearch:
         """Solve what minimum cuts can, and return the others."""
         # A flow needs as much memory as a packing.
         components, tried = self._components, among & (effort.bound_visits(*self._counts) > 0)
-        outlines = self._built.outlines if self._built else None
+        set_up = _CUT_SET_UP * effort.SECONDS_PER_ARC * len(components.couplings.weights)
+        outlines = (
+            self._built.outlines if self._built and self._clock.seconds_left() > set_up else None
+        )
         if self._clock.expired() or not (
             cuts := minimum_cuts(components, tried, self._clock, outlines)
         ):
             return among
         self.bounds[cuts.chosen] = cuts.bounds
         cut = self.best.replacing(components, cuts.chosen, cuts.found)
-        rough = cuts.chosen & ~cuts.whole
-        self._cross_with(rough, cut.select(components, rough))
+        self._cross_with(
+            Incumbent(cut.camps, np.where(cuts.chosen & ~cuts.whole, cut.values, np.inf))
+        )
         self.best = best_of(components, [self.best, cut])
         return among & ~cuts.whole
 

@@ -1,9 +1,11 @@
 """Partitions that are built, on graphs where an anneal leaves walls or freezes its hubs."""
 
+import itertools
+
 import numpy as np
 import pytest
 
-from builders import batch_of, solved
+from builders import batch_of, random_rows, solved
 from signsplit.engine.solving import method_for, solve
 from signsplit.kernels.graph.coalescing import couplings_of
 from signsplit.kernels.graph.growth import grown
@@ -68,6 +70,16 @@ def test_voters_and_bills_find_their_main_axis():
     batch = batch_of(rows)
     along = score(batch, np.where(views[:, 0] > 0, 1, -1).astype(np.int8)).frustration[0]
     assert score(batch, built(rows).best.camps).frustration[0] < 0.95 * along
+
+
+def test_penalties_lower_the_heats_and_a_spin_glass_keeps_them():
+    random, choices = np.random.default_rng(0), 8
+    groups = np.arange(3200).reshape(-1, choices)
+    one_hot = [(*pair, -100) for group in groups for pair in itertools.combinations(group, 2)]
+    one_hot += [(node, 3200, -100 * (choices - 2) + random.normal()) for node in groups.flat]
+    glass = random_rows(random, 3000, 12_000)
+    scales = built(one_hot, glass).heat_scales
+    assert scales[0] < 0.35 and scales[1] == 1
 
 
 def test_a_weighted_triangular_lattice_gets_its_three_colours():

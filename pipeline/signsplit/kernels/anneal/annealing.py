@@ -7,7 +7,17 @@ import numpy as np
 
 from signsplit.kernels.anneal.schedule import Schedule, local_heat, log_heat_at, variates
 from signsplit.kernels.graph.couplings import Couplings
-from signsplit.kernels.jit import Int8s, Int32s, Int64s, Words, kernel, leaf, lean_kernel, unsigned
+from signsplit.kernels.jit import (
+    Floats,
+    Int8s,
+    Int32s,
+    Int64s,
+    Words,
+    kernel,
+    leaf,
+    lean_kernel,
+    unsigned,
+)
 from signsplit.kernels.simd.prefetching import prefetch
 from signsplit.kernels.simd.values import bits as bits_of
 from signsplit.kernels.simd.values import less, load, width_of
@@ -54,6 +64,11 @@ def limit_table() -> Int8s:
         np.outer(temperatures, variates(2**_WINDOW_BITS, _ROW)).clip(max=127).astype(np.int8)
     )
     return limits.ravel()
+
+
+def levels_of(scales: Floats) -> Int32s:
+    """How many levels higher a temperature is that is so many times as high."""
+    return np.rint(np.log(scales) / _LEVEL_STEP).astype(np.int32)
 
 
 @leaf

@@ -8,13 +8,14 @@ from signsplit.kernels.anneal.annealing import (
     MOST_SPREAD_NODES,
     RoundedCouplings,
     cool,
+    levels_of,
     limit_table,
     round_couplings,
     scatter,
 )
 from signsplit.kernels.anneal.lanes import enumerate_components
 from signsplit.kernels.anneal.schedule import Schedule
-from signsplit.kernels.jit import Words
+from signsplit.kernels.jit import Floats, Words
 from signsplit.kernels.simd.cache_lines import aligned_zeros
 from signsplit.kernels.simd.vectors import LANES
 from signsplit.methods.two_camps.components import Components, Incumbent
@@ -40,6 +41,10 @@ class Annealer:
         spread = min(components.node_counts.max(initial=0), MOST_SPREAD_NODES)
         self._room = aligned_zeros((spread * LANES,), np.int8)
 
+    def scale_heats(self, scales: Floats) -> None:
+        """By component."""
+        self._rounded.levels[:] += self.components.per_node(levels_of(scales))
+
     def anneal(self, start: Incumbent | None, schedule: Schedule, clock: Clock) -> Population:
         """Cool copies of `start`, or random camps."""
         components = self.components
@@ -50,7 +55,7 @@ class Annealer:
             self._run(words, schedule, chosen)
         return Population.scored(components, words)
 
-    def heats(self, seed: np.uint64, clock: Clock) -> Heats:
+    def heats(self, seed: np.uint64, clock: Clock, scale: float = 1.0) -> Heats:
         words = self._scattered(seed)
 
         def changed(heat: float, chosen: tuple[int, int]) -> float:
@@ -61,7 +66,7 @@ class Annealer:
         def apart() -> float:
             return float(nodes_apart(self.components, words).sum()) / len(words)
 
-        return measured_heats(changed, clock, apart=apart)
+        return measured_heats(changed, clock, apart=apart, scale=scale)
 
     def _scattered(self, seed: np.uint64) -> Words:
         words = np.empty(self.components.nodes, np.uint64)

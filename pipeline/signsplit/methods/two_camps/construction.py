@@ -11,9 +11,10 @@ import numpy as np
 
 from signsplit.kernels.graph.growth import grown
 from signsplit.kernels.graph.leaning import lean
-from signsplit.kernels.jit import Flags
+from signsplit.kernels.jit import Flags, Floats
 from signsplit.methods.two_camps import effort
 from signsplit.methods.two_camps.components import Components, Incumbent, best_of
+from signsplit.methods.two_camps.cooling import heat_scale
 from signsplit.methods.two_camps.minimum_cuts import Outlines
 from signsplit.model.camps import Camps
 
@@ -28,6 +29,7 @@ class Construction(NamedTuple):
     best: Incumbent
     """Its value is infinite for a component that has none."""
     outlines: Outlines
+    heat_scales: Floats
 
     @property
     def chosen(self) -> Flags:
@@ -39,6 +41,7 @@ def constructed(components: Components, seed: np.uint64) -> Construction | None:
         return None
     best = Incumbent(np.ones(components.nodes, np.int8), np.full(len(components), np.inf))
     outlines = Outlines(np.full(len(components), -1), best.camps.copy())
+    scales = np.ones(len(components))
     for number in np.flatnonzero(chosen).tolist():
         one, nodes = components.only(number), slice(*components.starts[number : number + 2])
         hub = np.array([np.diff(one.couplings.starts).argmax()])
@@ -48,7 +51,8 @@ def constructed(components: Components, seed: np.uint64) -> Construction | None:
         found = best_of(one, [Incumbent.descended_from(one, camps) for camps in starts])
         best.camps[nodes], best.values[number] = found.camps, found.total
         outlines.camps[nodes], outlines.hubs[number] = outline, nodes.start + hub[0]
-    return Construction(best, outlines)
+        scales[number] = heat_scale(one, found.camps)
+    return Construction(best, outlines, scales)
 
 
 def _other_starts(one: Components, seed: np.uint64) -> Iterator[Camps]:

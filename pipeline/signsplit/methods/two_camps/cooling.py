@@ -9,7 +9,11 @@ import numpy as np
 
 from signsplit.kernels.anneal.schedule import FROZEN, Schedule
 from signsplit.kernels.jit import Floats, Int64s
+from signsplit.methods.two_camps.components import Components
+from signsplit.methods.two_camps.effort import suits_construction
+from signsplit.model.camps import Camps
 from signsplit.model.clock import Clock, working_time
+from signsplit.model.segments import spans, starts_of
 
 # Work between two looks at the clock: a hundredth of the time that is left, from 1 to 20 ms. In one
 # long call, the processor learns a small component's branches and keeps it in the cache.
@@ -20,6 +24,8 @@ _SETTLING_SWEEPS, _PROBING_SWEEPS = 6, 16
 _MELTED, _FROZEN = 0.41, 0.015
 _CLEARLY_MELTED = 0.45
 _HOTTEST_PROBE, _PROBE_RATIO, _MOST_PROBES = 0.8, 0.7, 24
+# In a spin glass a move costs about a node's field, and under penalties less than this share.
+_PENALISED, _SAMPLED_NODES = 0.35, 200
 
 
 class Heats(NamedTuple):
@@ -30,8 +36,27 @@ class Heats(NamedTuple):
         """The colder end of the range: none of it at 0, and all of it at 1."""
         return Heats(self.cold * (self.hot / self.cold) ** share, self.cold)
 
+    def times(self, scale: float) -> "Heats":
+        return Heats(scale * self.hot, scale * self.cold)
+
 
 USUAL_HEATS = Heats(0.38, 0.09)
+
+
+def heat_scale(components: Components, camps: Camps) -> float:
+    """A factor for the usual heats, from camps in which no single move gains.
+
+    Penalties make up most of a node's field, and cancel. A move then costs far less than the field.
+    """
+    if not suits_construction(*components.counts).any():
+        return 1.0
+    starts, neighbours, weights = components.couplings
+    nodes = np.arange(0, components.nodes, 1 + components.nodes // _SAMPLED_NODES)
+    arcs, firsts = spans(starts, nodes), starts_of(starts[nodes + 1] - starts[nodes])[:-1]
+    pulls = weights[arcs] * camps[neighbours[arcs]]
+    costs = np.abs(np.add.reduceat(pulls, firsts)) / np.hypot.reduceat(np.abs(pulls), firsts)
+    typical = float(np.median(costs[costs > 1e-9])) if (costs > 1e-9).any() else 1.0
+    return typical if typical < _PENALISED else 1.0
 
 
 def steady(heat: float, components: int, seed: np.uint64) -> Schedule:
@@ -43,6 +68,7 @@ def measured_heats(
     clock: Clock,
     repeats: int = 1,
     apart: Callable[[], float] = lambda: 0.5,
+    scale: float = 1.0,
 ) -> Heats:
     """From where a partition forgets itself within a few sweeps, to where it hardly changes.
 
@@ -67,10 +93,10 @@ def measured_heats(
             forgotten.append(share / max(2 * apart(), 1e-9))
         return share
 
-    heats, shares, floor = [_HOTTEST_PROBE], [mobility(_HOTTEST_PROBE)], 0.0
+    heats, shares, floor = [scale * _HOTTEST_PROBE], [mobility(scale * _HOTTEST_PROBE)], 0.0
     while len(heats) < _MOST_PROBES and shares[-1] > floor + _FROZEN / 3:
         if clock.expired():
-            return USUAL_HEATS
+            return USUAL_HEATS.times(scale)
         heats.append(_PROBE_RATIO * heats[-1])
         shares.append(mobility(heats[-1]))
         if shares[-1] < _MELTED / 2 and shares[-1] > _PROBE_RATIO * shares[-2]:

@@ -158,7 +158,11 @@ class DefaultSearch:
     def _first_pass(self) -> tuple[Population, Incumbent]:
         components, (nodes, arcs), clock = self._components, self._counts, self._clock
         schedule = Schedule(effort.first_sweeps(nodes, arcs), *USUAL_HEATS, stream(self._seed, 0))
-        restarts = Annealer(components).anneal(None, schedule, clock.share(0.7))
+        annealer = Annealer(components)
+        if self._built:
+            annealer.scale_heats(self._built.heat_scales)
+        restarts = annealer.anneal(None, schedule, clock.share(0.7))
+        del annealer
         crossed = effort.worth_crossing(nodes, arcs) & ~self._left_to_chains(restarts)
         return restarts, recombine_lanes(components, restarts, schedule.seed, clock, among=crossed)
 

@@ -1,5 +1,7 @@
 """The strategies that anneal all components together: in lanes, or as sparse chains."""
 
+import math
+
 import numpy as np
 
 from signsplit.kernels.anneal.schedule import Schedule
@@ -41,7 +43,9 @@ _SAMPLED_WEIGHTS = 100
 class LaneTools:
     """What the strategies that anneal in lanes share. It is made when first needed."""
 
-    def __init__(self, components: Components, crossed: bool) -> None:
+    def __init__(self, components: Components, crossed: bool, scale: float) -> None:
+        """`scale` is the factor for the usual heats."""
+        self.scale = scale
         self.components = components
         self.counts = components.counts
         self.sweep_work = effort.lane_sweep_work(*self.counts)
@@ -57,13 +61,13 @@ class LaneTools:
 
     @property
     def heats(self) -> Heats:
-        return self._heats or USUAL_HEATS
+        return self._heats or USUAL_HEATS.times(self.scale)
 
     def ready(self, seed: np.uint64, clock: Clock) -> tuple[Annealer, Heats]:
         annealer = self._annealer = self._annealer or Annealer(self.components)
         most_work = min(_MOST_PROBED_WORK, 1e9 * clock.seconds_left() / _SWEEPS_WORTH_PROBING)
         if self._heats is None and self.sweep_work.sum() < most_work:
-            self._heats = annealer.heats(seed, clock.share(0.4))
+            self._heats = annealer.heats(seed, clock.share(0.4), self.scale)
         return annealer, self.heats
 
 
@@ -147,7 +151,9 @@ class Long(Strategy):
     def __init__(self, lanes: LaneTools) -> None:
         self._lanes = lanes
         self._annealer: SparseAnnealer | None = None
-        sweep_work = effort.chain_sweep_work(*lanes.counts).sum()
+        # Under penalties few moves are made, and a chain pays for little else.
+        sweep_work = math.sqrt(lanes.scale) * effort.chain_sweep_work(*lanes.counts).sum()
+        self._sweep_work = sweep_work
         self._sweeps = max(int(_LONG_WORK / sweep_work), _FEWEST_LONG_SWEEPS)
         # In a well-mixed graph, crossing mends only single spots, however much that gains.
         largest = lanes.components.couplings, lanes.components.starts, int(lanes.counts[1].argmax())
@@ -159,10 +165,10 @@ class Long(Strategy):
     ) -> Incumbent:
         annealer = self._annealer = self._annealer or SparseAnnealer(self._lanes.components)
         # Sweeps that the clock would skip must not be paid for, or the rivals get all the time.
-        fitting = 1e9 * clock.seconds_left() / annealer.sweep_work.sum()
+        fitting = 1e9 * clock.seconds_left() / self._sweep_work
         self._sweeps = int(min(self._sweeps, max(fitting, _FEWEST_LONG_SWEEPS)))
         sweeps = np.full(len(annealer.components), self._sweeps)
-        self.work += (work := float(sweeps @ annealer.sweep_work))
+        self.work += (work := self._sweeps * self._sweep_work)
         self._sweeps, self.step_work = _LONG_GROWTH * self._sweeps, work
         schedule = Schedule(sweeps, *self._lanes.heats.coldest(melt), seed)
         return annealer.anneal(schedule, clock.share(0.9))

@@ -5,6 +5,7 @@ import numpy as np
 from signsplit.kernels.anneal.tabu import MOST_NODES
 from signsplit.methods.two_camps import effort
 from signsplit.methods.two_camps.components import Components, Incumbent
+from signsplit.methods.two_camps.cooling import heat_scale
 from signsplit.methods.two_camps.dense_strategies import Chains, Matrices, Tabu
 from signsplit.methods.two_camps.lane_strategies import Broad, Deep, LaneTools, Long, Quartic
 from signsplit.methods.two_camps.quartic_annealer import has_auxiliaries
@@ -18,7 +19,8 @@ def strategies_for(components: Components, best: Incumbent, crossed: bool) -> li
 
     `crossed` says whether crossing lanes has paid before.
     """
-    lanes, arcs = LaneTools(components, crossed), components.arc_counts
+    lanes = LaneTools(components, crossed, heat_scale(components, best.camps))
+    arcs = components.arc_counts
     with_lanes = not effort.left_to_matrices(*lanes.counts) or len(components) > _MOST_CHAINS
     strategies: list[Strategy] = [Broad(lanes), Deep(lanes)] if with_lanes else []
     dense = np.flatnonzero(effort.dense(*lanes.counts))

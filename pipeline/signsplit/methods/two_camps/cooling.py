@@ -105,7 +105,8 @@ def measured_heats(
     # Strong linear terms hold some nodes at any heat.
     wanted = _MELTED if rising[-1] > 1.1 * _MELTED else 0.7 * rising[-1], floor + _FROZEN
     hot, cold = np.exp(np.interp(wanted, rising, np.log(heats[::-1])))
-    cold = min(cold, _PROBE_RATIO * hot)
+    # Where penalties hold most nodes, the few that still move are not frozen.
+    cold = min(cold, _PROBE_RATIO * hot, scale * USUAL_HEATS.cold if scale < 1 else np.inf)
     # The coldest probe of those that, from the start, all forgot enough.
     melted = list(takewhile(lambda probe: probe[1] > _MELTED, zip(heats, forgotten, strict=True)))
     if melted and melted[-1][0] < _PROBE_RATIO * hot:

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
+from scipy.spatial import cKDTree
 
 
 def from_qubo(matrix):
@@ -125,6 +127,46 @@ def local_cells(rng, side=12, cell=12):
     return (rng.random(odds.shape) < odds) * rng.choice([-1.0, 1.0], odds.shape)
 
 
+def from_rows(source, target, weight):
+    size = max(source.max(), target.max()) + 1
+    return sparse.csr_array((weight * (source != target), (source, target)), (size, size))
+
+
+def planted_on(rng, source, target, noise):
+    camp = rng.choice([-1.0, 1.0], max(source.max(), target.max()) + 1)
+    negated = rng.random(len(source)) < noise
+    return from_rows(source, target, camp[source] * camp[target] * (1 - 2 * negated))
+
+
+def noisy_band(rng, nodes=20_000):
+    """As in the phasing of haplotypes."""
+    source = np.arange(nodes).repeat(8)
+    return planted_on(rng, source, source + rng.integers(1, 16, len(source)), 0.15)
+
+
+def noisy_neighbours(rng, nodes=20_000, near=8):
+    points = rng.random((nodes, 2))
+    target = cKDTree(points).query(points, near + 1)[1][:, 1:].ravel()
+    return planted_on(rng, np.arange(nodes).repeat(near), target, 0.2)
+
+
+def nearly_ferromagnet(rng, side=28):
+    """A cubic lattice under random fields, with a few hostile edges."""
+    cells = np.arange(side**3).reshape(side, side, side)
+    beside = [np.roll(cells, 1, axis).ravel() for axis in range(3)]
+    coupling = np.where(rng.random(3 * cells.size) < 0.003, -0.3, 1)
+    target = np.concatenate([*beside, np.full(cells.size, cells.size)])
+    weight = np.append(coupling, 2.2 * rng.normal(size=cells.size))
+    return from_rows(np.tile(cells.ravel(), 4), target, weight)
+
+
+def ratings(rng, users=12_000, items=400, each=10):
+    user, tastes = np.arange(users).repeat(each), rng.normal(size=(users + items, 3))
+    item = users + rng.integers(items, size=len(user))
+    liking = (tastes[user] * tastes[item]).sum(axis=1) + rng.normal(size=len(user))
+    return from_rows(user, item, np.sign(liking))
+
+
 FAMILIES = (
     independent_set,
     colouring,
@@ -141,6 +183,10 @@ FAMILIES = (
     assignment,
     knapsack,
     local_cells,
+    noisy_band,
+    noisy_neighbours,
+    nearly_ferromagnet,
+    ratings,
 )
 
 

@@ -28,7 +28,7 @@ def band(random, nodes, noise):
 
 def built(*graphs):
     batch = batch_of(*graphs)
-    return constructed(Components(couplings_of(batch), batch.node_starts), np.uint64(0))
+    return constructed(Components(couplings_of(batch), batch.node_starts), np.uint64(0), Clock())
 
 
 @pytest.mark.parametrize("scale", [5e-324, 1, 1e280])

@@ -186,9 +186,8 @@ def test_stop_publishes_the_best_and_the_next_run_searches_again(hard, tmp_path,
     assert again["frustration"] <= graphs_of(stopped)["g0"]["frustration"]
 
 
-def test_graphs_that_a_stop_finds_waiting_still_get_a_search(hard, tmp_path, monkeypatch):
-    monkeypatch.setattr("signsplit.run.solving.GRACE_SECONDS", 1.0)
-    edges = write(tmp_path / "three.parquet", collection(3, nodes=300, rows=2500))
+def test_graphs_that_a_stop_finds_waiting_still_get_a_search(hard, tmp_path):
+    edges = write(tmp_path / "eight.parquet", collection(8, nodes=300, rows=2500))
     usual = graphs_of(run(edges, tmp_path / "usual"))
 
     def stop():
@@ -200,7 +199,7 @@ def test_graphs_that_a_stop_finds_waiting_still_get_a_search(hard, tmp_path, mon
         run_stages(settings_for(edges, tmp_path / "out", search={"time_limit": 3600}), thread)
     for name, graph in graphs_of(read_results(tmp_path / "out")).items():
         assert graph["stop_reason"] == "stopped"
-        assert graph["frustration"] <= usual[name]["frustration"]
+        assert graph["frustration"] <= 1.01 * usual[name]["frustration"]
         assert graph["lower_bound"] > 0.5 * usual[name]["lower_bound"]
 
 

@@ -226,7 +226,7 @@ class Solving:
         if not self._ending and self._stop_asked():
             _log.info("Asked to stop: publishing the best so far.")
             self._ending = StopReason.STOPPED
-            self._time.ends = min(self._time.ends, now + GRACE_SECONDS)
+            self._time.end_by(now + GRACE_SECONDS)
         if self._ending:  # Said again and again, for workers that join.
             tell = partial(hurry, self._plan.job.run_id, self._ending)
             self._pool.executor.on_every_worker(tell, urgent=True)

@@ -22,6 +22,11 @@ class TimeSharing:
         self._running: dict[Hashable, tuple[float, float]] = {}
         self._unstarted = self._planned = self._taken = 0.0
 
+    def end_by(self, ends: float) -> None:
+        """The work in progress is cut short, and so neither needs time nor tells of the pace."""
+        self.ends, self._planned, self._taken = min(self.ends, ends), 0.0, 0.0
+        self._running.clear()
+
     def expect(self, work: Hashable, seconds: float) -> None:
         """Count on so many seconds of one worker for work that has yet to start."""
         self._unstarted += seconds - self._waiting.get(work, 0)

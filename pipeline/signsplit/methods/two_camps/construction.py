@@ -17,7 +17,10 @@ from signsplit.methods.two_camps.components import Components, Incumbent, best_o
 from signsplit.methods.two_camps.cooling import heat_scale
 from signsplit.methods.two_camps.minimum_cuts import Outlines
 from signsplit.model.camps import Camps
+from signsplit.model.clock import Clock
 
+# Building cannot be cut short. It gains so much that it may pass a time limit by a little.
+_SECONDS_PER_ARC, _BEYOND_A_LIMIT = 1e-7, 0.06
 # A hub with edges to this share of the nodes stands for fields.
 _FIELDS = 0.25
 # Where nodes of so many times the mean degree have this share of the arcs, as bills have among
@@ -36,8 +39,10 @@ class Construction(NamedTuple):
         return self.outlines.hubs >= 0
 
 
-def constructed(components: Components, seed: np.uint64) -> Construction | None:
-    if not (chosen := effort.suits_construction(*components.counts)).any():
+def constructed(components: Components, seed: np.uint64, clock: Clock) -> Construction | None:
+    chosen = effort.suits_construction(*components.counts)
+    seconds = _SECONDS_PER_ARC * (components.arc_counts @ chosen)
+    if not chosen.any() or seconds > max(clock.seconds_left(), _BEYOND_A_LIMIT):
         return None
     best = Incumbent(np.ones(components.nodes, np.int8), np.full(len(components), np.inf))
     outlines = Outlines(np.full(len(components), -1), best.camps.copy())

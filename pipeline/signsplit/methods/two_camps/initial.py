@@ -78,7 +78,7 @@ class DefaultSearch:
             self.best = Incumbent(np.empty(0, np.int8), np.empty(0))
             self._presolved.good = self.best.camps
             return
-        self._built = constructed(self._components, stream(self._seed, 4))
+        self._built = constructed(self._components, stream(self._seed, 4), self._clock)
         if effort.left_to_matrices(*self._counts) or self._too_late_for_lanes():
             self._without_lanes(guesses, watcher)
             unpacked = np.zeros(len(self._components), bool)

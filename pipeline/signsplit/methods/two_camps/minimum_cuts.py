@@ -51,11 +51,11 @@ def minimum_cuts(
     queue = np.empty(components.node_counts.max(), np.uint32)
     balance_without_hubs(components.couplings, components.starts, hubs, camps, queue)
     whole = hubs >= 0
-    for component in np.flatnonzero(among & ~whole & (outlines.hubs >= 0)) if outlines else ():
-        assert outlines
-        nodes = slice(*components.starts[component : component + 2])
-        if _nearly_balanced(components.couplings, nodes, outlines.hubs[component], outlines.camps):
-            hubs[component], camps[nodes] = outlines.hubs[component], outlines.camps[nodes]
+    if outlines:
+        for component in np.flatnonzero(among & ~whole & (outlines.hubs >= 0)):
+            nodes, hub = slice(*components.starts[component:][:2]), outlines.hubs[component]
+            if _nearly_balanced(components.couplings, nodes, hub, outlines.camps):
+                hubs[component], camps[nodes] = hub, outlines.camps[nodes]
     if not (chosen := hubs >= 0).any():
         return None
     selected, camps = components.select(chosen), camps[components.per_node(chosen)]
@@ -84,13 +84,14 @@ def _frustrated(couplings: Couplings, nodes: slice, camps: Camps) -> tuple[slice
 
 
 def _nearly_balanced(couplings: Couplings, nodes: slice, hub: int, camps: Camps) -> bool:
-    def weight(of: slice) -> tuple[float, float]:
-        arcs, frustrated = _frustrated(couplings, of, camps)
-        sizes = np.abs(couplings.weights[arcs])
-        return (sizes * frustrated).sum(), (sizes * ~frustrated).sum()
+    """The hub's lighter side stands for what it has frustrated, as it may be in the wrong camp."""
 
-    at_hub = weight(slice(hub, hub + 1))
-    return weight(nodes)[0] / 2 - at_hub[0] <= _LEFT_OUT * min(at_hub)
+    def by_state(of: slice) -> Floats:
+        arcs, frustrated = _frustrated(couplings, of, camps)
+        return np.bincount(frustrated, np.abs(couplings.weights[arcs]), 2).astype(float)
+
+    at_hub = by_state(slice(hub, hub + 1))
+    return bool(by_state(nodes)[1] / 2 - at_hub[1] <= _LEFT_OUT * at_hub.min())
 
 
 def _empty_flow(components: Components, hubs: Int64s, camps: Camps) -> tuple[Flow, Floats]:

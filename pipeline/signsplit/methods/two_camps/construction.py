@@ -49,25 +49,29 @@ def constructed(components: Components, seed: np.uint64, clock: Clock) -> Constr
     scales = np.ones(len(components))
     for number in np.flatnonzero(chosen).tolist():
         one, nodes = components.only(number), slice(*components.starts[number : number + 2])
-        hub = np.array([np.diff(one.couplings.starts).argmax()])
-        # The hub is left out, since fields would start a front at every node.
-        outline = 1 - 2 * grown(one.couplings, one.starts, np.array([2]), hub)
-        starts = outline, *_other_starts(one, seed)
+        hub = int(np.diff(one.couplings.starts).argmax())
+        starts = list(_starts(one, hub, seed))
         found = best_of(one, [Incumbent.descended_from(one, camps) for camps in starts])
         best.camps[nodes], best.values[number] = found.camps, found.total
-        outlines.camps[nodes], outlines.hubs[number] = outline, nodes.start + hub[0]
+        outlines.camps[nodes], outlines.hubs[number] = starts[0], nodes.start + hub
         scales[number] = heat_scale(one, found.camps)
     return Construction(best, outlines, scales)
 
 
-def _other_starts(one: Components, seed: np.uint64) -> Iterator[Camps]:
+def _starts(one: Components, hub: int, seed: np.uint64) -> Iterator[Camps]:
+    """The first is an outline."""
     degrees = np.diff(one.couplings.starts)
-    if degrees.max() > _FIELDS * one.nodes:
-        for camp in (1, -1):  # All nodes with the hub, and all against it.
-            camps = np.ones(one.nodes, np.int8)
-            camps[degrees.argmax()] = camp
-            yield camps
-    if degrees[degrees > _BUSY * degrees.mean()].sum() > _BUSY_SHARE * degrees.sum():
+    has_fields = degrees[hub] > _FIELDS * one.nodes
+    is_busy = degrees[degrees > _BUSY * degrees.mean()].sum() > _BUSY_SHARE * degrees.sum()
+    if has_fields or not is_busy:
+        # The hub is left out, since fields would start a front at every node.
+        yield 1 - 2 * grown(one.couplings, one.starts, np.array([2]), np.array([hub]))
+    if is_busy:
         leanings, loads = np.empty((2, one.nodes))
         lean(one.couplings, seed, leanings, loads)
-        yield 1 - 2 * (leanings < 0).view(np.int8)
+        yield 1 - 2 * ((leanings < 0) != (leanings[hub] < 0)).view(np.int8)
+    # All nodes with the hub, and all against it.
+    for camp in (1, -1) if has_fields else ():
+        camps = np.ones(one.nodes, np.int8)
+        camps[hub] = camp
+        yield camps

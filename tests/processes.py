@@ -111,7 +111,14 @@ def separate_cluster(folder, workers):
     file = folder / "scheduler.json"
     shared = ["--scheduler-file", file, "--host", "127.0.0.1", "--no-dashboard"]
     shared += ["--dashboard-address", "127.0.0.1:0"]
-    quiet = {"DASK_LOGGING__DISTRIBUTED": "critical"}
+    quiet = {
+        "DASK_LOGGING__DISTRIBUTED": "critical",
+        # A shared cluster idles through most tests, and watching itself took a sixth of a core.
+        "DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED": "False",
+        "DASK_DISTRIBUTED__WORKER__MEMORY__MONITOR_INTERVAL": "2s",
+        "DASK_DISTRIBUTED__ADMIN__TICK__INTERVAL": "2s",
+        "DASK_DISTRIBUTED__ADMIN__SYSTEM_MONITOR__INTERVAL": "5s",
+    }
     with ExitStack() as stack:
         scheduler = stack.enter_context(
             Command(BIN / "dask", "scheduler", "--port", 0, *shared, env=quiet)

@@ -111,3 +111,5 @@ def small_pieces(monkeypatch):
     monkeypatch.setattr("signsplit.io.shuffle.grouping.PIECE_BYTES", 8_000)
     monkeypatch.setattr("signsplit.io.shuffle.grouping._SECTION_ROWS", 50)
     monkeypatch.setattr("signsplit.io.input.input_file.BATCH_ROWS", 70)
+    monkeypatch.setattr("signsplit.io.input.input_file._CODED_LENGTH", 1)
+    monkeypatch.setattr("signsplit.io.canonical._CACHED_ROWS", 70)

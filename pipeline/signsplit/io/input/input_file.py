@@ -26,8 +26,8 @@ ALL_ROLES: tuple[Role, ...] = ("graph", *EDGE_ROLES)
 FAULT = "fault"
 
 BATCH_ROWS = 65_536
-# Each batch of codes comes with a copy of its dictionary.
-_CODED_ROWS = 4 * BATCH_ROWS
+# Each batch of codes comes with a copy of its dictionary, and so is this many times as long.
+_CODED_LENGTH = 4
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ class InputFile:
         coded = names if self.few_graphs and roles == ("graph",) else []
         try:
             with open_parquet(self.url, coded) as file:
-                size = min(_CODED_ROWS if coded else BATCH_ROWS, stop - place)
+                size = min(BATCH_ROWS * (_CODED_LENGTH if coded else 1), stop - place)
                 for batch in file.iter_batches(size, groups, names, use_threads=False):
                     skipped = max(first - place, 0)
                     if skipped < len(batch):

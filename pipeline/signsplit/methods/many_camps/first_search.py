@@ -208,9 +208,10 @@ def _grown(level: Level, clock: Clock) -> tuple[Flags, Int32s, Floats] | None:
 
     Gives the components that suit growth from one node, and their camps and frustrations.
     """
-    if not (suited := effort.suits_growth(*sizes_of(level), level.allowed)).any():
+    if (suited := effort.suits_growth(*sizes_of(level), level.allowed)).any():
+        suited &= count_per_component(level, level.pinned) == 0
+    if not suited.any():
         return None
-    suited &= count_per_component(level, level.pinned) == 0
     given = Couplings(*level[:3]), level.node_starts, level.allowed * suited
     camps = grown(*given, np.full(len(suited), -1)).astype(np.int32)
     descended(level, camps, clock, per_node(level, suited))

@@ -179,19 +179,15 @@ class DefaultSearch:
         """Solve what minimum cuts can, and return the others."""
         # A flow needs as much memory as a packing.
         components, tried = self._components, among & (effort.bound_visits(*self._counts) > 0)
-        set_up = _CUT_SET_UP * effort.SECONDS_PER_ARC * len(components.couplings.weights)
-        outlines = (
-            self._built.outlines if self._built and self._clock.seconds_left() > set_up else None
-        )
-        if self._clock.expired() or not (
-            cuts := minimum_cuts(components, tried, self._clock, outlines)
-        ):
+        clock, arcs = self._clock, len(components.couplings.weights)
+        has_time = clock.seconds_left() > _CUT_SET_UP * effort.SECONDS_PER_ARC * arcs
+        outlines = self._built.outlines if self._built and has_time else None
+        if clock.expired() or not (cuts := minimum_cuts(components, tried, clock, outlines)):
             return among
         self.bounds[cuts.chosen] = cuts.bounds
         cut = self.best.replacing(components, cuts.chosen, cuts.found)
-        self._cross_with(
-            Incumbent(cut.camps, np.where(cuts.chosen & ~cuts.whole, cut.values, np.inf))
-        )
+        rough = cuts.chosen & ~cuts.whole
+        self._cross_with(Incumbent(cut.camps, np.where(rough, cut.values, np.inf)))
         self.best = best_of(components, [self.best, cut])
         return among & ~cuts.whole
 

@@ -61,6 +61,8 @@ def minimum_cuts(
     selected, camps = components.select(chosen), camps[components.per_node(chosen)]
     hubs = (hubs - components.starts[:-1])[chosen] + selected.starts[:-1]
     flow, units = _empty_flow(selected, hubs, camps)
+    if (chosen & ~whole).any():
+        flow.room[_frustrated(selected.couplings, slice(0, selected.nodes), camps)[1]] = 0
 
     def wanted() -> Int64s:
         return np.add.reduceat(np.minimum(flow.excess, 0), selected.starts[:-1])
@@ -110,6 +112,5 @@ def _empty_flow(components: Components, hubs: Int64s, camps: Camps) -> tuple[Flo
     pulled = neighbours[pulls]
     excess[pulled] = room[pulls] * np.where(weights[pulls] < 0, -camps[pulled], camps[pulled])
     room[pulls] = room[twins[pulls]] = 0
-    room *= ~_frustrated(couplings, slice(0, components.nodes), camps)[1]
     queues = np.empty((2, components.node_counts.max()), np.uint32)
     return Flow(room, twins, excess, np.empty(components.nodes, np.int32), queues), units

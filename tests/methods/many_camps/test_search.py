@@ -151,7 +151,7 @@ def test_the_small_public_multicuts_get_their_optima():
         )
 
 
-def test_tight_groups_move_as_wholes():
+def test_close_knit_groups_move_as_wholes():
     """No single move parts two cliques that share a camp, and few lanes get all pairs right."""
     rng, size, count = np.random.default_rng(0), 6, 20
     rows = [

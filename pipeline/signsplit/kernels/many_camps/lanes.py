@@ -47,11 +47,11 @@ Singles = NDArray[np.float32]
 VARIATE_BITS = 12
 TIE = 1e-5
 """A move that costs less than this, in pulls, is free but for rounding."""
+STRONGEST = 4096.0
+"""No heat comes near this pull. A stronger one would only drown the others in a sum."""
 
 # A weight counts toward its node's unit up to this many times the node's typical weight.
 _OUTLIER = 6.0
-# No heat comes near this pull. A stronger one would only drown the others in a sum.
-_STRONGEST = 4096.0
 _FRIENDS_ASKED = 3
 # In bytes: a node's unit, and the most that its pulls may add up to.
 _BYTE_UNIT, _BYTE_REACH = 21.0, 127
@@ -110,7 +110,7 @@ def scale_weights(
                 weight = min(abs(level.weights[arc]) * per_typical, _OUTLIER)
                 squares, size = squares + min(weight, most) ** 2, size + weight
                 lightest = min(lightest, weight if weight else _OUTLIER)
-            per_unit, strongest = math.sqrt(len(arcs) / squares) * per_root, _STRONGEST
+            per_unit, strongest = math.sqrt(len(arcs) / squares) * per_root, STRONGEST
             if in_bytes:
                 wanted = per_unit * _BYTE_UNIT
                 per_unit = _whole_unit(min(wanted, _BYTE_REACH / max(size, 1.0)), lightest)

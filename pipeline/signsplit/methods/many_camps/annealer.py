@@ -9,7 +9,7 @@ import numpy as np
 from signsplit.kernels.jit import Flags, Floats, Int8s, Int32s, Int64s
 from signsplit.kernels.many_camps.annealing import Schedule, cool
 from signsplit.kernels.many_camps.fusion import fuse_all, patches_for
-from signsplit.kernels.many_camps.lanes import Lanes, exponential_variates, scale_weights
+from signsplit.kernels.many_camps.lanes import STRONGEST, Lanes, exponential_variates, scale_weights
 from signsplit.kernels.many_camps.level import WORK_PER_CALL, Level
 from signsplit.kernels.many_camps.table import Table
 from signsplit.kernels.simd.cache_lines import aligned_zeros
@@ -126,6 +126,28 @@ def two_blocs(level: Level, sweeps: Int64s, seed: np.uint64, clock: Clock) -> In
     return _chain(level, camps, sweeps, _BLOC_HEAT, True, seed, clock)
 
 
+def chain_in_units(
+    level: Level,
+    camps: Int32s,
+    sweeps: Int64s,
+    units: Floats,
+    heat: Heat,
+    seed: np.uint64,
+    clock: Clock,
+    *,
+    fresh: bool,
+) -> Int32s | None:
+    """A node's heat is a share of its component's unit, times the root of its relative degree."""
+    lanes, _ = _lanes(level, np.zeros(len(units), bool), np.int32, np.float32)
+    roots = np.sqrt(degrees := np.diff(level.starts))
+    typical = np.add.reduceat(roots, level.node_starts[:-1]) / node_counts(level)
+    own = (per_node(level, units / typical) * roots).repeat(degrees)
+    lanes.heads[:], lanes.friends[:] = level.neighbours, 0
+    with np.errstate(all="ignore"):  # A component with no sweeps may have no unit.
+        lanes.pulls[:] = np.clip(level.weights / own, -STRONGEST, STRONGEST)
+    return _chain(level, camps, sweeps, heat, fresh, seed, clock, lanes)
+
+
 def _chain(
     level: Level,
     camps: Int32s,
@@ -134,13 +156,16 @@ def _chain(
     fresh: bool,
     seed: np.uint64,
     clock: Clock,
+    lanes: Lanes | None = None,
 ) -> Int32s | None:
     chosen, nodes, numbers = sweeps > 0, node_counts(level), level.allowed
-    (lanes, _), table = _lanes(level, chosen, np.int32, np.float32), sparse_table(level, chosen)
+    start = camps if lanes else with_pins_apart(level, camps.copy())
+    lanes = lanes or _lanes(level, chosen, np.int32, np.float32)[0]
+    table = sparse_table(level, chosen)
     work = _HOT_TABLE_COST * chain_work(nodes, arc_counts(level))
     stage, manner = np.minimum(1 + WORK_PER_CALL // work, 1 + sweeps), (fresh, False, seed)
     schedule = Schedule(sweeps, stage, work, chosen, numbers, numbers, heat.hot, heat.cold, *manner)
-    if _cooled(level, with_pins_apart(level, camps.copy()), schedule, lanes, table, clock) is None:
+    if _cooled(level, start, schedule, lanes, table, clock) is None:
         return None
     return np.where(per_node(level, chosen), lanes.camps[::WIDTH], camps)
 

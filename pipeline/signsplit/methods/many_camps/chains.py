@@ -3,7 +3,7 @@
 import numpy as np
 
 from signsplit.kernels.graph.couplings import Couplings
-from signsplit.kernels.jit import Flags, Int32s, Int64s
+from signsplit.kernels.jit import Flags, Floats, Int32s, Int64s
 from signsplit.kernels.many_camps.level import Level
 from signsplit.kernels.streams import stream
 from signsplit.methods.many_camps.annealer import chain_anneal, two_blocs
@@ -76,13 +76,20 @@ def chained(
 ) -> tuple[Int32s, Flags]:
     """`camps` crossed with a chain in the components where that came close, and those.
 
-    A V-cycle then parts the camps that share a number. Without a `start`, the chain is fresh.
+    Without a `start`, the chain is fresh.
     """
     given = camps if start is None else start
     if (found := chain_anneal(level, given, sweeps, seed, clock, fresh=start is None)) is None:
         return camps, np.zeros(len(sweeps), bool)
-    values = frustrations(level, descended(level, found, clock))
-    if not (close := (sweeps > 0) & (values < _CLOSE * frustrations(level, camps))).any():
+    values = frustrations(level, descended(level, found, clock), sweeps > 0)
+    return crossed_if_close(level, camps, found, values, seed, clock)
+
+
+def crossed_if_close(
+    level: Level, camps: Int32s, found: Int32s, values: Floats, seed: np.uint64, clock: Clock
+) -> tuple[Int32s, Flags]:
+    """A chain has `found` these `values`. A V-cycle then parts the camps that share a number."""
+    if not (close := values < _CLOSE * frustrations(level, camps)).any():
         return camps, close
     selection = Contraction.selection(level, close, clock)
     parents = selection.down(camps), selection.down(found)

@@ -12,7 +12,7 @@ _FEWEST_DENSE_NODES, _MOST_DENSE_NODES = 48, 4096
 _MOST_BYTE_ARCS, _GIANT_ARCS = 50_000, 10_000_000
 _ANNEAL_WORK, _ROUNDS_WORK = 15_000_000, 200_000_000
 _FEWEST_SWEEPS, _MOST_TABLE_ROUNDS = 100, 4
-_FEWEST_CHAINED_NODES, _MOST_GROWN_CAMPS = 1000, 8
+_FEWEST_CHAINED_NODES, _FEWEST_CRAMPED_NODES, _MOST_GROWN_CAMPS = 1000, 24, 8
 FEW_NODES = 128
 """Up to this size a byte can number each node, and lanes alone mostly settle a component."""
 
@@ -75,6 +75,16 @@ def chain_sweeps(nodes: _Counts, arcs: _Counts) -> _Counts:
     """Of the first chain. There is none where lanes can afford to cool slowly."""
     sweeps = np.maximum(_ANNEAL_WORK // chain_work(nodes, arcs), 30)
     return sweeps * ((nodes >= _FEWEST_CHAINED_NODES) & ~is_dense(nodes, arcs))
+
+
+def may_be_cramped(nodes: _Counts, arcs: _Counts) -> _Flags:
+    """Lanes settle a smaller component at any heat."""
+    return (nodes >= _FEWEST_CRAMPED_NODES) & ~is_giant(arcs)
+
+
+def cramped_sweeps(nodes: _Counts, arcs: _Counts) -> _Counts:
+    """Of the first chain in a cramped component."""
+    return np.clip(_ANNEAL_WORK // chain_work(nodes, arcs), 30, 10 * nodes)
 
 
 def restart_sweeps(nodes: _Counts, arcs: _Counts) -> _Counts:

@@ -17,6 +17,7 @@ from signsplit.methods.many_camps import effort
 from signsplit.methods.many_camps.annealer import REHEAT, Heat
 from signsplit.methods.many_camps.by_votes import search_by_votes
 from signsplit.methods.many_camps.chains import MOST_CHAINS, suits_a_chain
+from signsplit.methods.many_camps.cramped import CrampedChains
 from signsplit.methods.many_camps.in_bytes import has_outliers, search_in_bytes, suits_bytes
 from signsplit.methods.many_camps.incumbent import Incumbent
 from signsplit.methods.many_camps.levels import (
@@ -52,6 +53,10 @@ _IDLE_ROUNDS = 2
 _MOST_REPEATS = 6
 # A grown partition within this factor of the best may have parts that are better.
 _CLOSE = 1.05
+# Length and warmth. One is hotter, as hidden camps may form far above where the others freeze.
+_CRAMPED_CHAINS = (1.0, 1.0), (1.0, 2.5), (3.0, 1.0), (8.0, 1.0)
+# Where cramped chains gain this share, the usual heats have nothing to add.
+_DECISIVE_GAIN = 0.01
 
 
 @dataclass
@@ -90,9 +95,10 @@ class FirstSearch:
     def go_on(self, unproved: Flags, bounds: Floats) -> None:
         best, seed, (nodes, arcs) = self.best, self.seed, sizes_of(self.level)
         searched = unproved & (~self._brief | (bounds < _SUSPECT_BOUND * best.values))
-        if not searched.any():
+        if not searched.any() or self.clock.expired():
             return
-        unproved, uncycled = searched.copy(), self._in_bytes | (nodes <= effort.FEW_NODES)
+        unproved = searched & ~self._cramped_chains(searched, bounds)
+        uncycled = self._in_bytes | (nodes <= effort.FEW_NODES)
         best.cycle(unproved & uncycled, stream(seed, 0, 0))
         best.cut(unproved & ~uncycled & ~effort.is_giant(arcs), stream(seed, 0, 4))
         chained = self._chains_after_bytes(unproved & self._in_bytes)
@@ -133,6 +139,29 @@ class FirstSearch:
             self._chained = best.chain(suited, 0, stream(seed, 0, 0, 0))
         best.cross(large & ~self._chained, REHEAT, stream(seed, 0, 2))
         best.round(chosen & ~self._chained, REHEAT, stream(seed, 0))
+
+    def _cramped_chains(self, among: Flags, bounds: Floats) -> Flags:
+        """Until two in a row gain little. Says where they have left nothing to other moves."""
+        decided: Flags = np.zeros_like(among)
+        among = among & effort.may_be_cramped(*sizes_of(self.level)) & (self.poll.units == 0)
+        if not among.any():
+            return decided
+        best, selection = self.best, Contraction.selection(self.level, among, self.clock)
+        level, camps = selection.level, selection.down(best.camps)
+        chains, values = CrampedChains(level, camps), [best.values[among]]
+        going = chains.cramped
+        for done, (length, warmth) in enumerate(_CRAMPED_CHAINS):
+            if not going.any():
+                break
+            seed = stream(self.seed, 2, done)
+            camps = chains.chained(camps, np.where(going, length, 0), warmth, seed, self.clock)
+            best.restarts[among] += going
+            best.keep(among, selection, camps)
+            values.append(best.values[among])
+            gaining = values[-1] < (1 - _TELLING_GAIN) * values[max(done - 1, 0)]
+            going = going & gaining & (values[-1] > bounds[among])
+        decided[among] = values[-1] < (1 - _DECISIVE_GAIN) * values[0]
+        return decided
 
     def _chains_after_bytes(self, chosen: Flags) -> Flags:
         """Says where a chain has gained more than another anneal in bytes is likely to."""

@@ -54,7 +54,7 @@ class Incumbent:
     def group(self, chosen: Flags, seed: np.uint64) -> None:
         """Start afresh, from groups of friends."""
         began, selection = working_time(), Contraction.selection(self.level, chosen, self.clock)
-        self._keep(chosen, selection, agglomerate(selection.level, seed, self.clock))
+        self.keep(chosen, selection, agglomerate(selection.level, seed, self.clock))
         self._grouping_seconds = working_time() - began
         del selection
         nodes, arcs = sizes_of(self.level)
@@ -115,7 +115,7 @@ class Incumbent:
         if chosen.any():
             selection = Contraction.selection(self.level, chosen, self.clock)
             parents = selection.down(self.camps), selection.down(camps)
-            self._keep(chosen, selection, crossed(selection.level, *parents, seed, self.clock))
+            self.keep(chosen, selection, crossed(selection.level, *parents, seed, self.clock))
 
     def round(self, chosen: Flags, heat: Heat, seed: np.uint64) -> None:
         self.cross(chosen, heat, seed)
@@ -126,7 +126,7 @@ class Incumbent:
         if chosen.any() and not self.clock.expired():
             selection = Contraction.selection(self.level, chosen, self.clock)
             camps = recoloured(selection.level, selection.down(self.camps), seed, self.clock)
-            self._keep(chosen, selection, camps)
+            self.keep(chosen, selection, camps)
 
     def chain(self, chosen: Flags, doublings: int, seed: np.uint64) -> Flags:
         """Says where the chain came close to the best partition.
@@ -147,7 +147,7 @@ class Incumbent:
                 sweeps = effort.chain_sweeps(*sizes_of(level)) << doublings
                 camps = selection.down(self.camps)
                 camps, close[own] = chained(level, camps, sweeps, seed, self.clock, begun)
-                self._keep(own, selection, camps)
+                self.keep(own, selection, camps)
                 self.restarts[own] += 1
         return close
 
@@ -167,7 +167,7 @@ class Incumbent:
         if sweeps.any():
             found = fresh_anneal(level, other, sweeps, heat, seed, clock, selecting=doublings > 0)
             other, lanes = found or (other, lanes)
-        self._keep(chosen, selection, crossed(level, camps, other, stream(seed, 1), clock))
+        self.keep(chosen, selection, crossed(level, camps, other, stream(seed, 1), clock))
         self.ties[chosen] += (lanes <= self.values[chosen, None] * (1 + 1e-12)).sum(axis=1)
         self.restarts[chosen] += np.where(sweeps > 0, WIDTH, 1)
 
@@ -175,9 +175,9 @@ class Incumbent:
         if chosen.any() and not self.clock.expired():
             selection = Contraction.selection(self.level, chosen, self.clock)
             camps = cycled(selection.level, selection.down(self.camps), seed, self.clock)
-            self._keep(chosen, selection, camps)
+            self.keep(chosen, selection, camps)
 
-    def _keep(self, chosen: Flags, selection: Contraction, camps: Int32s) -> None:
+    def keep(self, chosen: Flags, selection: Contraction, camps: Int32s) -> None:
         values = frustrations(selection.level, camps)
         self.ties[chosen] *= values >= self.values[chosen]
         self.camps, self.values[chosen] = selection.up(camps, self.camps), values

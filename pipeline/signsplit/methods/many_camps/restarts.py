@@ -7,13 +7,14 @@ from signsplit.kernels.many_camps.level import Level
 from signsplit.kernels.streams import stream
 from signsplit.methods.many_camps import effort
 from signsplit.methods.many_camps.annealer import COLD, Heat, fresh_anneal
-from signsplit.methods.many_camps.levels import (
-    sizes_of,
-)
+from signsplit.methods.many_camps.cramped import CrampedChains
+from signsplit.methods.many_camps.levels import sizes_of
 from signsplit.methods.many_camps.multilevel import crossed, cycled
 from signsplit.model.clock import Clock
 
 _RESTART_HEATS = Heat(), Heat(), Heat(), COLD
+# At those heats a cramped component stays melted, so it also gets a chain of this length.
+_CRAMPED_LENGTH = 16.0
 
 
 def restart_batch(
@@ -28,4 +29,6 @@ def restart_batch(
         best = crossed(level, best, found[0], stream(own, 0), clock)
         best = cycled(level, best, stream(own, 1), clock)
         values.append(found[1])
+    chains, own = CrampedChains(level, best), stream(seed, len(values))
+    best = chains.chained(best, np.full(len(sweeps), _CRAMPED_LENGTH), 1.0, own, clock)
     return best, np.hstack(values)

@@ -34,6 +34,9 @@ _CACHED_NODES, _TERMS_AHEAD = 30_000, 80
 _SELECTIONS, _SHORTEST_WAIT, _LONGEST_WAIT = 80, 4, 16
 # A lane is replaced about once in so many sweeps, within these numbers of times in an anneal.
 _SWEEPS_PER_TURNOVER, _LEAST_TURNOVER, _MOST_TURNOVER = 50, 8, 50
+# Beyond so many sweeps, lanes settle by themselves. Replacing them then mostly wipes out the basins
+# that would win only at the cold end, so it is done less often.
+_AMPLE_SWEEPS, _AMPLE_PER_NODE = 80, 1 / 6
 _ONE = np.uint64(1)
 
 Bytes = NDArray[np.uint8]
@@ -102,6 +105,7 @@ def cool_replicas(
         )
         wait = min(max(sweeps // _SELECTIONS, _SHORTEST_WAIT), _LONGEST_WAIT)
         turnover = min(max(sweeps / _SWEEPS_PER_TURNOVER, _LEAST_TURNOVER), _MOST_TURNOVER)
+        turnover /= max(sweeps / (_AMPLE_SWEEPS + _AMPLE_PER_NODE * (span[1] - span[0])), 1) ** 1.2
         # A lead of so many standard deviations is about as rare as a replacement should be.
         lead = 0.75 * math.log(max(sweeps / wait / turnover, 2.0))
         moving = span if products is None else (span[0], products.moving[component])

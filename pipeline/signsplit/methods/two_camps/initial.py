@@ -17,8 +17,9 @@ from signsplit.methods.two_camps.bounds.around import bounds_around, late_bounds
 from signsplit.methods.two_camps.components import Components, Incumbent, best_of, distance
 from signsplit.methods.two_camps.construction import Construction, constructed
 from signsplit.methods.two_camps.cooling import USUAL_HEATS
-from signsplit.methods.two_camps.memetic import ALIKE, MemeticSearch
+from signsplit.methods.two_camps.memetic import MemeticSearch
 from signsplit.methods.two_camps.minimum_cuts import minimum_cuts
+from signsplit.methods.two_camps.pool import ALIKE
 from signsplit.methods.two_camps.population import (
     Population,
     frustration_of,

@@ -38,6 +38,8 @@ _TERM_WORK = 70
 # are fresh, since those bring what there is to cross.
 _CROSSED_SHORTENING, _CROSSED_SWEEPS, _CROSSED_REHEATING = 6, 30, 0.3
 _SAMPLED_WEIGHTS = 100
+# In turn: the length of a polish in deep anneals, and the range of its melt.
+_POLISHES = (1, 0.25, 0.5), (2, 0.5, 0.72)
 
 
 class LaneTools:
@@ -140,7 +142,18 @@ class Deep(Strategy):
                 self._cold = min(last_gain / _BELOW_LAST_GAIN, heats.coldest(0.5).hot)
         self.work += float((schedule.sweeps + held) @ annealer.sweep_work)
         self.set_up_work = 0.0
+        self.polishes = not (self._lanes.crossing_pays or self._found_warm)
         return recombine_lanes(components, population, seed, clock, account=self)
+
+    def polish(
+        self, start: Incumbent, turn: int, draw: float, seed: np.uint64, clock: Clock
+    ) -> Incumbent:
+        assert self._annealer is not None
+        length, least, most = _POLISHES[turn % len(_POLISHES)]
+        sweeps = length * effort.deep_sweeps(*self._lanes.counts)
+        schedule = Schedule(sweeps, *self._lanes.heats.coldest(least + draw * (most - least)), seed)
+        self.work += float(sweeps @ self._annealer.sweep_work) + self._lanes.crossing_work
+        return self._annealer.anneal(start, schedule, clock.share(0.9)).best(self._lanes.components)
 
 
 class Long(Strategy):

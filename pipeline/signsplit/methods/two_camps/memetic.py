@@ -4,7 +4,6 @@ It counts its work instead of timing it, so the same seed always takes the same 
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -13,22 +12,22 @@ from signsplit.methods.bounds.spectral import beyond_cycles
 from signsplit.methods.two_camps import effort
 from signsplit.methods.two_camps.bounds.around import bounds_around
 from signsplit.methods.two_camps.components import Components, Incumbent, best_of, distance
+from signsplit.methods.two_camps.pool import ALIKE, STALLED_STEPS, Pool, no_better
 from signsplit.methods.two_camps.recombination import recombine
 from signsplit.methods.two_camps.strategies import strategies_for
-from signsplit.methods.two_camps.strategy import Strategy
 from signsplit.model.clock import Clock
 
-_POOL_SIZE, _MIGRANTS = 24, 2
+_MIGRANTS = 2
 _MATES = 8, 20
 # What work costs a pool that ties with the best but has worse runners-up, and one that is behind.
 _TIED_PRICE, _TRAILING_PRICE = 3, 8
 _RUNNERS_UP = 4
-# Partitions count as one within this share of the nodes, and this share of their pool's spread.
-ALIKE, _ALIKE_OF_SPREAD = 0.1, 1 / 3
-_STALLED_STEPS = 100
 # The shares of the measured heats that a fresh anneal goes through, and a reheat.
 _FRESH_MELTS = 0.95, 1.1
 _MELTS = 0.5, 0.95
+# From so much work on, polishing gets up to this share of what a pool's other steps cost. It gets
+# none while reheats often gain.
+_RIPE_WORK, _POLISH_SHARE = 1e9, 0.85
 # The default search ends when so many fresh anneals have come back to its best partition. Fewer
 # will do if they outnumber the surprises: its gains, and the fresh anneals that ended elsewhere.
 _CONFIRMATIONS = 3
@@ -37,37 +36,6 @@ _BOUND_SPACING, _BOUND_SHARE = 4, 0.04
 
 Leaders = Sequence[Sequence[Incumbent]]
 """The best members of each pool."""
-
-
-def _no_better(one: Incumbent, other: Incumbent) -> bool:
-    return one.total >= other.total * (1 - 1e-13)
-
-
-@dataclass
-class _Pool:
-    strategy: Strategy
-    members: list[Incumbent] = field(default_factory=list)
-    """The best first."""
-    spread: float = 0.5
-    """How far from the best member a fresh anneal has tended to end."""
-    paid: float = 0.0
-    steps: int = 0
-    stalls_at: int = _STALLED_STEPS
-
-    @property
-    def entry_work(self) -> float:
-        """What it must spend before it has anything to show."""
-        return self.strategy.set_up_work + (0 if self.members else self.strategy.step_work)
-
-    def admit(self, newcomer: Incumbent) -> None:
-        """Of partitions that are nearly alike only the best stays, or they crowd out variety."""
-        others = []
-        for member in self.members:
-            if distance(newcomer.camps, member.camps) > min(ALIKE, _ALIKE_OF_SPREAD * self.spread):
-                others.append(member)
-            elif member.total < newcomer.total:
-                return
-        self.members = sorted([newcomer, *others], key=lambda each: each.total)[:_POOL_SIZE]
 
 
 class MemeticSearch:
@@ -88,7 +56,7 @@ class MemeticSearch:
         """`crossed` says whether crossing lanes has paid on these components."""
         self.best, self.bounds, self.steps = best, bounds, 0
         self._components, self._random = components, np.random.default_rng(seed)
-        self._pools = [_Pool(each) for each in strategies_for(components, best, crossed)]
+        self._pools = [Pool(each) for each in strategies_for(components, best, crossed)]
         counts = components.counts
         self._crossing_work = effort.crossing_work(*counts)
         self._patience = effort.patience(*counts)
@@ -132,11 +100,13 @@ class MemeticSearch:
         pool = min(reversed(self._pools), key=lambda it: (it.entry_work > left, self._due(it)))
         before, earlier = pool.strategy.work, self.best
         self.best = best_of(self._components, [self.best, self._breed(pool, clock)])
+        if self._is_ripe(pool):
+            self._polish(pool, pool.strategy.work - before, clock)
         # Comparing members costs about as much as a level of crossing them.
         work = pool.strategy.work - before + self._crossing_work
         pool.paid += work * self._price(pool)
         self._work, self.steps = self._work + work, self.steps + 1
-        if not _no_better(self.best, earlier):
+        if not no_better(self.best, earlier):
             self._work_at_best, self._confirmations = self._work, 0
             self._surprises += 1
         if pool.steps >= pool.stalls_at:
@@ -150,61 +120,87 @@ class MemeticSearch:
         visits *= ~beyond_cycles(components.couplings, components.starts, self.bounds)
         self.bounds = np.maximum(self.bounds, bounds_around(components, self.best, visits, clock))
 
-    def _breed(self, pool: _Pool, clock: Clock) -> Incumbent:
+    def _breed(self, pool: Pool, clock: Clock) -> Incumbent:
         record, newest = pool.members[:1], self._anneal(pool, clock)
         drawn = self._random.permutation(len(pool.members))[: self._random.integers(*_MATES)]
         parents = [newest, *(pool.members[at] for at in drawn)]
-        if len(parents) < pool.strategy.fewest_parents:
+        spared = self._is_ripe(pool) and self._random.random() > pool.crosses.factor
+        if spared or len(parents) < pool.strategy.fewest_parents:
             parents = [newest]
         given = self._components, parents, self._seed(), clock
         child = recombine(*given, deep=pool.strategy.deep, account=pool.strategy)
         # The child is much like its best parent, and takes its place.
         elder = min(parents, key=lambda parent: parent.total)
+        if len(parents) > 1:
+            pool.crosses.count(elder, child)
         pool.members = [member for member in pool.members if member is not elder]
         for newcomer in [child] if elder is newest else [child, newest]:
             pool.admit(newcomer)
         pool.steps += 1
-        if record and not _no_better(child, record[0]):
-            pool.stalls_at = max(_STALLED_STEPS, 2 * pool.steps)
+        if record and not no_better(child, record[0]):
+            pool.stalls_at = max(STALLED_STEPS, 2 * pool.steps)
         return child
 
-    def _anneal(self, pool: _Pool, clock: Clock) -> Incumbent:
+    def _is_ripe(self, pool: Pool) -> bool:
+        """Whether it polishes, and makes moves that have stopped gaining less often."""
+        return pool.strategy.polishes and self._work > _RIPE_WORK
+
+    def _polish(self, pool: Pool, earned: float, clock: Clock) -> None:
+        """Brief reheats of the members that are good and new, which are crossed with nothing.
+
+        Heat favours a wide basin, so the best partition can lie in a narrow one right beside.
+        """
+        strategy = pool.strategy
+        pool.polish_work = (
+            min(pool.polish_work, 0) + (1 - pool.reheats.factor) * _POLISH_SHARE * earned
+        )
+        while pool.polish_work > 0 and not clock.expired() and (due := pool.next_to_polish()):
+            (member, turn), before = due, strategy.work
+            polished = strategy.polish(member, turn, self._random.random(), self._seed(), clock)
+            pool.polish_work -= strategy.work - before
+            if no_better(member, polished):
+                pool.admit(polished)
+                self.best = best_of(self._components, [self.best, polished])
+
+    def _anneal(self, pool: Pool, clock: Clock) -> Incumbent:
         """A fresh partition, or a member that is taken out of the pool and reheated."""
         strategy, random = pool.strategy, self._random
         # Once a fresh anneal has come back to the best partition, only more of those can tell.
         confirming = 0 < self._confirmations < _CONFIRMATIONS
-        if len(pool.members) > 1 and not confirming and random.random() < strategy.reheating:
+        reheating = strategy.reheating * (pool.reheats.factor if self._is_ripe(pool) else 1)
+        if len(pool.members) > 1 and not confirming and random.random() < reheating:
             member = pool.members.pop(int(len(pool.members) * random.random() ** 2))
             reheated = strategy.anneal(member, random.uniform(*_MELTS), self._seed(), clock)
+            pool.reheats.count(member, reheated)
             return best_of(self._components, [reheated, member])
         fresh = strategy.anneal(None, random.uniform(*_FRESH_MELTS), self._seed(), clock)
         if pool.members:
             apart = distance(fresh.camps, pool.members[0].camps)
             pool.spread += (apart - pool.spread) / min(pool.steps or 1, 4)
-        if _no_better(self.best, fresh) and distance(fresh.camps, self.best.camps) <= ALIKE:
+        if no_better(self.best, fresh) and distance(fresh.camps, self.best.camps) <= ALIKE:
             self._confirmations += 1
         else:
             self._surprises += strategy.telling
         return fresh
 
-    def _due(self, pool: _Pool) -> float:
+    def _due(self, pool: Pool) -> float:
         """A pool that is behind or has nothing to show must also wait for what its step costs."""
         if not pool.members:
             return pool.paid + pool.entry_work
         return pool.paid + pool.strategy.step_work * (self._price(pool) - 1)
 
-    def _price(self, pool: _Pool) -> int:
+    def _price(self, pool: Pool) -> int:
         rivals = [each.members for each in self._pools if each.members and each is not pool]
         if not pool.members:
             return 1
         if not rivals:
             return 1 if pool.strategy.promising or self._confirmations else _TRAILING_PRICE
-        if any(not _no_better(theirs[0], pool.members[0]) for theirs in rivals):
+        if any(not no_better(theirs[0], pool.members[0]) for theirs in rivals):
             return _TRAILING_PRICE
         for theirs in rivals:
             pairs = list(zip(theirs[:_RUNNERS_UP], pool.members, strict=False))
             if (
-                _no_better(pool.members[0], theirs[0])
+                no_better(pool.members[0], theirs[0])
                 and sum(a.total - b.total for a, b in pairs) < 0
             ):
                 return _TIED_PRICE

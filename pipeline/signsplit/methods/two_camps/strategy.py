@@ -24,6 +24,8 @@ class Strategy(Account, ABC):
     """Roughly what the first step will cost."""
     promising = True
     """False if its last step showed that another strategy is likely to do better."""
+    polishes = False
+    """Whether its last step showed that `polish` is worth a share of the work."""
     set_up_work = 0.0
     """What the next step will spend before it can look at the clock."""
 
@@ -32,6 +34,12 @@ class Strategy(Account, ABC):
         self, start: Incumbent | None, melt: float, seed: np.uint64, clock: Clock
     ) -> Incumbent:
         """Cool from `start` or from random camps, through the coldest share `melt` of the heats."""
+
+    def polish(
+        self, start: Incumbent, turn: int, draw: float, seed: np.uint64, clock: Clock
+    ) -> Incumbent:
+        """A brief reheat, after `turn` earlier ones of `start`. `draw` lies between 0 and 1."""
+        raise NotImplementedError
 
 
 def now_and_then_longer(sweeps: Int64s) -> Iterator[Int64s]:

@@ -34,12 +34,13 @@ def test_the_default_finds_a_hidden_colouring(weight):
 
 
 def test_heavy_enemies_that_are_kept_apart_do_not_set_the_heat():
-    random = np.random.default_rng(1)
-    friends = [(u, v, 1.0) for u, v in random.integers(200, size=(700, 2)).tolist() if u != v]
-    heavy, light = (
-        frustration_with(friends + hidden_colours(200, 8, 1400, weight), 8) for weight in (-1e4, -9)
-    )
-    assert heavy <= 1.01 * light
+    random, nodes, camps = np.random.default_rng(1), 1200, 12
+    steps = camps * random.integers(1, 99, 2 * nodes)
+    mates = [(u % nodes, (u + step) % nodes) for u, step in enumerate(steps)]
+    strangers = random.integers(nodes, size=(4 * nodes, 2)).tolist()
+    rows = [(int(u), int(v), 1.0) for u, v in mates + strangers]
+    hidden = sum((u - v) % camps > 0 for u, v in strangers)
+    assert frustration_with(rows + hidden_colours(nodes, camps, 12_000, -1e3), "any") <= hidden
 
 
 @pytest.mark.parametrize("pins", [0, 3])

@@ -32,6 +32,7 @@ from signsplit.methods.many_camps.levels import (
 from signsplit.methods.many_camps.multilevel import agglomerate
 from signsplit.methods.many_camps.packing import bounds_around
 from signsplit.methods.many_camps.recolouring import suits_recolouring
+from signsplit.methods.many_camps.softening import softened
 from signsplit.model.clock import Clock
 
 # Where weights differ widely, only a hot start breaks up a heavy group.
@@ -55,7 +56,7 @@ _MOST_REPEATS = 6
 _CLOSE = 1.05
 # Length and warmth. One is hotter, as hidden camps may form far above where the others freeze.
 _CRAMPED_CHAINS = (1.0, 1.0), (1.0, 2.5), (3.0, 1.0), (8.0, 1.0)
-# Where cramped chains gain this share, the usual heats have nothing to add.
+# Where cramped chains or softer rules gain this share, the usual rounds have nothing to add.
 _DECISIVE_GAIN = 0.01
 
 
@@ -97,7 +98,8 @@ class FirstSearch:
         searched = unproved & (~self._brief | (bounds < _SUSPECT_BOUND * best.values))
         if not searched.any() or self.clock.expired():
             return
-        unproved = searched & ~self._cramped_chains(searched, bounds)
+        unproved = searched & ~self._softened_search(searched)
+        unproved &= ~self._cramped_chains(unproved, bounds)
         uncycled = self._in_bytes | (nodes <= effort.FEW_NODES)
         best.cycle(unproved & uncycled, stream(seed, 0, 0))
         best.cut(unproved & ~uncycled & ~effort.is_giant(arcs), stream(seed, 0, 4))
@@ -139,6 +141,27 @@ class FirstSearch:
             self._chained = best.chain(suited, 0, stream(seed, 0, 0, 0))
         best.cross(large & ~self._chained, REHEAT, stream(seed, 0, 2))
         best.round(chosen & ~self._chained, REHEAT, stream(seed, 0))
+
+    def _softened_search(self, among: Flags) -> Flags:
+        """Under a limit on the camps, rules wall groups in. Says where softer ones have gained."""
+        best, nodes = self.best, node_counts(self.level)
+        chosen: Flags = among & (nodes > effort.FEW_NODES) & (self.level.allowed < nodes)
+        chosen &= ~effort.is_giant(sizes_of(self.level)[1])
+        if chosen.any():
+            selection = Contraction.selection(self.level, chosen, self.clock)
+            soft, ruled = softened(selection.level, selection.down(best.camps))
+            chosen[chosen] = ruled
+        if not chosen.any():
+            return chosen
+        level, before = Contraction.selection(soft, ruled, self.clock).level, best.values.copy()
+        poll, seed = Poll._make(each[chosen] for each in self.poll), stream(self.seed, 3)
+        search, camps = FirstSearch(level, poll, seed, self.clock), best.camps.copy()
+        search.go_on(search.best.values > 0, np.zeros(len(poll.units)))
+        camps[per_node(self.level, chosen)] = search.best.camps
+        offer = Incumbent(self.level, camps, frustrations(self.level, camps), self.clock)
+        offer.cycle(chosen, seed)  # It may have broken a few rules.
+        best.welcome(chosen, offer.camps, seed)
+        return best.values < (1 - _DECISIVE_GAIN) * before
 
     def _cramped_chains(self, among: Flags, bounds: Floats) -> Flags:
         """Until two in a row gain little. Says where they have left nothing to other moves."""

@@ -60,9 +60,9 @@ def fresh_sweeps(nodes: _Counts, arcs: _Counts, tabled: _Flags | bool = False) -
     return np.where(affordable >= _FEWEST_SWEEPS, np.minimum(12 + nodes // 2, affordable), 0)
 
 
-def table_rounds(nodes: _Counts, arcs: _Counts) -> _Counts:
+def table_rounds(nodes: _Counts, arcs: _Counts, camps: _Counts) -> _Counts:
     """The most anneals after the first, of which each is twice as long as the last."""
-    first = fresh_sweeps(nodes, arcs, tabled=True) * sweep_work(nodes, arcs)
+    first = fresh_sweeps(nodes, arcs, tabled=True) * sweep_work(nodes, arcs, camps)
     return np.log2(_ROUNDS_WORK / first).clip(0, _MOST_TABLE_ROUNDS).astype(np.int64)
 
 

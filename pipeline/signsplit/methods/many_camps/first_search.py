@@ -16,6 +16,7 @@ from signsplit.methods.bounds.quick import bounds_in_masks
 from signsplit.methods.many_camps import effort
 from signsplit.methods.many_camps.annealer import REHEAT, Heat
 from signsplit.methods.many_camps.by_votes import search_by_votes
+from signsplit.methods.many_camps.camp_numbers import numbered_by_size
 from signsplit.methods.many_camps.chains import MOST_CHAINS, suits_a_chain
 from signsplit.methods.many_camps.cramped import CrampedChains
 from signsplit.methods.many_camps.in_bytes import has_outliers, search_in_bytes, suits_bytes
@@ -110,7 +111,7 @@ class FirstSearch:
             self._repeat_in_bytes(rough)
         rounds = effort.later_rounds(nodes, arcs) * (unproved & ~rough & ~best.tabled)
         self._more_rounds(rounds - self._chains(self._chained & (rounds > 0), 1))
-        self._longer_anneals(effort.table_rounds(nodes, arcs) * (unproved & best.tabled))
+        self._longer_anneals(unproved & best.tabled)
         best.reseat_pins(searched & (best.values > bounds), stream(seed, 0, 5))
 
     def _start_in_bytes(self, chosen: Flags) -> None:
@@ -235,8 +236,12 @@ class FirstSearch:
             by_colours = np.where(recolouring, before - best.values, by_colours)
             by_round = np.where(recolouring, by_round, before - best.values)
 
-    def _longer_anneals(self, most: Int64s) -> None:
+    def _longer_anneals(self, tabled: Flags) -> None:
         """On a table, a longer anneal gains more than another round would."""
+        if not tabled.any():
+            return
+        in_use, _ = numbered_by_size(self.level, self.best.camps.copy())
+        most = tabled * effort.table_rounds(*sizes_of(self.level), in_use)
         for done, chosen in self._turns(most):
             self.best.cross(chosen, Heat(), stream(self.seed, done), doublings=done)
         self.best.cycle(most > 0, stream(self.seed, 0, 3))

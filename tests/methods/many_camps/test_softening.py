@@ -14,7 +14,9 @@ from signsplit.model.solver_settings import SolverSettings
 
 
 def ring_with(weight):
-    return [(node, (node + 1) % 6, 1.0) for node in range(6)] + [(0, 3, weight)]
+    return [(node, (node + 1) % 6, 1.0) for node in range(6)] + [
+        (node, node + 3, weight) for node in range(3)
+    ]
 
 
 @pytest.mark.parametrize(
@@ -28,7 +30,7 @@ def ring_with(weight):
     ],
 )
 def test_only_heavy_edges_that_hold_are_rules(weight, camps, pinned, lightest):
-    level = level_of(Problem.of(batch_of(ring_with(weight))), 3)
+    level = level_of(Problem.of(batch_of(ring_with(weight))), 2)
     level.pinned[pinned] = True
     soft, chosen = softened(level, np.array(camps, np.int32))
     assert (soft.weights.min() if chosen[0] else None) == lightest

@@ -23,9 +23,9 @@ from signsplit.methods.many_camps.scoring import margins_of
 from signsplit.model.clock import Clock
 from signsplit.model.segments import owners, spans, starts_of
 
-# A quarter of the margins must be below this share of their nodes' fields. In a large component
-# under a limit on the camps, a chain already pays at the second share.
-_CRAMPED, _CRAMPED_UNDER_A_LIMIT = 0.3, 0.7
+# A quarter of the margins must be below this share of their nodes' fields. Under a limit on the
+# camps, where most nodes have no friend, a chain already pays at the second share.
+_CRAMPED, _CRAMPED_AMONG_ENEMIES = 0.3, 0.7
 _SAMPLED_NODES = 200
 # A margin below this share of a field is what rounding left of a tie.
 _RESIDUE = 1e-12
@@ -100,18 +100,20 @@ class CrampedChains:
 def _low_margins(level: Level, camps: Int32s) -> Floats:
     """By component, the lower quartile of the margins that are no ties. 0 unless it is cramped."""
     (nodes, arcs), lows = sizes_of(level), np.zeros(len(level.allowed))
-    if not (among := effort.may_be_cramped(nodes, arcs)).any():
+    if not (among := effort.may_be_cramped(nodes, arcs, level.allowed)).any():
         return lows
     counts = np.minimum(nodes, _SAMPLED_NODES) * among
     owner = owners(firsts := starts_of(counts))
     places = (np.arange(len(owner)) - firsts[owner]) * nodes[owner] // counts[owner]
     sample, limited = level.node_starts[owner] + places, level.allowed < nodes
     margins = margins_of(level, camps, int(level.allowed.max()) if limited.any() else None)[sample]
-    sizes = np.abs(level.weights[spans(level.starts, sample)])
-    fields = np.hypot.reduceat(sizes, starts_of(np.diff(level.starts)[sample])[:-1])
+    weights = level.weights[spans(level.starts, sample)]
+    starts = starts_of(np.diff(level.starts)[sample])[:-1]
+    fields = np.hypot.reduceat(np.abs(weights), starts)
+    unfriended = np.bincount(owner, np.maximum.reduceat(weights, starts) <= 0, len(lows))
+    most = np.where(limited & (2 * unfriended > counts), _CRAMPED_AMONG_ENEMIES, _CRAMPED)
     untied = (margins > _RESIDUE * fields) & ~level.pinned[sample]
     margins, fields, owner = margins[untied], fields[untied], owner[untied]
-    most = np.where(limited & (nodes > effort.FEW_NODES), _CRAMPED_UNDER_A_LIMIT, _CRAMPED)
     counts = np.bincount(owner, minlength=len(lows))
     cramped = 4 * np.bincount(owner, margins < most[owner] * fields, len(lows)) > counts
     lows[cramped] = margins[np.lexsort((margins, owner))][

@@ -77,14 +77,16 @@ def chain_sweeps(nodes: _Counts, arcs: _Counts) -> _Counts:
     return sweeps * ((nodes >= _FEWEST_CHAINED_NODES) & ~is_dense(nodes, arcs))
 
 
-def may_be_cramped(nodes: _Counts, arcs: _Counts) -> _Flags:
+def may_be_cramped(nodes: _Counts, arcs: _Counts, camps: _Counts) -> _Flags:
     """Lanes settle a smaller component at any heat."""
-    return (nodes >= _FEWEST_CRAMPED_NODES) & ~is_giant(arcs)
+    return (nodes >= np.where(camps < nodes, _FEWEST_CRAMPED_NODES, FEW_NODES + 1)) & ~is_giant(
+        arcs
+    )
 
 
 def cramped_sweeps(nodes: _Counts, arcs: _Counts) -> _Counts:
     """Of the first chain in a cramped component."""
-    return np.clip(_ANNEAL_WORK // chain_work(nodes, arcs), 30, 10 * nodes)
+    return np.clip(_ANNEAL_WORK // chain_work(nodes, arcs), 30, 3 * nodes)
 
 
 def restart_sweeps(nodes: _Counts, arcs: _Counts) -> _Counts:

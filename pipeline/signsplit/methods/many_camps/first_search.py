@@ -167,7 +167,8 @@ class FirstSearch:
     def _cramped_chains(self, among: Flags, bounds: Floats) -> Flags:
         """Until two in a row gain little. Says where they have left nothing to other moves."""
         decided: Flags = np.zeros_like(among)
-        among = among & effort.may_be_cramped(*sizes_of(self.level)) & (self.poll.units == 0)
+        (nodes, arcs), unvoted = sizes_of(self.level), self.poll.units == 0
+        among = among & effort.may_be_cramped(nodes, arcs, self.level.allowed) & unvoted
         if not among.any():
             return decided
         best, selection = self.best, Contraction.selection(self.level, among, self.clock)
@@ -185,6 +186,7 @@ class FirstSearch:
             gaining = values[-1] < (1 - _TELLING_GAIN) * values[max(done - 1, 0)]
             going = going & gaining & (values[-1] > bounds[among])
         decided[among] = values[-1] < (1 - _DECISIVE_GAIN) * values[0]
+        decided &= nodes > effort.FEW_NODES
         return decided
 
     def _chains_after_bytes(self, chosen: Flags) -> Flags:

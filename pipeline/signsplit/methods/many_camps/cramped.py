@@ -24,7 +24,7 @@ from signsplit.model.clock import Clock
 from signsplit.model.segments import owners, spans, starts_of
 
 # A quarter of the margins must be below this share of their nodes' fields. Under a limit on the
-# camps, where most nodes have no friend, a chain already pays at the second share.
+# camps, where most nodes have no friend, a brief search already gains at the second.
 _CRAMPED, _CRAMPED_AMONG_ENEMIES = 0.3, 0.7
 _SAMPLED_NODES = 200
 # A margin below this share of a field is what rounding left of a tie.
@@ -37,8 +37,9 @@ _SPARE_CAMPS = 1.2
 class CrampedChains:
     """For the components that are cramped in `camps`. A `length` counts in first chains."""
 
-    def __init__(self, level: Level, camps: Int32s) -> None:
-        self._level, self._units = level, _low_margins(level, camps)
+    def __init__(self, level: Level, camps: Int32s, brief: bool = False) -> None:
+        """`brief` says that the search has no time for lanes to cool slowly."""
+        self._level, self._units = level, _low_margins(level, camps, brief)
         self.cramped: Flags = self._units > 0
         self.least = np.full(len(self.cramped), np.inf)
         """By component, the lowest end of a fresh chain. Its heat serves the later ones."""
@@ -97,7 +98,7 @@ class CrampedChains:
         return None if found is None else (camps, found, chosen)
 
 
-def _low_margins(level: Level, camps: Int32s) -> Floats:
+def _low_margins(level: Level, camps: Int32s, brief: bool) -> Floats:
     """By component, the lower quartile of the margins that are no ties. 0 unless it is cramped."""
     (nodes, arcs), lows = sizes_of(level), np.zeros(len(level.allowed))
     if not (among := effort.may_be_cramped(nodes, arcs, level.allowed)).any():
@@ -111,7 +112,7 @@ def _low_margins(level: Level, camps: Int32s) -> Floats:
     starts = starts_of(np.diff(level.starts)[sample])[:-1]
     fields = np.hypot.reduceat(np.abs(weights), starts)
     unfriended = np.bincount(owner, np.maximum.reduceat(weights, starts) <= 0, len(lows))
-    most = np.where(limited & (2 * unfriended > counts), _CRAMPED_AMONG_ENEMIES, _CRAMPED)
+    most = np.where(brief & limited & (2 * unfriended > counts), _CRAMPED_AMONG_ENEMIES, _CRAMPED)
     untied = (margins > _RESIDUE * fields) & ~level.pinned[sample]
     margins, fields, owner = margins[untied], fields[untied], owner[untied]
     counts = np.bincount(owner, minlength=len(lows))

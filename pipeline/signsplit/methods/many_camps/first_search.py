@@ -173,7 +173,7 @@ class FirstSearch:
             return decided
         best, selection = self.best, Contraction.selection(self.level, among, self.clock)
         level, camps = selection.level, selection.down(best.camps)
-        chains, values = CrampedChains(level, camps), [best.values[among]]
+        chains, values = CrampedChains(level, camps, brief=True), [best.values[among]]
         going = chains.cramped
         for done, (length, warmth) in enumerate(_CRAMPED_CHAINS):
             if not going.any():

@@ -52,9 +52,9 @@ def dask_executor(settings: ClusterSettings) -> Iterator[DaskExecutor]:
     file_limit = open_files.raise_limit()
     with ExitStack() as opened:
         # Dask narrates every connection. What matters comes back as an error.
-        logger = logging.getLogger("distributed")
-        opened.callback(logger.setLevel, logger.level)
-        logger.setLevel(logging.CRITICAL)
+        for logger in map(logging.getLogger, ("distributed", "tornado.application")):
+            opened.callback(logger.setLevel, logger.level)
+            logger.setLevel(logging.CRITICAL)
         if settings.scheduler:
             client, adaptive = _connect(settings.scheduler, settings, opened), None
         else:
@@ -76,7 +76,9 @@ def _connect(target: Any, settings: ClusterSettings, opened: ExitStack) -> Any:
             "check the address and the TLS settings."
         ) from error
     except (ValueError, TypeError, RuntimeError) as error:
-        raise InputError(f"cannot use the scheduler {target}: {error}") from error
+        bare = "ssl_context" in str(error)
+        reason = "it uses TLS; give --tls-ca-file, --tls-cert and --tls-key." if bare else error
+        raise InputError(f"cannot use the scheduler {target}: {reason}") from error
     return opened.enter_context(closing(client))
 
 
@@ -106,8 +108,7 @@ def _start_cluster(settings: ClusterSettings, file_limit: int, opened: ExitStack
             cluster = cluster_class(**options)
             opened.callback(_close, cluster)
     except (TypeError, ValueError, RuntimeError) as error:
-        reason = without_values(str(error), settings.cluster_options)
-        raise InputError(f"{name} refused --cluster-options: {reason}") from None
+        raise _refusal(name, settings, error) from None
     client = _connect(cluster, settings, opened)
     if not settings.open_cluster:
         close_other_ways_in(client, settings, options)
@@ -116,6 +117,8 @@ def _start_cluster(settings: ClusterSettings, file_limit: int, opened: ExitStack
     if isinstance(cluster, SpecCluster):
         try:
             cluster.sync(_submitted, cluster)
+        except (TypeError, ValueError) as error:
+            raise _refusal(name, settings, error) from None
         except (RuntimeError, OSError) as error:
             reason = without_values(str(error), settings.cluster_options)
             raise SignsplitError(f"{name} could not start a worker: {reason}") from None
@@ -125,6 +128,15 @@ def _start_cluster(settings: ClusterSettings, file_limit: int, opened: ExitStack
     return client, cluster.adapt(
         minimum=workers, maximum=settings.max_workers, target_duration="10ms"
     )
+
+
+def _refusal(name: str, settings: ClusterSettings, error: Exception) -> InputError:
+    given = {"--cluster-options": settings.cluster_options, "the --tls options": settings.tls_cert}
+    blamed = " or ".join(option for option, value in given.items() if value) or "to start"
+    reason = without_values(str(error), settings.cluster_options)
+    if not settings.open_cluster and "protocol" in (settings.cluster_options or {}):
+        reason += " A protocol without TLS needs --open-cluster."
+    return InputError(f"{name} refused {blamed}: {reason}")
 
 
 async def _submitted(cluster: SpecCluster) -> None:
@@ -150,7 +162,10 @@ def _cluster_class(name: str) -> type:
         remedy = "install signsplit with its 'slurm' extra" if missing else error
         raise InputError(f"cannot load the cluster class {name}: {remedy}.") from error
     if not (isinstance(found, type) and hasattr(found, "scale")):
-        raise InputError(f"{name} is not a Dask cluster class.")
+        raise InputError(
+            f"{name} is not a Dask cluster class; for a cluster that something else starts, "
+            "use --scheduler."
+        )
     return found
 
 

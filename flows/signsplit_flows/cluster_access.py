@@ -28,7 +28,11 @@ def given_security(settings: ClusterSettings) -> Security | None:
     try:
         security.get_connection_args("client")
     except OSError as error:
-        raise InputError(f"cannot load the files of the --tls options: {error}.") from error
+        paths = settings.tls_ca_file, settings.tls_cert, settings.tls_key
+        missing = [f"{path} does not exist" for path in paths if path and not Path(path).exists()]
+        keyless = "" if settings.tls_key else "; a key in a file of its own needs --tls-key"
+        reason = missing[0] if missing else f"{error}{keyless}"
+        raise InputError(f"cannot load the files of the --tls options: {reason}.") from error
     return security
 
 
@@ -65,7 +69,7 @@ def protected(
         if made:
             options["security"] = _saved(made, chosen("shared_temp_directory") or "~", opened)
     else:
-        # Classes such as SSHCluster hand this configuration to the processes that they start.
+        # Some classes hand this configuration to the processes that they start.
         served = {"scheduler": _wants_dashboard(options), "worker": _wants_worker_http(options)}
         config = {
             f"distributed.{role}.preload": _preloads(role, _CLOSE_HTTP)

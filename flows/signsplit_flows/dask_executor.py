@@ -186,7 +186,8 @@ class DaskExecutor:
         elif now - self._no_worker_since > self._timeout:
             raise SignsplitError(
                 f"the Dask scheduler at {self._address} has had no working worker for "
-                f"{self._timeout:g} s; start some, or raise --worker-timeout."
+                f"{self._timeout:g} s; start some, look in the logs of those that should have "
+                "started, or raise --worker-timeout."
             )
         return [w for w in self._workers if w["address"] not in self._silent] or self._workers
 

@@ -165,7 +165,10 @@ def test_a_scheduler_that_has_no_workers_or_dies_is_a_timeout(tmp_path):
         ({"cluster": "dask_jobqueue.SLURMCluster"}, "'slurm' extra"),
         ({"cluster_options": {"security": 5}}, "refused --cluster-options"),
         ({"scheduler": "bogus://127.0.0.1:1"}, "cannot use the scheduler"),
-        ({"tls_ca_file": "absent.pem", "tls_cert": "absent.pem"}, "cannot load the files"),
+        ({"tls_ca_file": "absent.pem", "tls_cert": "absent.pem"}, "absent.pem does not exist"),
+        ({"tls_ca_file": __file__, "tls_cert": __file__}, "cannot load the files.* --tls-key"),
+        ({"scheduler": "tls://127.0.0.1:1"}, "give --tls-ca-file"),
+        ({"cluster_options": {"thread_per_worker": 2}}, "refused --cluster-options: .*thread_per"),
     ],
 )
 def test_wrong_settings_are_explained(settings, message, monkeypatch):

@@ -1,6 +1,7 @@
 """An executor whose workers are known to be fit for a run."""
 
 import functools
+import platform
 import uuid
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -70,7 +71,9 @@ def checked_pool(
 
 def _perform(requirements: Requirements | None, call: Callable[[], Any]) -> Any:
     if requirements and (complaint := _complaint(requirements)):
-        raise SignsplitError(f"a worker that joined during the run {complaint}")
+        raise SignsplitError(
+            f"a worker on {platform.node()} that joined during the run {complaint}"
+        )
     return retried(call)
 
 

@@ -23,8 +23,8 @@ def hidden_colours(nodes, colours, pairs, weight=-1.0):
     ]
 
 
-def frustration_with(rows, max_camps):
-    settings = SolverSettings(max_camps=max_camps)
+def frustration_with(rows, max_camps, **budget):
+    settings = SolverSettings(max_camps=max_camps, **budget)
     return solve(Problem.of(batch_of(rows)), settings, method_for(settings)).scores.frustration[0]
 
 
@@ -57,3 +57,9 @@ def test_moves_keep_pins_apart_and_lose_nothing_in_any_component(pins):
         assert len(set(camps[level.pinned])) == pins
         assert camps.max() < 7
     assert frustrations(level, camps)[1] < 0.8 * first[1]
+
+
+@pytest.mark.parametrize("budget", [{"restarts": 70}, {"time_limit": 0.3}])
+def test_a_last_node_without_edges_is_no_obstacle(budget):
+    rows = [*random_rows(np.random.default_rng(0), 90, 330), (999, 999, 1.0)]
+    assert frustration_with(rows, 3, **budget) <= frustration_with(rows, 3)

@@ -52,9 +52,8 @@ class CrampedChains:
         if not (ran := self._annealed(camps, length, units, True, seed, clock)):
             return camps
         camps, found, chosen = ran
-        values = frustrations(
-            level, descended(level, found, clock, per_node(level, chosen)), chosen
-        )
+        descended(level, found, clock, per_node(level, chosen))
+        values = frustrations(level, found, chosen)
         self._units = np.where(values < self.least, units, self._units)
         self.least = np.minimum(self.least, values)
         return crossed_if_close(level, camps, found, values, seed, clock)[0]
@@ -90,10 +89,8 @@ class CrampedChains:
             return None
         sweeps = np.ceil(chosen * length * effort.cramped_sweeps(*sizes_of(level))).astype(np.int64)
         level = level._replace(allowed=np.where(chosen, numbers, level.allowed))
-        start, heat = (
-            camps % per_node(level, level.allowed.astype(np.int32)),
-            _HEAT if fresh else _REHEAT,
-        )
+        start = camps % per_node(level, level.allowed.astype(np.int32))
+        heat = _HEAT if fresh else _REHEAT
         found = chain_in_units(level, start, sweeps, units, heat, seed, clock, fresh=fresh)
         return None if found is None else (camps, found, chosen)
 
@@ -107,6 +104,8 @@ def _low_margins(level: Level, camps: Int32s, brief: bool) -> Floats:
     owner = owners(firsts := starts_of(counts))
     places = (np.arange(len(owner)) - firsts[owner]) * nodes[owner] // counts[owner]
     sample, limited = level.node_starts[owner] + places, level.allowed < nodes
+    linked = level.starts[sample + 1] > level.starts[sample]
+    sample, owner = sample[linked], owner[linked]
     margins = margins_of(level, camps, int(level.allowed.max()) if limited.any() else None)[sample]
     weights = level.weights[spans(level.starts, sample)]
     starts = starts_of(np.diff(level.starts)[sample])[:-1]
@@ -117,7 +116,6 @@ def _low_margins(level: Level, camps: Int32s, brief: bool) -> Floats:
     margins, fields, owner = margins[untied], fields[untied], owner[untied]
     counts = np.bincount(owner, minlength=len(lows))
     cramped = 4 * np.bincount(owner, margins < most[owner] * fields, len(lows)) > counts
-    lows[cramped] = margins[np.lexsort((margins, owner))][
-        (starts_of(counts)[:-1] + counts // 4)[cramped]
-    ]
+    quartiles = (starts_of(counts)[:-1] + counts // 4)[cramped]
+    lows[cramped] = margins[np.lexsort((margins, owner))[quartiles]]
     return lows

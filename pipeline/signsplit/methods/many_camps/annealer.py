@@ -113,16 +113,15 @@ def chain_anneal(
     """
     by_size = camps.copy()
     numbers = enough_numbers(level, numbered_by_size(level, by_size)[1])
-    camps = camps if fresh else by_size % per_node(level, numbers.astype(np.int32))
+    camps = camps.copy() if fresh else by_size % per_node(level, numbers.astype(np.int32))
+    with_pins_apart(level, camps)
     return _chain(level._replace(allowed=numbers), camps, sweeps, _CHAIN_HEAT, fresh, seed, clock)
 
 
 def two_blocs(level: Level, sweeps: Int64s, seed: np.uint64, clock: Clock) -> Int32s | None:
     """A hot chain with two camps, in which faint blocs form far sooner than among more."""
-    level, camps = (
-        level._replace(allowed=level.allowed.clip(max=2)),
-        np.zeros(len(level.pinned), np.int32),
-    )
+    level = level._replace(allowed=level.allowed.clip(max=2))
+    camps = with_pins_apart(level, np.zeros(len(level.pinned), np.int32))
     return _chain(level, camps, sweeps, _BLOC_HEAT, True, seed, clock)
 
 
@@ -159,13 +158,12 @@ def _chain(
     lanes: Lanes | None = None,
 ) -> Int32s | None:
     chosen, nodes, numbers = sweeps > 0, node_counts(level), level.allowed
-    start = camps if lanes else with_pins_apart(level, camps.copy())
     lanes = lanes or _lanes(level, chosen, np.int32, np.float32)[0]
     table = sparse_table(level, chosen)
     work = _HOT_TABLE_COST * chain_work(nodes, arc_counts(level))
     stage, manner = np.minimum(1 + WORK_PER_CALL // work, 1 + sweeps), (fresh, False, seed)
     schedule = Schedule(sweeps, stage, work, chosen, numbers, numbers, heat.hot, heat.cold, *manner)
-    if _cooled(level, start, schedule, lanes, table, clock) is None:
+    if _cooled(level, camps, schedule, lanes, table, clock) is None:
         return None
     return np.where(per_node(level, chosen), lanes.camps[::WIDTH], camps)
 

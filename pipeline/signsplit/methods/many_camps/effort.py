@@ -79,9 +79,8 @@ def chain_sweeps(nodes: _Counts, arcs: _Counts) -> _Counts:
 
 def may_be_cramped(nodes: _Counts, arcs: _Counts, camps: _Counts) -> _Flags:
     """Lanes settle a smaller component at any heat."""
-    return (nodes >= np.where(camps < nodes, _FEWEST_CRAMPED_NODES, FEW_NODES + 1)) & ~is_giant(
-        arcs
-    )
+    fewest = np.where(camps < nodes, _FEWEST_CRAMPED_NODES, FEW_NODES + 1)
+    return (nodes >= fewest) & ~is_giant(arcs)
 
 
 def cramped_sweeps(nodes: _Counts, arcs: _Counts) -> _Counts:

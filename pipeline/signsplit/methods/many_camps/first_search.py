@@ -165,7 +165,7 @@ class FirstSearch:
         return best.values < (1 - _DECISIVE_GAIN) * before
 
     def _cramped_chains(self, among: Flags, bounds: Floats) -> Flags:
-        """Until two in a row gain little. Says where they have left nothing to other moves."""
+        """Until the first, or two in a row, gain little. Says where they leave nothing to add."""
         decided: Flags = np.zeros_like(among)
         (nodes, arcs), unvoted = sizes_of(self.level), self.poll.units == 0
         among = among & effort.may_be_cramped(nodes, arcs, self.level.allowed) & unvoted

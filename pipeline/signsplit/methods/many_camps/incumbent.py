@@ -20,6 +20,7 @@ from signsplit.methods.many_camps.levels import (
     frustrations,
     node_counts,
     per_node,
+    rivalries,
     sizes_of,
     with_pins_apart,
 )
@@ -103,8 +104,7 @@ class Incumbent:
             camps = agglomerate(freed, seed, self.clock)
         else:
             # The hostile edges between pinned nodes would keep any two from changing places.
-            rivalries = pinned.repeat(np.diff(level.starts)) & pinned[level.neighbours]
-            freed = freed._replace(weights=level.weights * ~rivalries)
+            freed = freed._replace(weights=level.weights * ~rivalries(level))
             camps = cycled(freed, selection.down(self.camps), seed, self.clock)
         seats = np.unique([owners(level.node_starts)[pinned], camps[pinned]], axis=1)
         apart = chosen.copy()

@@ -71,6 +71,11 @@ def with_pins_apart(level: Level, camps: Int32s) -> Int32s:
     return camps
 
 
+def rivalries(level: Level) -> Flags:
+    """By arc, whether it joins two pinned nodes."""
+    return level.pinned.repeat(np.diff(level.starts)) & level.pinned[level.neighbours]
+
+
 def descended(level: Level, camps: Int32s, clock: Clock, awake: Flags | None = None) -> Int32s:
     """Change `camps` in place until no node gains by moving alone."""
     awake = np.ones(len(camps), np.bool_) if awake is None else awake

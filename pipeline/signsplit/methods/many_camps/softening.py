@@ -4,7 +4,7 @@ import numpy as np
 
 from signsplit.kernels.jit import Flags, Int32s
 from signsplit.kernels.many_camps.level import Level
-from signsplit.methods.many_camps.levels import sizes_of
+from signsplit.methods.many_camps.levels import rivalries, sizes_of
 
 # Rules are cut down to so many times a node's mean friendly weight, if one lies so far above that.
 _SOFT, _FAR_ABOVE = 3, 5
@@ -22,7 +22,7 @@ def softened(level: Level, camps: Int32s) -> tuple[Level, Flags]:
     degrees, floors = np.diff(level.starts), -caps.repeat(arcs)
     rules = level.weights / _FAR_ABOVE < floors
     # The edges between pinned nodes are never in doubt.
-    rules &= ~(level.pinned.repeat(degrees) & level.pinned[level.neighbours])
+    rules &= ~rivalries(level)
     broken = rules & (camps.repeat(degrees) == camps[level.neighbours])
     counts = np.add.reduceat(rules, firsts)
     chosen &= counts >= _WALLING * level.allowed * nodes

@@ -51,8 +51,9 @@ _LOCAL_CLUSTER_CONFIG = {
 def dask_executor(settings: ClusterSettings) -> Iterator[DaskExecutor]:
     file_limit = open_files.raise_limit()
     with ExitStack() as opened:
-        # Dask narrates every connection. What matters comes back as an error.
-        for logger in map(logging.getLogger, ("distributed", "tornado.application")):
+        # Dask narrates every connection, and leaves failed tasks for the event loop to report.
+        # What matters comes back as an error.
+        for logger in map(logging.getLogger, ("distributed", "tornado.application", "asyncio")):
             opened.callback(logger.setLevel, logger.level)
             logger.setLevel(logging.CRITICAL)
         if settings.scheduler:

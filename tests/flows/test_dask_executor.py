@@ -171,13 +171,14 @@ def test_a_scheduler_that_has_no_workers_or_dies_is_a_timeout(tmp_path):
         ({"cluster_options": {"thread_per_worker": 2}}, "refused --cluster-options: .*thread_per"),
     ],
 )
-def test_wrong_settings_are_explained(settings, message, monkeypatch):
+def test_wrong_settings_are_explained(settings, message, monkeypatch, caplog):
     monkeypatch.setitem(sys.modules, "dask_jobqueue", None)
     with pytest.raises(InputError, match=message), opened(**settings):
         pass
+    assert "Traceback" not in caplog.text
 
 
-def test_a_job_that_the_batch_system_refuses_is_reported_at_once(tmp_path, monkeypatch):
+def test_a_job_that_the_batch_system_refuses_is_reported_at_once(tmp_path, monkeypatch, caplog):
     sbatch = tmp_path / "sbatch"
     sbatch.write_text("#!/bin/sh\necho 'invalid partition' >&2\nexit 1\n")
     sbatch.chmod(0o755)
@@ -190,3 +191,4 @@ def test_a_job_that_the_batch_system_refuses_is_reported_at_once(tmp_path, monke
         opened(cluster="dask_jobqueue.SLURMCluster", cluster_options=options),
     ):
         pass
+    assert "Traceback" not in caplog.text

@@ -5,7 +5,6 @@ import os
 import shlex
 from contextlib import ExitStack
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import dask.config
@@ -14,6 +13,7 @@ from distributed import LocalCluster, Security, WorkerPlugin
 from signsplit.model.errors import InputError
 from signsplit_flows import close_http
 from signsplit_flows.cluster_settings import ClusterSettings
+from signsplit_flows.private_folder import private_folder
 
 _LOOPBACK = "127.0.0.1:0"
 # `close_http` as a preload's own text, so that a machine that lacks signsplit starts and says so.
@@ -109,7 +109,7 @@ def _saved(made: Any, shared: str, opened: ExitStack) -> Security:
     """Put credentials in a private folder for batch jobs. The class's own copies would stay."""
     parent = Path(os.path.expandvars(shared)).expanduser()
     try:
-        folder = opened.enter_context(TemporaryDirectory(prefix=".signsplit-", dir=parent))
+        folder = opened.enter_context(private_folder(parent))
     except OSError as error:
         raise InputError(
             f"cannot save the jobs' credentials in {parent}: {error.strerror}; name a folder that "

@@ -1,6 +1,7 @@
 """What a run starts lets in no stranger, reports to nobody, and has what it needs of the system."""
 
 import os
+import signal
 import socket
 import ssl
 import subprocess
@@ -14,7 +15,7 @@ import psutil
 import pytest
 from distributed import Scheduler, SpecCluster, Worker
 
-from processes import BIN, Command, listening
+from processes import BIN, Command, listening, wait_until
 from signsplit.model.errors import InputError
 from signsplit_flows.cluster import dask_executor
 from signsplit_flows.cluster_settings import ClusterSettings
@@ -100,6 +101,28 @@ def test_a_workers_http_port_is_closed_before_it_registers(settings, tmp_path, m
     ):
         executor.on_every_worker(os.getpid)
     assert seen.read_text() == "[]"
+
+
+def test_the_jobs_credentials_end_with_a_driver_that_is_killed(tmp_path):
+    script = f"""if True:
+        import time
+        from contextlib import ExitStack
+        from dask_jobqueue import SLURMCluster
+        from signsplit_flows.cluster_access import protected
+        from signsplit_flows.cluster_settings import ClusterSettings
+
+        with ExitStack() as opened:
+            given = {{"shared_temp_directory": {str(tmp_path)!r}}}
+            protected(SLURMCluster, ClusterSettings(), given, opened)
+            time.sleep(600)
+    """
+    (of_another_run := tmp_path / ".signsplit-other").mkdir()
+    with Command(sys.executable, "-c", script) as driver:
+        wait_until(lambda: any(tmp_path.rglob("key.pem")) or driver.has_ended())
+        assert not driver.has_ended(), driver.err
+        os.killpg(driver.process.pid, signal.SIGKILL)
+        driver.finish()
+    assert list(tmp_path.iterdir()) == [of_another_run]
 
 
 def test_a_dashboard_that_is_asked_for_is_served():

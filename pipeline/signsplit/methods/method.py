@@ -15,7 +15,7 @@ from signsplit.model.problem import Problem
 from signsplit.model.result import Result, Scores
 from signsplit.model.solver_settings import Budget, SolverSettings
 
-SOLVER_VERSION = 11
+SOLVER_VERSION = 12
 """Raised whenever the same graph and settings may give another result, which ends their reuse."""
 
 RESTARTS_PER_BATCH = 64

@@ -1,4 +1,6 @@
-"""Which members of a pool are polished, and when a search does so."""
+"""How pools compare, which of their members are polished, and when a search does so."""
+
+from types import SimpleNamespace
 
 import numpy as np
 
@@ -22,8 +24,29 @@ def polished_in(pool):
     return [(int(due.total), turn) for due, turn in iter(pool.next_to_polish, None)]
 
 
+def pool_with(values_by_work, holds=False):
+    pool = Pool(SimpleNamespace(holds=holds))
+    for pool.strategy.work, value in values_by_work.items():
+        pool.admit(member(value, value))
+    return pool
+
+
+def test_a_lead_counts_only_if_it_was_there_at_equal_work():
+    leader = pool_with({1: 9, 4: 6, 20: 3})
+    assert not leader.was_ahead_of(pool_with({2: 8, 10: 5}))
+    assert leader.was_ahead_of(pool_with({2: 8, 10: 7}))
+
+
+def test_of_pools_that_tie_one_that_holds_comes_before_better_runners_up():
+    close, far = {1: 3, 2: 4}, {1: 3, 2: 9}
+    assert pool_with(close).promises_more_than(pool_with(far))
+    assert not pool_with(far).promises_more_than(pool_with(close))
+    assert pool_with(far, holds=True).promises_more_than(pool_with(close))
+    assert not pool_with(close).promises_more_than(pool_with(far, holds=True))
+
+
 def test_good_and_new_members_are_polished_until_none_has_a_claim():
-    pool = Pool(None, [member(value, value) for value in range(10)])
+    pool = Pool(SimpleNamespace(work=0), [member(value, value) for value in range(10)])
     turns = polished_in(pool)
     counts = np.bincount([value for value, _ in turns])
     assert turns[0] == (0, 0)

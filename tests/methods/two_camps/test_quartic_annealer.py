@@ -8,6 +8,7 @@ import pytest
 from builders import WEIGHT_KINDS, batch_of, solved
 from signsplit.kernels.anneal.schedule import Schedule
 from signsplit.kernels.graph.coalescing import couplings_of
+from signsplit.methods.two_camps import parity
 from signsplit.methods.two_camps.components import Components
 from signsplit.methods.two_camps.population import frustration_of
 from signsplit.methods.two_camps.quartic_annealer import QuarticAnnealer, has_auxiliaries
@@ -84,6 +85,12 @@ def test_a_lattice_has_nodes_with_four_edges_but_no_auxiliary_ones():
     assert has_auxiliaries(components_of(parity_checks(30)[0]))
 
 
-def test_the_default_search_meets_all_of_many_parity_checks():
+def test_the_annealer_alone_meets_all_of_some_parity_checks(monkeypatch):
+    monkeypatch.setattr(parity, "MOST_NODES", 0)
     rows, least = parity_checks(80)
+    assert solved(batch_of(rows), SolverSettings()).scores.frustration[0] == least
+
+
+def test_the_default_search_meets_more_parity_checks_than_any_anneal_could():
+    rows, least = parity_checks(500)
     assert solved(batch_of(rows), SolverSettings()).scores.frustration[0] == least

@@ -9,7 +9,7 @@ from signsplit.kernels.jit import Int64s
 from signsplit.methods.mixing import is_well_mixed
 from signsplit.methods.two_camps import effort
 from signsplit.methods.two_camps.annealer import Annealer
-from signsplit.methods.two_camps.components import Components, Incumbent
+from signsplit.methods.two_camps.components import Components, Incumbent, best_of
 from signsplit.methods.two_camps.cooling import USUAL_HEATS, Heats
 from signsplit.methods.two_camps.population_annealer import PopulationAnnealer, deep_annealer
 from signsplit.methods.two_camps.quartic_annealer import QuarticAnnealer
@@ -24,9 +24,11 @@ _HOT_NODES, _HOT_START = 4000, 1.2
 _LONG_WORK, _FEWEST_LONG_SWEEPS, _LONG_GROWTH = 4e7, 100, 3
 _QUARTIC_SWEEPS = 200
 # An anneal that is held spends so many times its own sweeps at this share of its melt.
-_HELD_LENGTH, _HELD_MELT = 6, 0.7
-# A deep anneal is held only after the cold end has proved idle, so it then cools faster.
+_DEEP_HOLD, _QUARTIC_HOLD, _HELD_MELT = 3, 6, 0.7
+# A deep one is held only after the cold end has proved idle, so it then cools faster.
 _HELD_SHORTENING = 3
+# With fewer nodes it is held hotter, as most of the partitions that it then passes are good ones.
+_FEW_HELD_NODES, _FEW_HELD_POWER = 150, 0.35
 # Sweeps are wasted below the heat of the last gain, divided by this.
 _BELOW_LAST_GAIN = 1.2
 # Measuring heats takes about 200 sweeps, which are spared where one costs more than this. They are
@@ -103,7 +105,7 @@ class Deep(Strategy):
 
     def __init__(self, lanes: LaneTools) -> None:
         self._lanes = lanes
-        self._cold, self._found_warm = 0.0, False
+        self._cold = 0.0
         self._annealer: Annealer | PopulationAnnealer | None = None
         sweeps = effort.deep_sweeps(*lanes.counts)
         sweep_work = effort.DEEP_SWEEP_COST * lanes.sweep_work * _terms_per_weight(lanes.components)
@@ -126,8 +128,9 @@ class Deep(Strategy):
             sweeps = np.maximum(sweeps // _CROSSED_SHORTENING, np.minimum(sweeps, _CROSSED_SWEEPS))
             self.reheating = _CROSSED_REHEATING
             self.step_work = float(sweeps @ annealer.sweep_work)
-        if not start and isinstance(annealer, PopulationAnnealer) and self._found_warm:
-            held, schedule = _held(-(-sweeps // _HELD_SHORTENING), heats, melt, seed)
+        if not start and isinstance(annealer, PopulationAnnealer) and self.holds:
+            melt *= max(_FEW_HELD_NODES / components.node_counts.max(), 1) ** _FEW_HELD_POWER
+            held, schedule = _held(-(-sweeps // _HELD_SHORTENING), _DEEP_HOLD, heats, melt, seed)
             population = annealer.anneal(None, schedule, clock.share(0.9), held)
         else:
             useful = Heats(heats.hot, max(heats.cold, self._cold))
@@ -137,12 +140,12 @@ class Deep(Strategy):
             population = annealer.anneal(start, schedule, clock.share(0.9))
         if not start and isinstance(annealer, PopulationAnnealer):
             last_gain = Heats(schedule.hot, schedule.cold).coldest(1 - annealer.found_after).hot
-            self._found_warm = last_gain**2 > schedule.hot * heats.cold
+            self.holds = last_gain**2 > schedule.hot * heats.cold
             if not held:
                 self._cold = min(last_gain / _BELOW_LAST_GAIN, heats.coldest(0.5).hot)
         self.work += float((schedule.sweeps + held) @ annealer.sweep_work)
         self.set_up_work = 0.0
-        self.polishes = not (self._lanes.crossing_pays or self._found_warm)
+        self.polishes = not (self._lanes.crossing_pays or self.holds)
         return recombine_lanes(components, population, seed, clock, account=self)
 
     def polish(
@@ -190,29 +193,33 @@ class Long(Strategy):
 class Quartic(Strategy):
     """Population annealing without the auxiliary nodes. Wins on models of higher order."""
 
-    reheating = 0.3
+    reheating, holds = 0.3, True
 
     def __init__(self, lanes: LaneTools) -> None:
         self._components = lanes.components
         self._ready: tuple[QuarticAnnealer, Heats] | None = None
         self._sweeps = now_and_then_longer(np.full(len(lanes.components), _QUARTIC_SWEEPS))
         self.set_up_work = 2 * _TERM_WORK * float(lanes.counts[1].sum())
-        self.step_work = _HELD_LENGTH * _QUARTIC_SWEEPS * float(lanes.sweep_work.sum())
+        self.step_work = _QUARTIC_HOLD * _QUARTIC_SWEEPS * float(lanes.sweep_work.sum())
 
     def anneal(
         self, start: Incumbent | None, melt: float, seed: np.uint64, clock: Clock
     ) -> Incumbent:
+        found = []
         if self._ready is None:
             annealer = QuarticAnnealer(self._components)
+            if (solved := annealer.eliminated(self, clock.share(0.7))) is not None:
+                found.append(Incumbent.descended_from(self._components, solved))
             self._ready, self.set_up_work = (annealer, annealer.heats(seed, clock.share(0.3))), 0.0
         (annealer, heats), sweeps = self._ready, next(self._sweeps)
         if start:
             held, schedule = 0, Schedule(sweeps, *heats.coldest(melt), seed)
         else:
-            held, schedule = _held(sweeps, heats, melt, seed)
+            held, schedule = _held(sweeps, _QUARTIC_HOLD, heats, melt, seed)
         self.work += float((sweeps + held) @ annealer.sweep_work)
         camps = annealer.anneal(start.camps if start else None, schedule, clock.share(0.9), held)
-        return Incumbent.descended_from(self._components, camps)
+        found.append(Incumbent.descended_from(self._components, camps))
+        return best_of(self._components, found)
 
 
 def _terms_per_weight(components: Components) -> float:
@@ -222,6 +229,8 @@ def _terms_per_weight(components: Components) -> float:
     return max(float(np.log2(len(sizes))) / 2, 1.0)
 
 
-def _held(sweeps: Int64s, heats: Heats, melt: float, seed: np.uint64) -> tuple[int, Schedule]:
+def _held(
+    sweeps: Int64s, length: int, heats: Heats, melt: float, seed: np.uint64
+) -> tuple[int, Schedule]:
     schedule = Schedule(sweeps, *heats.coldest(_HELD_MELT * melt), seed)
-    return _HELD_LENGTH * int(sweeps.max()), schedule
+    return length * int(sweeps.max()), schedule

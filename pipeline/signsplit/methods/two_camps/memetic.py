@@ -19,9 +19,8 @@ from signsplit.model.clock import Clock
 
 _MIGRANTS = 2
 _MATES = 8, 20
-# What work costs a pool that ties with the best but has worse runners-up, and one that is behind.
+# What work costs a pool that ties with the best but has less promise, and one that is behind.
 _TIED_PRICE, _TRAILING_PRICE = 3, 8
-_RUNNERS_UP = 4
 # The shares of the measured heats that a fresh anneal goes through, and a reheat.
 _FRESH_MELTS = 0.95, 1.1
 _MELTS = 0.5, 0.95
@@ -190,21 +189,15 @@ class MemeticSearch:
         return pool.paid + pool.strategy.step_work * (self._price(pool) - 1)
 
     def _price(self, pool: Pool) -> int:
-        rivals = [each.members for each in self._pools if each.members and each is not pool]
+        rivals = [each for each in self._pools if each.members and each is not pool]
         if not pool.members:
             return 1
         if not rivals:
             return 1 if pool.strategy.promising or self._confirmations else _TRAILING_PRICE
-        if any(not no_better(theirs[0], pool.members[0]) for theirs in rivals):
-            return _TRAILING_PRICE
-        for theirs in rivals:
-            pairs = list(zip(theirs[:_RUNNERS_UP], pool.members, strict=False))
-            if (
-                no_better(pool.members[0], theirs[0])
-                and sum(a.total - b.total for a, b in pairs) < 0
-            ):
-                return _TIED_PRICE
-        return 1
+        if ahead := [rival for rival in rivals if not no_better(rival.members[0], pool.members[0])]:
+            return _TRAILING_PRICE if any(rival.was_ahead_of(pool) for rival in ahead) else 1
+        tied = [rival for rival in rivals if no_better(pool.members[0], rival.members[0])]
+        return _TIED_PRICE if any(rival.promises_more_than(pool) for rival in tied) else 1
 
     def _seed(self) -> np.uint64:
         return self._random.integers(2**64, dtype=np.uint64)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from signsplit.methods.two_camps.components import Incumbent, distance
 from signsplit.methods.two_camps.strategy import Strategy
 
-_POOL_SIZE = 24
+_POOL_SIZE, _RUNNERS_UP = 24, 4
 # Partitions count as one within this share of the nodes, and this share of their pool's spread.
 ALIKE, _ALIKE_OF_SPREAD = 0.1, 1 / 3
 STALLED_STEPS = 100
@@ -59,6 +59,8 @@ class Pool:
     polish_work: float = 0.0
     """What is left to spend on polishing."""
     _polishes: list[_Polishes] = field(default_factory=list)
+    _records: list[tuple[float, float]] = field(default_factory=list)
+    """For each new best member, the strategy's work until then, and the frustration."""
 
     @property
     def entry_work(self) -> float:
@@ -74,6 +76,20 @@ class Pool:
             elif member.total < newcomer.total:
                 return
         self.members = sorted([newcomer, *others], key=lambda each: each.total)[:_POOL_SIZE]
+        if not self._records or newcomer.total < self._records[-1][1]:
+            self._records.append((self.strategy.work, newcomer.total))
+
+    def was_ahead_of(self, other: "Pool") -> bool:
+        """Whether it did as well with the other's work, and so leads not just by more turns."""
+        total, work = other.members[0].total, other.strategy.work
+        return any(spent <= work and reached <= total for spent, reached in self._records)
+
+    def promises_more_than(self, tied: "Pool") -> bool:
+        """On a plateau, trying most partitions counts for more than better runners-up do."""
+        if self.strategy.holds != tied.strategy.holds:
+            return self.strategy.holds
+        pairs = zip(self.members[:_RUNNERS_UP], tied.members, strict=False)
+        return sum(own.total - theirs.total for own, theirs in pairs) < 0
 
     def next_to_polish(self) -> tuple[Incumbent, int] | None:
         """The member with the best claim, and how often it has been polished."""

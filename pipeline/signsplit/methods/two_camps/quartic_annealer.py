@@ -14,8 +14,10 @@ from signsplit.kernels.anneal.schedule import Schedule
 from signsplit.kernels.graph.coalescing import coalesce_rows
 from signsplit.kernels.graph.couplings import Couplings
 from signsplit.kernels.jit import Flags, Floats, Int64s
+from signsplit.methods.two_camps import parity
 from signsplit.methods.two_camps.components import Components
 from signsplit.methods.two_camps.cooling import Heats
+from signsplit.methods.two_camps.effort import Account
 from signsplit.methods.two_camps.population import camps_in
 from signsplit.methods.two_camps.population_annealer import PopulationAnnealer
 from signsplit.model.camps import Camps
@@ -89,7 +91,20 @@ class QuarticAnnealer:
     def anneal(self, start: Camps | None, schedule: Schedule, clock: Clock, held: int = 0) -> Camps:
         """The best camps on the way from `start`, or from random ones."""
         ordered = None if start is None else start[self._order]
-        camps = camps_in(self._annealer.cooled(ordered, schedule, clock, held))[self._place]
+        return self._restored(camps_in(self._annealer.cooled(ordered, schedule, clock, held)))
+
+    def eliminated(self, account: Account, clock: Clock) -> Camps | None:
+        """Camps that satisfy all terms, if any do. None unless most terms are quartic."""
+        (*ends, weights), members = self._edges, self._place[self._members]
+        if len(weights) > len(members) or np.count_nonzero(self._moving) > parity.MOST_NODES:
+            return None
+        listed = np.column_stack(ends).tolist() + members.tolist()
+        weights = np.append(weights, _expansion(self._weights)[:, -1])
+        terms = zip(listed, weights.tolist(), strict=True)
+        return self._restored(parity.satisfying(terms, len(self._order), account, clock))
+
+    def _restored(self, ordered: Camps) -> Camps:
+        camps = ordered[self._place]
         fields = (self._weights * camps[self._members]).sum(axis=1)
         camps[self._auxiliaries] = np.where(fields < 0, -1, 1)
         return camps
@@ -114,6 +129,8 @@ class QuarticAnnealer:
         source = owners(starts)
         heaviest = np.maximum.reduceat(np.abs(weights), starts[:-1])
         kept = np.abs(weights) > _RESIDUE * np.minimum(heaviest[source], heaviest[neighbours])
+        between = kept & (source < neighbours) & ~spare[self._order[neighbours]]
+        self._edges = source[between], neighbours[between], weights[between]
         # A spare node keeps the arc to its first member alone, so that its term is counted once.
         kept[(starts[spares, None] + np.arange(1, 4)).ravel()] = False
         arc_starts = starts_of(np.bincount(source[kept], minlength=nodes))

@@ -26,6 +26,8 @@ class Strategy(Account, ABC):
     """False if its last step showed that another strategy is likely to do better."""
     polishes = False
     """Whether its last step showed that `polish` is worth a share of the work."""
+    holds = False
+    """Whether it has found no slope to follow, and so just tries as many partitions as it can."""
     set_up_work = 0.0
     """What the next step will spend before it can look at the clock."""
 

@@ -28,7 +28,7 @@ _DEEP_HOLD, _QUARTIC_HOLD, _HELD_MELT = 3, 6, 0.7
 # A deep one is held only after the cold end has proved idle, so it then cools faster.
 _HELD_SHORTENING = 3
 # With fewer nodes it is held hotter, as most of the partitions that it then passes are good ones.
-_FEW_HELD_NODES, _FEW_HELD_POWER = 150, 0.35
+_FEW_HELD_NODES, _FEW_HELD_POWER = 120, 0.4
 # Sweeps are wasted below the heat of the last gain, divided by this.
 _BELOW_LAST_GAIN = 1.2
 # Measuring heats takes about 200 sweeps, which are spared where one costs more than this. They are

@@ -195,7 +195,8 @@ class MemeticSearch:
         if not rivals:
             return 1 if pool.strategy.promising or self._confirmations else _TRAILING_PRICE
         if ahead := [rival for rival in rivals if not no_better(rival.members[0], pool.members[0])]:
-            return _TRAILING_PRICE if any(rival.was_ahead_of(pool) for rival in ahead) else 1
+            late = pool.strategy.promising and not any(rival.was_ahead_of(pool) for rival in ahead)
+            return 1 if late else _TRAILING_PRICE
         tied = [rival for rival in rivals if no_better(pool.members[0], rival.members[0])]
         return _TIED_PRICE if any(rival.promises_more_than(pool) for rival in tied) else 1
 
